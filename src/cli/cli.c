@@ -19,6 +19,44 @@ static bool check_operands(const Command *command, char **operands, int least, i
 	return true;
 }
 
+/* Whether `word` is an option whose value is the next word. */
+static bool takes_value(const GOptionEntry *entries, const char *word)
+{
+	for (const GOptionEntry *entry = entries; entry && entry->long_name; entry++) {
+		g_autofree char *long_form = g_strconcat("--", entry->long_name, NULL);
+		const char short_form[] = { '-', entry->short_name, '\0' };
+
+		if (g_str_equal(word, long_form) || (entry->short_name && g_str_equal(word, short_form)))
+			return entry->arg != G_OPTION_ARG_NONE;
+	}
+	return false;
+}
+
+/* CMake's users type -DVAR=VALUE, -Cbuild and -j4, which GLib would read as bundles of flags.
+ * Splits each in two, unless it is another option's value, as in `--configure -DX=1`. */
+static GStrv split_joined_options(char **argv, const GOptionEntry *entries,
+                                  const GOptionEntry *more_entries)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	char **rest = argv;
+
+	while (*rest && !g_str_equal(*rest, "--")) {
+		const char *word = *rest++;
+
+		if (strlen(word) > 2 && word[0] == '-' && strchr("DCj", word[1])) {
+			g_strv_builder_add(builder, (char[]){ '-', word[1], '\0' });
+			g_strv_builder_add(builder, word + 2);
+			continue;
+		}
+		g_strv_builder_add(builder, word);
+		if (*rest && (takes_value(entries, word) || takes_value(more_entries, word)))
+			g_strv_builder_add(builder, *rest++);
+	}
+
+	g_strv_builder_addv(builder, (const char **)rest);
+	return g_strv_builder_end(builder);
+}
+
 GStrv cli_parse(const Command *command, char **argv, const GOptionEntry *entries,
                 const GOptionEntry *more_entries, int least, int most, GError **error)
 {
@@ -37,19 +75,7 @@ GStrv cli_parse(const Command *command, char **argv, const GOptionEntry *entries
 		g_option_context_add_main_entries(context, more_entries, NULL);
 	g_option_context_add_main_entries(context, remaining, NULL);
 
-	/* CMake's users type -DVAR=VALUE, -Cbuild and -j4, which GLib would read as bundles of flags.
-	 */
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	bool in_options = true;
-	for (char **word = argv; *word; word++) {
-		in_options = in_options && !g_str_equal(*word, "--");
-		bool joined =
-			in_options && strlen(*word) > 2 && (*word)[0] == '-' && strchr("DCj", (*word)[1]);
-		if (joined)
-			g_strv_builder_add(builder, (char[]){ '-', (*word)[1], '\0' });
-		g_strv_builder_add(builder, *word + (joined ? 2 : 0));
-	}
-	g_auto(GStrv) words = g_strv_builder_end(builder);
+	g_auto(GStrv) words = split_joined_options(argv, entries, more_entries);
 	g_autoptr(GError) problem = NULL;
 	if (!g_option_context_parse_strv(context, &words, &problem)) {
 		fail(error, ERROR_INPUT, "%s; `%s --help` describes the options", problem->message, name);

@@ -250,6 +250,7 @@ Cause *describe_fault(const Scan *scan, const Fault *fault)
 	const Diagnostic *lead = fault_lead(fault);
 	Cause *cause = report_new_cause(report);
 	cause->kind = fault->kind;
+	cause->logged_kind = fault->kind;
 	cause->tool = report_keep(report, lead->tool);
 	const Diagnostic *failure = fault->kind == KIND_COMMAND_FAILED ? lead->step->failure : NULL;
 	cause->code = report_keep(report, lead->code || !failure ? lead->code : failure->code);

@@ -66,6 +66,7 @@ typedef struct {
 
 typedef struct {
 	Kind kind;
+	Kind logged_kind; /* `kind` as the log showed it; a look at the project never changes this */
 	Reason reason;
 	const char *title, *fingerprint, *tool, *target, *code, *subject;
 	const char *file;

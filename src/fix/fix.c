@@ -58,6 +58,7 @@ static Candidate *propose_rest(const Inquiry *inquiry, const Candidate *first)
 	bench.project = project;
 	Cause *rest = report_new_cause(inquiry->report);
 	rest->kind = inquiry->cause->kind;
+	rest->logged_kind = inquiry->cause->logged_kind;
 	rest->tool = inquiry->cause->tool;
 	rest->target = inquiry->cause->target;
 	g_ptr_array_extend(rest->targets, inquiry->cause->targets, NULL, NULL);

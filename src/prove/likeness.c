@@ -9,7 +9,7 @@ static guint shared_symbols(const Cause *cause, const GPtrArray *causes)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 	FOR_EACH (const Cause *, other, causes)
-		if (other->kind == cause->kind)
+		if (other->logged_kind == cause->logged_kind)
 			FOR_EACH (char *, symbol, other->symbols)
 				g_hash_table_add(known, symbol);
 	guint count = 0;
@@ -28,7 +28,7 @@ static bool has_site(const Cause *cause, const char *file, unsigned line)
 
 static bool is_alike(const Cause *cause, const Cause *other)
 {
-	if (cause->kind != other->kind)
+	if (cause->logged_kind != other->logged_kind)
 		return false;
 	if (cause->subject && other->subject)
 		return g_str_equal(cause->subject, other->subject);
@@ -38,7 +38,7 @@ static bool is_alike(const Cause *cause, const Cause *other)
 
 static bool goes_by_symbols(const Cause *cause)
 {
-	return cause->symbols->len && kind_group(cause->kind) == GROUP_LINK;
+	return cause->symbols->len && kind_group(cause->logged_kind) == GROUP_LINK;
 }
 
 guint likeness_weight(const Cause *cause, const GPtrArray *causes)

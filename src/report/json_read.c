@@ -112,6 +112,7 @@ static void *read_cause(Report *report, const cJSON *json)
 {
 	Cause *cause = report_new_cause(report);
 	kind_parse(json_get_string(json, "kind"), &cause->kind);
+	cause->logged_kind = cause->kind;
 	reason_parse(json_get_string(json, "reason"), &cause->reason);
 	cause->title = read_required(report, json, "title");
 	cause->fingerprint = read_required(report, json, "fingerprint");

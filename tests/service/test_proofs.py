@@ -258,6 +258,14 @@ def test_a_checkout_trusts_nothing_that_a_build_left(tmp_path, log):
     assert {path.name: path.read_text() for path in outside.iterdir()} == {"precious": "mine"}
 
 
+def test_a_cmake_flag_is_the_value_of_configure(tmp_path):
+    needs_flag = MENDED + 'if(NOT X)\n  message(FATAL_ERROR "X is off")\nendif()\n'
+    commit = small_project.commit(tmp_path / "repo", {"CMakeLists.txt": needs_flag})
+    report = buildlens_json("prove", "--unsandboxed", "--workspace", tmp_path / "work",
+                            "--configure", "-DX=1", tmp_path / "repo", commit)
+    assert report["status"] == "passed"
+
+
 def test_a_silent_git_server_is_given_up_on(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         repository = f"http://127.0.0.1:{silent.getsockname()[1]}/widget.git"
