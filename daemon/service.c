@@ -2,11 +2,11 @@
 #include "daemon/service.h"
 
 #include "base/text.h"
-#include "daemon/analyst.h"
+#include "daemon/tasks/analyse_child.h"
 #include "daemon/log_indexes.h"
 #include "daemon/metrics.h"
-#include "daemon/retention.h"
-#include "daemon/server.h"
+#include "daemon/tasks/retention.h"
+#include "daemon/http/server.h"
 #include "diagnose/diagnose.h"
 
 #include <glib-unix.h>

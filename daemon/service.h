@@ -2,8 +2,8 @@
 #pragma once
 
 #include "daemon/config.h"
-#include "daemon/request.h"
-#include "daemon/workers.h"
+#include "daemon/http/request.h"
+#include "daemon/tasks/workers.h"
 #include "store/builds.h"
 
 typedef struct LogIndexes LogIndexes;

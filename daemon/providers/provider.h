@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/providers/api.h"
-#include "daemon/request.h"
+#include "daemon/http/request.h"
 #include "store/builds.h"
 
 /* A finished job, as a hook tells of it. Its strings lie in the payload, or in `build.strings`. */

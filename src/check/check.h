@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "check/findings.h"
-#include "prove/workshop.h"
+#include "prove/build/builder.h"
 
 /* Looks at the objects that `outcome`'s build left. The findings borrow from its model. Under
  * `strict`, only a target's direct links count as declared. */

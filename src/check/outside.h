@@ -2,7 +2,7 @@
  * a cross build. The Binaries belong to the Outside. */
 #pragma once
 
-#include "project/build_model.h"
+#include "cmake/tree/build_model.h"
 #include "symbols/binary.h"
 
 typedef struct Outside Outside;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "report/json.h"
-#include "report/outline.h"
+#include "report/layout.h"
 
 enum {
 	MOST_FINDINGS = 50,

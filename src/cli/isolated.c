@@ -2,8 +2,8 @@
 
 #include "base/process.h"
 #include "base/text.h"
-#include "prove/bubblewrap.h"
-#include "prove/desk.h"
+#include "prove/isolate/bubblewrap.h"
+#include "prove/build/staged_edits.h"
 
 #include <glib-unix.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "prove/isolation.h"
+#include "prove/isolate/isolation.h"
 
 /* -C, --config, --isolation, --in-place, --timeout, --jobs and --wrapper. Start from { 0 }. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 #include "git/commit.h"
-#include "prove/commit_proof.h"
+#include "prove/commit/proof.h"
 
 #define USUAL_SECONDS 3600
 

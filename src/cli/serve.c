@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 #include "cli/place.h"
-#include "daemon/analyst.h"
-#include "daemon/suggester.h"
+#include "daemon/tasks/analyse_child.h"
+#include "daemon/tasks/suggest_child.h"
 
 #include <stdio.h>
 

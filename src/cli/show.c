@@ -1,7 +1,7 @@
 #include "cli/show.h"
 
 #include "base/text.h"
-#include "daemon/build_view.h"
+#include "history/build_view.h"
 #include "history/history.h"
 #include "report/json.h"
 #include "store/builds.h"

@@ -3,7 +3,7 @@
 #include "diagnose/describe.h"
 #include "diagnose/facts.h"
 #include "diagnose/steps.h"
-#include "log/mend.h"
+#include "log/rejoin.h"
 
 enum {
 	MAX_CAUSES = 100,

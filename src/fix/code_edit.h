@@ -1,7 +1,7 @@
 /* Small changes to C and C++ files, gathered by their places in the unedited text. */
 #pragma once
 
-#include "fix/inquiry.h"
+#include "fix/context.h"
 
 typedef struct CodeEdit CodeEdit;
 

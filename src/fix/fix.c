@@ -1,7 +1,7 @@
 #include "fix/fix.h"
 
 #include "base/files.h"
-#include "fix/fixers.h"
+#include "fix/fixers/fixers.h"
 #include "git/patch.h"
 
 /* The patches of a second fixer are no rivals of the first one's: they are for other symbols. */

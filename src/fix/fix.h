@@ -1,7 +1,7 @@
 /* From a cause and the project's model to the reason for it, and to ranked patches. */
 #pragma once
 
-#include "cmake/evaluate.h"
+#include "cmake/eval/evaluate.h"
 #include "finding/report.h"
 
 /* A project to look at. Only the two callbacks know whether a build tree stands behind it. */

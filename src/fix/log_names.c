@@ -1,7 +1,7 @@
 #include "fix/log_names.h"
 
 #include "base/files.h"
-#include "fix/model_change.h"
+#include "cmake/edit/verify.h"
 
 static char *with_slashes(const char *path)
 {

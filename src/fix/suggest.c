@@ -2,10 +2,10 @@
 
 #include "base/files.h"
 #include "fix/fix.h"
-#include "fix/load_history.h"
+#include "fix/fixers/load_history.h"
 #include "fix/log_names.h"
 #include "git/patch.h"
-#include "project/words.h"
+#include "cmake/model/words.h"
 
 #define MAX_CAUSES 10
 #define NOT_BUILT "it was worked out from the log and the sources, and nothing was built"

@@ -2,11 +2,11 @@
 
 #include "base/files.h"
 #include "git/patch.h"
-#include "prove/isolation.h"
-#include "prove/likeness.h"
+#include "prove/isolate/isolation.h"
+#include "finding/cause_match.h"
 #include "prove/search.h"
-#include "prove/tools.h"
-#include "prove/unified.h"
+#include "cmake/tree/command_lines.h"
+#include "prove/apply_patch.h"
 #include "prove/verdict.h"
 
 static bool is_error(const GError *error, ErrorCode code)

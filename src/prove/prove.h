@@ -1,7 +1,7 @@
 /* From a build tree to verdicts. docs/proofs.md says what a proof shows. */
 #pragma once
 
-#include "prove/workshop.h"
+#include "prove/build/builder.h"
 
 typedef struct {
 	const GPtrArray *targets;   /* of names: what to build; none for "all" */

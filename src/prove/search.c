@@ -1,7 +1,7 @@
 #include "prove/search.h"
 
 #include "git/patch.h"
-#include "prove/likeness.h"
+#include "finding/cause_match.h"
 #include "prove/verdict.h"
 
 #define MAX_TRIALS 200

@@ -3,7 +3,7 @@
  * on disk, and ended with status 0. */
 #include "prove/trial.h"
 
-#include "prove/likeness.h"
+#include "finding/cause_match.h"
 
 #include <fnmatch.h>
 

@@ -1,8 +1,8 @@
 /* Building with one more patch, and judging what came of it. */
 #pragma once
 
-#include "prove/reach.h"
-#include "prove/workshop.h"
+#include "prove/affected.h"
+#include "prove/build/builder.h"
 
 /* The project with the patches chosen so far. The first stage has none. */
 typedef struct Stage {

@@ -1,6 +1,6 @@
 #include "prove/verdict.h"
 
-#include "prove/likeness.h"
+#include "finding/cause_match.h"
 
 GPtrArray *stages_between(const Stage *first, const Stage *last)
 {

@@ -2,7 +2,7 @@
 
 #include "report/formats.h"
 #include "report/json.h"
-#include "report/outline.h"
+#include "report/layout.h"
 
 static const char *const format_names[] = {
 	"text", "json", "markdown", "github", "patch", "sarif"

@@ -1,8 +1,8 @@
 /* A report as SARIF 2.1.0, with the fields that GitHub's code scanning insists on. */
 #include "report/formats.h"
 
-#include "report/diff.h"
-#include "report/outline.h"
+#include "base/diff.h"
+#include "report/layout.h"
 
 /* Viewers read "[text](address)" in a message as a link. */
 static void put_message(cJSON *object, const char *key, const char *text)

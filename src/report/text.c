@@ -3,7 +3,7 @@
 #include "report/formats.h"
 
 #include "base/text.h"
-#include "report/diff.h"
+#include "base/diff.h"
 #include "report/shorten.h"
 
 enum {

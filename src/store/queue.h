@@ -1,5 +1,5 @@
 /* Work that has been promised. A task is added in the transaction that makes it necessary, and
- * runs at least once, so running it twice must do no harm. daemon/workers.h runs them. */
+ * runs at least once, so running it twice must do no harm. daemon/tasks/workers.h runs them. */
 #pragma once
 
 #include "base/json.h"

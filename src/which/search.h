@@ -3,7 +3,7 @@
 #pragma once
 
 #include "git/tree.h"
-#include "symbols/inventory.h"
+#include "cmake/tree/inventory.h"
 
 typedef struct {
 	const Holder *holder; /* NULL for a source file that no target compiles */

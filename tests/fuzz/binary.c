@@ -1,5 +1,5 @@
 /* Archives, DLLs and the names in them. Other files would mostly fuzz libelf and LLVM's tools. */
-#include "report/diff.h"
+#include "base/diff.h"
 #include "report/shorten.h"
 #include "symbols/archive.h"
 #include "symbols/binary_reader.h"

@@ -1,6 +1,6 @@
 /* The input is the only file of a project: its CMakeLists.txt. */
 #include "base/files.h"
-#include "cmake/evaluate.h"
+#include "cmake/eval/evaluate.h"
 
 #define STEP_LIMIT 1000
 #define VALUE_LIMIT (16 << 10)

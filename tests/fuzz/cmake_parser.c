@@ -1,5 +1,5 @@
 /* CMake's text: the offsets that an editor relies on must be in order and inside the text. */
-#include "cmake/parser.h"
+#include "cmake/syntax/parser.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

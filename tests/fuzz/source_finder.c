@@ -1,6 +1,6 @@
 /* The first line is a linker's symbol, and the rest a source file to look for it in. */
 #include "base/files.h"
-#include "fix/vexing_sites.h"
+#include "fix/fixers/vexing_sites.h"
 #include "symbols/source_unit.h"
 
 #include <stdlib.h>

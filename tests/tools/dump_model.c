@@ -1,7 +1,7 @@
 /* Prints the evaluator's model of a folder as JSON, for the tests to compare with CMake's. */
 #include "base/json.h"
-#include "cmake/evaluate.h"
-#include "project/genex.h"
+#include "cmake/eval/evaluate.h"
+#include "cmake/model/genex.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "project/graph.h"
-#include "prove/workshop.h"
+#include "prove/build/builder.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "cmake/edit.h"
+#include "cmake/syntax/splice.h"
 
 static CmakeFile *parse(const char *text)
 {

@@ -1,7 +1,7 @@
 /* tests/unit/render/report.json has every field of a report. Beside it is what each format makes
  * of it; RENDER_UPDATE=1 writes those files anew. */
 #include "report/render.h"
-#include "report/diff.h"
+#include "base/diff.h"
 #include "report/json.h"
 #include "report/shorten.h"
 

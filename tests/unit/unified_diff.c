@@ -1,7 +1,7 @@
 /* Applying the patch that libgit2 writes for two texts must turn the one into the other. */
 #include "base/files.h"
 #include "git/patch.h"
-#include "prove/unified.h"
+#include "prove/apply_patch.h"
 
 #define NAME "a \"näme\".txt"
 

@@ -1,9 +1,0 @@
-/* One comment for each pull request, which is edited as its builds come in. */
-#pragma once
-
-#include "daemon/accounts.h"
-
-#define TASK_COMMENT "comment"
-
-void comment_queue(Db *db, const Build *build);
-bool comment_run(TaskRun *run, GError **error);

@@ -1,0 +1,133 @@
+/* The data of the dashboard's pages, and what a signed-in user can do on them. */
+#include "daemon/routes/dashboard.h"
+
+#include "daemon/tasks/prove.h"
+#include "history/views.h"
+#include "store/causes.h"
+
+typedef cJSON *(*Viewer)(Request *request, CommitGraph *graph, GError **error);
+
+static bool reply_view(Request *request, Viewer viewer, GError **error)
+{
+	const char *project = request_part(request, "project");
+	g_autoptr(Db) db = store_read(request_service(request)->store);
+	if (!projects_have(db, project))
+		return db_check(db, error) &&
+		       fail(error, ERROR_NOT_FOUND, "there is no project %.100s", project);
+	g_autoptr(CommitGraph) graph = commit_graph_open(db, project);
+	g_autoptr(cJSON) view = viewer(request, graph, error);
+	return view && db_check(db, error) && reply_json(request, 200, view);
+}
+
+bool get_revision(Request *request, GError **error)
+{
+	g_autoptr(Db) db = store_read(request_service(request)->store);
+	g_autoptr(cJSON) json = cJSON_CreateObject();
+	json_put_id(json, "revision", builds_last_change(db));
+	return db_check(db, error) && reply_json(request, 200, json);
+}
+
+bool get_projects(Request *request, GError **error)
+{
+	g_autoptr(Db) db = store_read(request_service(request)->store);
+	g_autoptr(cJSON) json = cJSON_CreateObject();
+	cJSON_AddItemToObject(json, "projects", projects_list(db));
+	g_autoptr(GPtrArray) kinds = g_ptr_array_new();
+	for (Kind kind = 0; kind < KIND_COUNT; kind++)
+		g_ptr_array_add(kinds, (char *)kind_name(kind));
+	strings_sort(kinds);
+	json_put_strings(json, "kinds", kinds);
+	return db_check(db, error) && reply_json(request, 200, json);
+}
+
+static cJSON *overview(G_GNUC_UNUSED Request *request, CommitGraph *graph,
+                       G_GNUC_UNUSED GError **error)
+{
+	return view_overview(graph);
+}
+
+static cJSON *grid(Request *request, CommitGraph *graph, GError **error)
+{
+	return view_grid(graph, request_filled_argument(request, "branch"),
+	                 request_filled_argument(request, "cursor"), error);
+}
+
+static cJSON *commit(Request *request, CommitGraph *graph, GError **error)
+{
+	return view_commit(graph, request_part(request, "hash"), error);
+}
+
+static cJSON *cause(Request *request, CommitGraph *graph, GError **error)
+{
+	cJSON *view = view_cause(graph, request_part(request, "fingerprint"),
+	                         request_filled_argument(request, "cursor"), error);
+	Db *db = commit_graph_db(graph);
+	g_autoptr(Build) build = builds_get(db, build_id_parse(json_get_string(view, "build")));
+	if (build) {
+		const Service *service = request_service(request);
+		g_autoptr(GError) obstacle = NULL;
+		if (!proof_is_possible(service, build, &obstacle))
+			json_put_string(view, "why_no_proof", obstacle->message);
+		json_put_flag(view, "proving", proof_is_pending(service, db, build));
+	}
+	return view;
+}
+
+bool get_overview(Request *request, GError **error)
+{
+	return reply_view(request, overview, error);
+}
+
+bool get_grid(Request *request, GError **error)
+{
+	return reply_view(request, grid, error);
+}
+
+bool get_commit(Request *request, GError **error)
+{
+	return reply_view(request, commit, error);
+}
+
+bool get_cause(Request *request, GError **error)
+{
+	return reply_view(request, cause, error);
+}
+
+static bool reply_empty(Request *request, int status)
+{
+	g_autoptr(cJSON) nothing = cJSON_CreateObject();
+	return reply_json(request, status, nothing);
+}
+
+static CauseKey cause_key(const Request *request)
+{
+	return (CauseKey){ request_part(request, "project"), request_part(request, "fingerprint") };
+}
+
+bool post_note(Request *request, GError **error)
+{
+	g_autoptr(cJSON) body = request_json(request, error);
+	if (!body)
+		return false;
+	g_autoptr(Db) db = store_write(request_service(request)->store);
+	return causes_add_note(db, cause_key(request), json_get_string(body, "text"), error) &&
+	       db_commit(db, error) && reply_empty(request, 201);
+}
+
+bool put_muted(Request *request, GError **error)
+{
+	g_autoptr(cJSON) body = request_json(request, error);
+	if (!body)
+		return false;
+	if (!cJSON_IsBool(json_get(body, "muted")))
+		return fail(error, ERROR_INPUT, "\"muted\" must be true or false");
+	g_autoptr(Db) db = store_write(request_service(request)->store);
+	return causes_set_muted(db, cause_key(request), json_get_bool(body, "muted"), error) &&
+	       db_commit(db, error) && reply_empty(request, 200);
+}
+
+bool post_proof(Request *request, GError **error)
+{
+	int64_t build = build_id_parse(request_part(request, "id"));
+	return proof_request(request_service(request), build, error) && reply_empty(request, 202);
+}

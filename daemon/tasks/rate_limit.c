@@ -1,0 +1,38 @@
+#include "daemon/tasks/rate_limit.h"
+
+#include "store/hooks.h"
+
+const Forge *project_forge(const ProjectConfig *project)
+{
+	const CiProvider *provider = provider_find(project->forge.kind);
+	return provider && project->forge.api && project->forge.slug ? provider->forge : NULL;
+}
+
+/* Limits are counted by token, so projects that share one share its limit. */
+static char *account_key(const Account *account)
+{
+	return g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)account->api,
+	                                 strlen(account->api), account->token ? account->token : "",
+	                                 -1);
+}
+
+bool account_is_free(Service *service, Api *api, GError **error)
+{
+	g_autofree char *key = account_key(api->account);
+	g_autoptr(Db) db = store_read(service->store);
+	api->retry_after = hooks_rate_limit(db, key);
+	return api->retry_after == 0 ||
+	       fail(error, ERROR_SYSTEM, "the rate limit of %s is used up", api->account->kind);
+}
+
+bool account_failed(TaskRun *run, const Api *api)
+{
+	run->retry_after = api->retry_after == API_NEVER ? TASK_GIVE_UP : api->retry_after;
+	if (api->retry_after > 0) {
+		g_autofree char *key = account_key(api->account);
+		g_autoptr(Db) db = store_write_lazily(run->service->store);
+		hooks_put_rate_limit(db, key, api->retry_after);
+		db_commit(db, NULL);
+	}
+	return false;
+}

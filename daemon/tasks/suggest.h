@@ -1,0 +1,16 @@
+/* A build's source: its commit in the project's mirror, and the patches that can be read off it. */
+#pragma once
+
+#include "daemon/tasks/pipeline.h"
+
+#define TASK_SOURCE "source"
+#define SOURCE_TRIES 4
+
+/* Fetches the build's commit. Returns the commit that CI built: its test merge where there was one
+ * and it can still be had. `branch` is as for mirror_fetch. */
+const char *source_fetch(Service *service, const ProjectConfig *project, const Build *build,
+                         const char *branch, GError **error);
+bool source_fetch_submodules(Service *service, const ProjectConfig *project, const char *commit,
+                             GError **error);
+
+bool source_run(TaskRun *run, GError **error);

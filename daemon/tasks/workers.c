@@ -1,0 +1,188 @@
+#include "daemon/tasks/workers.h"
+
+#include "daemon/metrics.h"
+#include "daemon/service.h"
+
+#define NETWORK_THREADS 4
+#define LONGEST_RETRY_SECONDS 600
+#define FULL_DISK_SECONDS 5
+/* A local `ingest` adds tasks without waking anyone. */
+#define POLL_SECONDS 1.0
+
+typedef struct {
+	Service *service;
+	Lane lane;
+	GMutex lock;
+	GCond woken;
+	guint64 wakings;
+} Crew;
+
+struct Workers {
+	Service *service;
+	Crew crews[LANE_COUNT];
+	GPtrArray *threads;
+};
+
+static void wake(Lane lane, void *data)
+{
+	Crew *crew = &((Workers *)data)->crews[lane];
+	g_mutex_lock(&crew->lock);
+	crew->wakings++;
+	g_cond_broadcast(&crew->woken);
+	g_mutex_unlock(&crew->lock);
+}
+
+/* Returns at once if the crew was woken since the last call, which left `wakings`. */
+static void rest(Crew *crew, guint64 *wakings, double seconds)
+{
+	g_mutex_lock(&crew->lock);
+	if (crew->wakings == *wakings)
+		g_cond_wait_until(&crew->woken, &crew->lock,
+		                  g_get_monotonic_time() + (int64_t)(seconds * G_TIME_SPAN_SECOND));
+	*wakings = crew->wakings;
+	g_mutex_unlock(&crew->lock);
+}
+
+static const TaskKind *find_kind(const char *name)
+{
+	for (const ServicePart *const *part = service_parts; *part; part++)
+		for (const TaskKind *kind = (*part)->tasks; kind && kind->name; kind++)
+			if (g_str_equal(kind->name, name))
+				return kind;
+	return NULL;
+}
+
+/* Returns the outcome's name. */
+static const char *settle(Db *db, const TaskRun *run, int most_tries, const GError *error)
+{
+	const Task *task = run->task;
+	if (!error) {
+		queue_finish(db, task);
+		return "done";
+	}
+	bool stopping = g_cancellable_is_cancelled(run->service->stopping);
+	if (stopping || g_error_matches(error, BUILDLENS_ERROR, ERROR_NO_SPACE)) {
+		queue_put_back(db, task, stopping ? 0 : FULL_DISK_SECONDS);
+		return "put-back";
+	}
+	if (run->crashed) {
+		queue_note_crash(db, task->id, error->message);
+		return "crashed";
+	}
+	if (run->retry_after < 0 || task->tries + 1 >= most_tries) {
+		queue_set_aside(db, task, error->message);
+		return "set-aside";
+	}
+	double doubled = MIN(2 << MIN(task->tries, 16), LONGEST_RETRY_SECONDS);
+	queue_retry(db, task, run->retry_after > 0 ? run->retry_after : doubled, error->message);
+	return "retried";
+}
+
+static const char *record(const TaskRun *run, int most_tries, const GError *error)
+{
+	if (run->finished && !error)
+		return "done";
+	g_autoptr(Db) db = store_write_lazily(run->service->store);
+	const char *outcome = settle(db, run, most_tries, error);
+	return db_commit(db, NULL) ? outcome : NULL;
+}
+
+static void run_task(Service *service, const Task *task)
+{
+	const TaskKind *kind = find_kind(task->kind);
+	TaskRun run = { .service = service, .task = task };
+	g_autoptr(GError) error = NULL;
+	int64_t started = g_get_monotonic_time();
+	if (!(kind && kind->run(&run, &error)) && !error)
+		fail(&error, ERROR_SYSTEM, kind ? "it failed" : "this version knows no such task");
+	metrics_time(service->metrics, "task_seconds", "kind", kind ? kind->name : "unknown", started);
+
+	/* While the disk is full not even the outcome can be written. */
+	const char *outcome = record(&run, kind ? kind->most_tries : 0, error);
+	while (!outcome && service_pause(service, POLL_SECONDS))
+		outcome = record(&run, kind ? kind->most_tries : 0, error);
+	if (outcome)
+		service_count(service, "tasks_total", "outcome", outcome);
+	if (outcome && error && !g_cancellable_is_cancelled(service->stopping))
+		service_log("task %" G_GINT64_FORMAT " (%s %s), %s: %s", task->id, task->kind,
+		            task->key ? task->key : "", outcome, error->message);
+}
+
+static double time_to_next(const Crew *crew)
+{
+	g_autoptr(Db) db = store_read(crew->service->store);
+	return queue_time_to_next(db, crew->lane, POLL_SECONDS);
+}
+
+/* False if the queue cannot be written. */
+static bool claim(const Crew *crew, Task **task)
+{
+	g_autoptr(Db) db = store_write_lazily(crew->service->store);
+	*task = queue_claim(db, crew->lane);
+	return db_commit(db, NULL);
+}
+
+static void *work(void *data)
+{
+	Crew *crew = data;
+	guint64 wakings = 0;
+	while (!g_cancellable_is_cancelled(crew->service->stopping)) {
+		g_autoptr(Task) task = NULL;
+		double wait = time_to_next(crew);
+		if (wait > 0)
+			rest(crew, &wakings, wait);
+		else if (!claim(crew, &task))
+			service_pause(crew->service, POLL_SECONDS);
+		else if (task)
+			run_task(crew->service, task);
+	}
+	return NULL;
+}
+
+static bool recover(Store *store, GError **error)
+{
+	g_autoptr(Db) db = store_write(store);
+	queue_recover(db);
+	return db_commit(db, error);
+}
+
+Workers *workers_start(Service *service, GError **error)
+{
+	if (!recover(service->store, error))
+		return NULL;
+	const int64_t sizes[LANE_COUNT] = {
+		[LANE_ANALYSIS] = service->config->service.workers,
+		[LANE_NETWORK] = NETWORK_THREADS,
+		[LANE_SOURCE] = 1,
+		[LANE_PROOF] = service->config->service.proof_workers,
+	};
+	Workers *workers = g_new0(Workers, 1);
+	workers->service = service;
+	workers->threads = g_ptr_array_new();
+	for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+		workers->crews[lane] = (Crew){ .service = service, .lane = lane };
+		g_mutex_init(&workers->crews[lane].lock);
+		g_cond_init(&workers->crews[lane].woken);
+	}
+	store_on_task(service->store, wake, workers);
+	for (Lane lane = 0; lane < LANE_COUNT; lane++)
+		for (int64_t i = 0; i < sizes[lane]; i++)
+			g_ptr_array_add(workers->threads,
+			                g_thread_new(lane_name(lane), work, &workers->crews[lane]));
+	return workers;
+}
+
+void workers_stop(Workers *workers)
+{
+	for (Lane lane = 0; lane < LANE_COUNT; lane++)
+		wake(lane, workers);
+	FOR_EACH (GThread *, thread, workers->threads)
+		g_thread_join(thread);
+	store_on_task(workers->service->store, NULL, NULL);
+	for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+		g_mutex_clear(&workers->crews[lane].lock);
+		g_cond_clear(&workers->crews[lane].woken);
+	}
+	g_ptr_array_unref(workers->threads);
+	g_free(workers);
+}

@@ -1,0 +1,17 @@
+/* Did an edit do what was meant, and nothing else? */
+#pragma once
+
+#include "cmake/edit/links.h"
+
+/* Whether `link` is `item`, under any of its names. */
+bool link_is_item(const Project *project, const Item *link, const char *item);
+
+bool target_has_source(const Target *target, const char *path);
+
+/* Whether two libraries are built from the same sources or objects. */
+bool targets_are_twins(const Target *one, const Target *other);
+
+/* Whether each request's items reached its target, no link or source was lost, and no other target
+ * changed. A twin may gain the items too. */
+bool model_gained_only(const Project *before, const Project *after, LinkRequest *const *requests,
+                       guint count, GError **error);

@@ -1,0 +1,20 @@
+/* Watches a run for the branches that keep it from a goal, and finds the settings that turn them.
+ */
+#pragma once
+
+#include "cmake/eval/interpreter.h"
+#include "cmake/eval/option_leads.h"
+
+struct Watch {
+	const Marks *marks;
+	GPtrArray *settings; /* collects new "VAR=VALUE" strings, one for each variable */
+	GPtrArray *derived;  /* likewise, for variables that the project sets and no -D can */
+	GHashTable *tried;   /* of CmakeCommand: each if() is solved once in a run */
+	const Frame *wanted; /* the wanted command that is running, such as a wrapper */
+	bool hurried;        /* the folders that have no marks are left out */
+};
+
+/* The interpreter calls these around each plain command, and when an if() has chosen `taken`. */
+void watch_enter(Evaluator *ev);
+void watch_leave(Evaluator *ev);
+void watch_branch(Evaluator *ev, const Body *body, unsigned index, unsigned taken);

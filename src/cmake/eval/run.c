@@ -1,0 +1,262 @@
+/* Runs commands in order, and the blocks that change that order. */
+#include "cmake/eval/interpreter.h"
+#include "cmake/eval/option_watch.h"
+
+#define MAX_DEPTH \
+	500 /* of calls and blocks together; a sanitizer's frames must fit the stack too */
+#define MAX_WHILE_ROUNDS 100000
+
+static const CmakeCommand *command_at(const Body *body, unsigned index)
+{
+	return &body->script->file->commands[index];
+}
+
+static void run_inside(Evaluator *ev, const Body *body, unsigned index)
+{
+	run_range(ev, body, index + 1, body->script->file->steps[index].next);
+}
+
+unsigned run_choose_branch(Evaluator *ev, const Body *body, unsigned index)
+{
+	const Step *steps = body->script->file->steps;
+	while (!condition_holds(ev, command_at(body, index), body->substitution)) {
+		index = steps[index].next;
+		if (steps[index].kind != STEP_ELSEIF)
+			break;
+	}
+	return index;
+}
+
+static void run_if(Evaluator *ev, const Body *body, unsigned index)
+{
+	unsigned branch = run_choose_branch(ev, body, index);
+	if (ev->watch)
+		watch_branch(ev, body, index, branch);
+	if (body->script->file->steps[branch].kind != STEP_END)
+		run_inside(ev, body, branch);
+}
+
+/* Returns whether the loop goes on. */
+static bool run_round(Evaluator *ev, const Body *body, unsigned index)
+{
+	run_inside(ev, body, index);
+	bool goes_on = ev->flow <= FLOW_CONTINUE;
+	if (ev->flow <= FLOW_BREAK)
+		ev->flow = FLOW_NEXT;
+	return limits_step(ev) && goes_on;
+}
+
+static void run_while(Evaluator *ev, const Body *body, unsigned index)
+{
+	const CmakeCommand *command = command_at(body, index);
+	unsigned rounds = 0;
+	while (condition_holds(ev, command, body->substitution) && run_round(ev, body, index)) {
+		if (++rounds == MAX_WHILE_ROUNDS) {
+			note_limit(ev, "a while() loop was left at its limit of %d rounds", MAX_WHILE_ROUNDS);
+			return;
+		}
+	}
+}
+
+/* foreach(<name> RANGE [<start>] <stop> [<step>]) */
+static void run_range_loop(Evaluator *ev, const Body *body, unsigned index, const Words *args)
+{
+	bool has_start = words_count(args) > 3;
+	int64_t start = has_start ? (int)g_ascii_strtoll(word(args, 2), NULL, 10) : 0;
+	int64_t stop = (int)g_ascii_strtoll(word(args, 2 + has_start), NULL, 10);
+	int64_t step = (int)g_ascii_strtoll(word(args, 4), NULL, 10);
+	if (!step)
+		step = start > stop ? -1 : 1;
+	for (int64_t value = start; step > 0 ? value <= stop : value >= stop; value += step) {
+		set_number(ev, word(args, 0), value);
+		if (!run_round(ev, body, index))
+			return;
+	}
+}
+
+/* foreach(<name> <item>...) or foreach(<name> IN [LISTS <list>...] [ITEMS <item>...]) */
+static Words *loop_items(Evaluator *ev, const Words *args)
+{
+	Words *items = words_new();
+	bool has_keywords = word_is(args, 1, "IN"), in_lists = false;
+	for (guint i = 1 + has_keywords; i < words_count(args); i++) {
+		if (has_keywords && name_among(word(args, i), "LISTS ITEMS")) {
+			in_lists = word_is(args, i, "LISTS");
+		} else if (!in_lists) {
+			words_add(items, word(args, i));
+		} else if (limits_allow_value(ev, items->size / 4)) {
+			g_autoptr(Words) list = words_split(variable(ev, word(args, i)));
+			FOR_EACH (const char *, item, list->items)
+				words_add(items, item);
+		}
+	}
+	return items;
+}
+
+/* What a foreach() sets: a column of values for each variable. */
+typedef struct {
+	Words *names;
+	GPtrArray *columns; /* of Words */
+	guint rounds;
+	size_t size;
+} Loop;
+
+static void add_column(Evaluator *ev, Loop *loop, const char *name, Words *column)
+{
+	words_add(loop->names, name);
+	g_ptr_array_add(loop->columns, column);
+	loop->rounds = MAX(loop->rounds, words_count(column));
+	loop->size += column->size;
+	limits_hold(ev, column->size);
+}
+
+/* foreach(<name>... IN ZIP_LISTS <list>...), where a single name stands for name_0, name_1... */
+static void plan_loop(Evaluator *ev, const Words *args, Loop *loop)
+{
+	guint in = words_find(args, 1, "IN");
+	if (!word_is(args, in + 1, "ZIP_LISTS")) {
+		add_column(ev, loop, word(args, 0), loop_items(ev, args));
+		return;
+	}
+	for (guint i = 0; in + 2 + i < words_count(args) && !ev->halted; i++) {
+		g_autofree char *numbered = g_strdup_printf("%s_%u", word(args, 0), i);
+		add_column(ev, loop, in == 1 ? numbered : word(args, i),
+		           words_split(variable(ev, word(args, in + 2 + i))));
+	}
+}
+
+static void run_columns(Evaluator *ev, const Body *body, unsigned index, const Loop *loop)
+{
+	for (guint round = 0; round < loop->rounds; round++) {
+		for (guint i = 0; i < loop->columns->len; i++) {
+			const Words *column = loop->columns->pdata[i];
+			set_variable(ev, word(loop->names, i),
+			             round < words_count(column) ? word(column, round) : NULL);
+		}
+		if (!run_round(ev, body, index))
+			return;
+	}
+}
+
+static void run_foreach(Evaluator *ev, const Body *body, unsigned index, const Words *args)
+{
+	g_autoptr(Words) names = words_new();
+	g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func((GDestroyNotify)words_free);
+	g_autoptr(GPtrArray) before = g_ptr_array_new_with_free_func(g_free);
+	Loop loop = { .names = names, .columns = columns };
+	plan_loop(ev, args, &loop);
+	bool local = ev->policies & POLICY_LOOP_VARIABLE_IS_LOCAL;
+	FOR_EACH (const char *, name, names->items) {
+		const char *value =
+			local ? variables_get_normal(ev->variables, name) : variable_text(ev, name);
+		size_t size = value ? strlen(value) : 0;
+		loop.size += size;
+		g_ptr_array_add(before, limits_hold(ev, size) ? g_strdup(value) : NULL);
+	}
+	if (word_is(args, 1, "RANGE"))
+		run_range_loop(ev, body, index, args);
+	else
+		run_columns(ev, body, index, &loop);
+	for (guint i = 0; i < before->len; i++)
+		set_variable(ev, word(names, i), before->pdata[i]);
+	ev->held -= loop.size;
+}
+
+/* block([SCOPE_FOR [POLICIES] [VARIABLES]] [PROPAGATE <name>...]) */
+static void run_block(Evaluator *ev, const Body *body, unsigned index, const Words *args)
+{
+	bool both = !words_have(args, "SCOPE_FOR"), scoped = both || words_have(args, "VARIABLES");
+	unsigned policies = ev->policies;
+	if (scoped)
+		variables_enter_scope(ev->variables);
+	run_inside(ev, body, index);
+	if (scoped) {
+		for (guint i = words_find(args, 0, "PROPAGATE") + 1; i < words_count(args); i++)
+			variables_set_in_parent(ev->variables, word(args, i),
+			                        variables_get_normal(ev->variables, word(args, i)));
+		call_propagate(ev);
+		variables_leave_scope(ev->variables);
+	}
+	if (both || words_have(args, "POLICIES"))
+		ev->policies = policies;
+}
+
+static void run_with_arguments(Evaluator *ev, const Body *body, unsigned index, const Words *args)
+{
+	const char *name = command_at(body, index)->name;
+	switch (body->script->file->steps[index].kind) {
+	case STEP_FOREACH:
+		run_foreach(ev, body, index, args);
+		break;
+	case STEP_BLOCK:
+		run_block(ev, body, index, args);
+		break;
+	case STEP_FUNCTION:
+	case STEP_MACRO:
+		call_define(ev, body, index, args);
+		break;
+	default:
+		if (ev->watch)
+			watch_enter(ev);
+		if (!call_command(ev, name, args))
+			note_skipped(ev, "%s() is not defined in the tree", name);
+		if (ev->watch)
+			watch_leave(ev);
+	}
+}
+
+static void run_step(Evaluator *ev, const Body *body, unsigned index)
+{
+	StepKind kind = body->script->file->steps[index].kind;
+	if (kind == STEP_IF) {
+		run_if(ev, body, index);
+	} else if (kind == STEP_WHILE) {
+		run_while(ev, body, index);
+	} else if (kind != STEP_END) {
+		Words *args = expand_arguments(ev, ev->frame->command, body->substitution, NULL);
+		ev->frame->arguments = args;
+		if (limits_hold(ev, args->size) && !ev->halted)
+			run_with_arguments(ev, body, index, args);
+		ev->held -= args->size;
+		recycle_arguments(ev, args);
+	}
+}
+
+void run_range(Evaluator *ev, const Body *body, unsigned first, unsigned end)
+{
+	if (ev->depth >= MAX_DEPTH) {
+		note_limit(ev, "a recursion was given up at its limit of %d nested calls and blocks",
+		           MAX_DEPTH);
+		ev->flow = FLOW_ABANDON;
+		return;
+	}
+	Frame *outer = ev->frame;
+	ev->depth++;
+	for (unsigned i = first; i < end && ev->flow == FLOW_NEXT; i++) {
+		Frame frame = { body->script, command_at(body, i), .caller = body->caller };
+		ev->frame = &frame;
+		if (limits_step(ev))
+			run_step(ev, body, i);
+		ev->frame = outer;
+		if (ev->halted)
+			break;
+		if (ev->flow == FLOW_ABANDON && !body->caller)
+			ev->flow = FLOW_NEXT;
+		if (body->script->file->steps[i].kind != STEP_COMMAND &&
+		    body->script->file->steps[i].kind != STEP_END)
+			i = blocks_end(body->script->file, i);
+	}
+	ev->depth--;
+}
+
+void run_script(Evaluator *ev, const Script *script, Frame *caller)
+{
+	if (script->file->problem)
+		note_skipped(ev, "%s cannot be read at %s", script->path, script->file->problem);
+	run_range(ev, &(Body){ script, NULL, caller }, 0, script->file->command_count);
+	if (!caller)
+		call_propagate(ev);
+	g_clear_pointer(&ev->propagated, words_free);
+	if (ev->flow != FLOW_ABANDON)
+		ev->flow = FLOW_NEXT;
+}

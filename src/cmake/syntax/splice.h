@@ -1,0 +1,49 @@
+/* Small changes to CMake text in the layout of what stands around them. Each is a splice against
+ * the parsed text, so several can be worked out alone and applied together. A NUL must
+ * follow that text, as it does one from a SourceTree. */
+#pragma once
+
+#include "cmake/syntax/parser.h"
+
+typedef struct {
+	const CmakeFile *file;
+	size_t start, end;
+	char *text;
+} Splice;
+
+/* Some arguments of one command, from `first` to just before `end`. */
+typedef struct {
+	const CmakeFile *file;
+	const CmakeCommand *command;
+	unsigned first, end;
+} ArgumentList;
+
+/* A new array of Splice. */
+GArray *splices_new(void);
+/* The text of `file` after those of `splices` that are for it. */
+GString *splices_apply(const GArray *splices, const CmakeFile *file);
+
+/* Whether an argument looks like a keyword, such as DEPS or PRIVATE. */
+bool cmake_is_keyword(const CmakeArgument *argument);
+/* The run of values around argument `at`, up to the keywords on both sides. */
+ArgumentList cmake_list_around(const CmakeFile *file, const CmakeCommand *command, unsigned at);
+/* The values after `keyword`; false if the command does not have it. */
+bool cmake_list_after(const CmakeFile *file, const CmakeCommand *command, const char *keyword,
+                      ArgumentList *list);
+
+/* Adds `items` at their place in a sorted list, else at its end. */
+void cmake_add_items(GArray *splices, const ArgumentList *list, const GPtrArray *items);
+/* Adds `item` right after argument `at` of `list`. */
+void cmake_add_item_after(GArray *splices, const ArgumentList *list, unsigned at, const char *item);
+/* Adds `items` inside argument `at`, as in "a;b". */
+void cmake_join_items(GArray *splices, const ArgumentList *list, unsigned at,
+                      const GPtrArray *items);
+/* Ends the command with `keyword` and `items`. */
+void cmake_add_keyword(GArray *splices, const CmakeFile *file, const CmakeCommand *command,
+                       const char *keyword, const GPtrArray *items);
+/* Adds the line `name(arguments)` after or before `neighbour`. */
+void cmake_add_command(GArray *splices, const CmakeFile *file, const CmakeCommand *neighbour,
+                       bool before, const char *name, const char *arguments);
+void cmake_replace_argument(GArray *splices, const CmakeFile *file, const CmakeArgument *argument,
+                            const char *text);
+void cmake_remove_argument(GArray *splices, const CmakeFile *file, const CmakeArgument *argument);

@@ -1,0 +1,292 @@
+#include "cmake/tree/build_model.h"
+
+#include "base/files.h"
+#include "base/json.h"
+#include "cmake/tree/replay.h"
+
+#define CLIENT "client-buildlens"
+
+typedef struct {
+	BuildModel *model;
+	const BuildTree *tree;
+	const char *replies; /* the folder */
+} Reader;
+
+bool build_model_request(const BuildTree *tree, GError **error)
+{
+	g_autofree char *folder = g_build_filename(tree->folder, ".cmake/api/v1/query", CLIENT, NULL);
+	g_autofree char *query = g_build_filename(folder, "codemodel-v2", NULL);
+	g_mkdir_with_parents(folder, 0777);
+	return g_file_set_contents_full(query, "", 0, G_FILE_SET_CONTENTS_NONE, 0666, error);
+}
+
+static const char *text_at(const cJSON *object, const char *path)
+{
+	const char *text = json_get_string(object, path);
+	return text ? text : "";
+}
+
+static cJSON *read_reply(const Reader *reader, const char *name, GError **error)
+{
+	g_autofree char *path = g_build_filename(reader->replies, name, NULL);
+	g_autofree char *text = NULL;
+	gsize length;
+	return g_file_get_contents(path, &text, &length, error) ? json_parse(text, length, error)
+	                                                        : NULL;
+}
+
+static cJSON *read_codemodel(const Reader *reader, GError **error)
+{
+	g_autoptr(GDir) folder = g_dir_open(reader->replies, 0, error);
+	if (!folder)
+		return NULL;
+	g_autofree char *newest = g_strdup("index-");
+	for (const char *name; (name = g_dir_read_name(folder));)
+		if (g_str_has_prefix(name, "index-") && strcmp(name, newest) > 0) {
+			g_free(newest);
+			newest = g_strdup(name);
+		}
+	g_autoptr(cJSON) index = read_reply(reader, newest, error);
+	return index
+	           ? read_reply(reader, text_at(index, "reply." CLIENT ".codemodel-v2.jsonFile"), error)
+	           : NULL;
+}
+
+static void free_recipe(void *data)
+{
+	Recipe *recipe = data;
+	g_ptr_array_unref(recipe->users);
+	g_ptr_array_unref(recipe->outputs);
+	g_free(recipe->compiling);
+	g_free(recipe->linking);
+	g_free(recipe);
+}
+
+static void add_recipe(BuildModel *model, const char *name)
+{
+	Recipe *recipe = g_new0(Recipe, 1);
+	recipe->target = project_add_target(model->project, name, TARGET_UTILITY, NULL);
+	recipe->users = g_ptr_array_new();
+	recipe->outputs = g_ptr_array_new();
+	g_ptr_array_add(model->recipes, recipe);
+	g_hash_table_insert(model->by_name, (char *)recipe->target->name, recipe);
+}
+
+/* The strings alone: the numbers are backtraces, which change when a line moves. */
+static void append_strings(GString *text, const cJSON *value)
+{
+	if (cJSON_IsString(value))
+		g_string_append_printf(text, "%s\n", value->valuestring);
+	const cJSON *child;
+	cJSON_ArrayForEach(child, value) append_strings(text, child);
+}
+
+static char *strings_of(const cJSON *first, const cJSON *second)
+{
+	GString *text = g_string_new(NULL);
+	append_strings(text, first);
+	append_strings(text, second);
+	return g_string_free(text, false);
+}
+
+static const char *keep_absolute(const Reader *reader, const char *base, const char *path)
+{
+	g_autofree char *full = g_canonicalize_filename(path, base);
+	return project_keep(reader->model->project, full);
+}
+
+static void read_artifacts(const Reader *reader, const cJSON *json, Target *target, Recipe *recipe)
+{
+	const cJSON *artifacts = json_get(json, "artifacts"), *artifact;
+	cJSON_ArrayForEach(artifact, artifacts)
+	{
+		const char *path = keep_absolute(reader, reader->tree->folder, text_at(artifact, "path"));
+		g_ptr_array_add(recipe->outputs, (char *)path);
+		if (target->type == TARGET_OBJECT)
+			g_ptr_array_add(target->objects, (char *)path);
+		else if (!target->artifact)
+			target->artifact = path;
+		else if (g_str_has_suffix(path, ".lib") || g_str_has_suffix(path, ".dll.a"))
+			target->import_library = path;
+	}
+}
+
+/* CMake names an object after the source's path from the target's source or build folder. */
+static char *object_name(const Reader *reader, const char *source, const char *source_folder,
+                         const char *build_folder)
+{
+	const char *in_source = path_below(source_folder, source);
+	const char *in_build = path_below(build_folder, source);
+	if (in_source && (!in_build || strlen(in_source) <= strlen(in_build)))
+		return g_strdup(in_source);
+	if (in_build)
+		return g_strdup(in_build);
+	bool generated = path_below(reader->tree->folder, source);
+	if (!generated && !path_below(reader->tree->source, source))
+		return g_strdup(source + 1);
+	GString *name = g_string_new(NULL);
+	g_autofree char *folder = g_strdup(generated ? build_folder : source_folder);
+	while (!path_below(folder, source) && strrchr(folder, '/') > folder) {
+		*strrchr(folder, '/') = '\0';
+		g_string_append(name, "__/");
+	}
+	const char *rest = path_below(folder, source);
+	return g_string_free(g_string_append(name, rest ? rest : source + 1), false);
+}
+
+static void add_object(const Reader *reader, const cJSON *json, Target *target, const char *source)
+{
+	const BuildTree *tree = reader->tree;
+	const Project *project = reader->model->project;
+	const char *build_folder = keep_absolute(reader, tree->folder, text_at(json, "paths.build"));
+	const char *source_folder = keep_absolute(reader, tree->source, text_at(json, "paths.source"));
+	g_autofree char *name = object_name(reader, source, source_folder, build_folder);
+	bool obj =
+		g_str_has_prefix(project->system, "Windows") || g_str_equal(project->system, "Generic");
+	g_autofree char *path = g_strdup_printf("CMakeFiles/%s.dir/%s/%s%s", target->name,
+	                                        tree->multi_config ? project->configuration : "",
+	                                        g_strdelimit(name, ": ", '_'), obj ? ".obj" : ".o");
+	g_ptr_array_add(target->objects, (char *)keep_absolute(reader, build_folder, path));
+}
+
+/* The trace cannot tell a generated source's folder, nor see what other targets pass on. So the
+ * list is the File API's, and the trace adds the call that named each file. */
+static void read_sources(const Reader *reader, const cJSON *json, Target *target, Recipe *recipe)
+{
+	Project *project = reader->model->project;
+	g_autoptr(GPtrArray) traced = g_ptr_array_copy(target->sources, NULL, NULL);
+	g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
+	g_ptr_array_set_size(target->sources, 0);
+	FOR_EACH (Item *, item, traced) {
+		if (item->scope == SCOPE_INTERFACE)
+			g_ptr_array_add(target->sources, item);
+		else
+			g_hash_table_insert(by_path, (char *)item->value, item);
+	}
+	const cJSON *sources = json_get(json, "sources"), *source;
+	cJSON_ArrayForEach(source, sources)
+	{
+		g_autofree char *full =
+			g_canonicalize_filename(text_at(source, "path"), reader->tree->source);
+		bool rule = g_str_has_suffix(full, ".rule");
+		bool object = g_str_has_suffix(full, ".o") || g_str_has_suffix(full, ".obj");
+		if (rule)
+			full[strlen(full) - strlen(".rule")] = '\0';
+		if (!object && json_get_bool(source, "isGenerated"))
+			g_ptr_array_add(recipe->outputs, (char *)project_keep(project, full));
+		if (rule || object)
+			continue;
+		g_autofree char *path = build_tree_model_path(reader->tree, NULL, full);
+		const Item *item = g_hash_table_lookup(by_path, path);
+		project_add_item(project, target->sources, path, item ? item->scope : SCOPE_PRIVATE,
+		                 item ? item->call : NULL);
+		if (json_get(source, "compileGroupIndex") && target->type != TARGET_OBJECT)
+			add_object(reader, json, target, full);
+	}
+}
+
+static void read_target(const Reader *reader, const cJSON *json, Recipe *recipe)
+{
+	Target *target = project_find_target(reader->model->project, recipe->target->name);
+	for (TargetType type = 0; type < TARGET_UTILITY; type++)
+		if (g_str_equal(target_type_name(type), text_at(json, "type")))
+			target->type = type;
+	recipe->folder = project_keep(reader->model->project, text_at(json, "paths.build"));
+	read_artifacts(reader, json, target, recipe);
+	read_sources(reader, json, target, recipe);
+	recipe->compiling = strings_of(json_get(json, "compileGroups"), json_get(json, "sources"));
+	recipe->linking = strings_of(json_get(json, "link"), json_get(json, "archive"));
+	const cJSON *dependencies = json_get(json, "dependencies"), *dependency;
+	cJSON_ArrayForEach(dependency, dependencies)
+	{
+		const char *id = text_at(dependency, "id"); /* "name::@hash" */
+		g_autofree char *name = g_strndup(id, strcspn(id, ":"));
+		Recipe *needed = g_hash_table_lookup(reader->model->by_name, name);
+		if (needed)
+			g_ptr_array_add(needed->users, recipe);
+	}
+}
+
+static bool read_targets(const Reader *reader, const cJSON *codemodel, GError **error)
+{
+	const cJSON *configurations = json_get(codemodel, "configurations"), *configuration;
+	const cJSON *chosen = cJSON_GetArrayItem(configurations, 0);
+	cJSON_ArrayForEach(configuration, configurations)
+	{
+		if (g_str_equal(text_at(configuration, "name"), reader->model->project->configuration))
+			chosen = configuration;
+	}
+	const cJSON *targets = json_get(chosen, "targets"), *entry;
+	cJSON_ArrayForEach(entry, targets) add_recipe(reader->model, text_at(entry, "name"));
+	guint index = 0;
+	cJSON_ArrayForEach(entry, targets)
+	{
+		g_autoptr(cJSON) json = read_reply(reader, text_at(entry, "jsonFile"), error);
+		if (!json)
+			return false;
+		read_target(reader, json, reader->model->recipes->pdata[index++]);
+	}
+	return true;
+}
+
+BuildModel *build_model_load(const BuildTree *tree, const char *configuration, const char *trace,
+                             GError **error)
+{
+	g_autoptr(BuildModel) model = g_rc_box_new0(BuildModel);
+	Project *project = model->project = project_new();
+	model->recipes = g_ptr_array_new_with_free_func(free_recipe);
+	model->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	project->source_folder = project_keep(project, path_below(tree->top, tree->real_source));
+	project->build_folder = project_keep(project, tree->folder);
+	project->configuration = project_keep(project, configuration);
+
+	g_autofree char *replies = g_build_filename(tree->folder, ".cmake/api/v1/reply", NULL);
+	Reader reader = { model, tree, replies };
+	g_autoptr(cJSON) codemodel = read_codemodel(&reader, error);
+	if (!codemodel)
+		return NULL;
+	/* A project may set its build type in a plain variable, which the cache does not show. */
+	const cJSON *only = cJSON_GetArrayItem(json_get(codemodel, "configurations"), 0);
+	if (!tree->multi_config)
+		project->configuration = project_keep(project, text_at(only, "name"));
+	if (!replay_trace(model, tree, trace, error) || !read_targets(&reader, codemodel, error))
+		return NULL;
+	return g_steal_pointer(&model);
+}
+
+BuildModel *build_model_ref(BuildModel *model)
+{
+	return g_rc_box_acquire(model);
+}
+
+static void clear_model(void *data)
+{
+	BuildModel *model = data;
+	g_hash_table_unref(model->by_name);
+	g_ptr_array_unref(model->recipes);
+	project_unref(model->project);
+}
+
+void build_model_unref(BuildModel *model)
+{
+	g_rc_box_release_full(model, clear_model);
+}
+
+const Recipe *build_model_find(const BuildModel *model, const char *name)
+{
+	const Target *target = project_find_target(model->project, name);
+	return target ? g_hash_table_lookup(model->by_name, target->name) : NULL;
+}
+
+GPtrArray *recipe_with_users(const Recipe *recipe)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	GPtrArray *found = g_ptr_array_new();
+	g_ptr_array_add(found, (Recipe *)recipe);
+	g_hash_table_add(seen, (Recipe *)recipe);
+	FOR_EACH (const Recipe *, used, found)
+		FOR_EACH (Recipe *, user, used->users)
+			if (g_hash_table_add(seen, user))
+				g_ptr_array_add(found, user);
+	return found;
+}

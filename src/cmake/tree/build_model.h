@@ -1,0 +1,40 @@
+/* The model of a build tree, from one run of CMake. Its trace shows each call with its arguments,
+ * and so the INTERFACE, ALIAS and IMPORTED targets that the File API leaves out. The File API
+ * shows what will really be built. */
+#pragma once
+
+#include "cmake/tree/build_tree.h"
+#include "project/project.h"
+
+/* A target that the build tool knows by name. */
+typedef struct {
+	const Target *target;
+	const char *folder; /* where it is built, from the top of the build tree */
+	GPtrArray *users;   /* of Recipe: those that wait for it */
+	GPtrArray *outputs; /* of const char *: absolute paths of its artifacts and generated sources */
+	char *compiling;    /* its sources and their flags, as a text to compare or search */
+	char *linking;      /* likewise its link line */
+} Recipe;
+
+typedef struct {
+	Project *project;
+	const char *compiler; /* CMAKE_<LANG>_COMPILER_ID, or NULL */
+	GPtrArray *recipes;   /* of Recipe */
+	GHashTable *by_name;
+} BuildModel;
+
+/* Makes the next run of CMake answer through the File API. */
+bool build_model_request(const BuildTree *tree, GError **error);
+
+/* `trace` is the file that --trace-expand --trace-format=json-v1 wrote in that run. */
+BuildModel *build_model_load(const BuildTree *tree, const char *configuration, const char *trace,
+                             GError **error);
+BuildModel *build_model_ref(BuildModel *model);
+void build_model_unref(BuildModel *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildModel, build_model_unref)
+
+/* By name or alias; NULL for a target with nothing to build. */
+const Recipe *build_model_find(const BuildModel *model, const char *name);
+
+/* `recipe`, then all that wait for it, however indirectly. */
+GPtrArray *recipe_with_users(const Recipe *recipe);

@@ -1,0 +1,126 @@
+#include "cmake/tree/command_lines.h"
+
+#include <stdio.h>
+
+static const char *const unwanted_variables[] = {
+	"MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKELEVEL", "NINJA_STATUS", "CLICOLOR_FORCE",
+};
+
+GStrv tools_environment(void)
+{
+	GStrv environment = g_get_environ();
+	for (size_t i = 0; i < G_N_ELEMENTS(unwanted_variables); i++)
+		environment = g_environ_unsetenv(environment, unwanted_variables[i]);
+	return environment;
+}
+
+/* The program that configured the tree, or else the one on the PATH. */
+static const char *find_tool(const BuildTree *tree, const char *entry, const char *usual)
+{
+	const char *path = build_tree_get(tree, entry, usual);
+	return g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) && g_path_is_absolute(path) ? path : usual;
+}
+
+/* The top Makefile takes its goals one at a time, and starts over for each. The one below it builds
+ * them all at once, but knows only real targets, and does not look whether CMake has to run. */
+static void add_make_goals(GStrvBuilder *words, const BuildModel *model, const GPtrArray *targets)
+{
+	bool all_known = targets->len > 1;
+	FOR_EACH (const char *, name, targets)
+		all_known = all_known && (g_str_equal(name, "all") || build_model_find(model, name));
+	if (all_known)
+		g_strv_builder_add_many(words, "-s", "-f", "CMakeFiles/Makefile2", NULL);
+	g_strv_builder_add(words, "--");
+	FOR_EACH (const char *, name, targets) {
+		const Recipe *recipe = all_known ? build_model_find(model, name) : NULL;
+		g_autofree char *rule = recipe ? g_strdup_printf("%s/CMakeFiles/%s.dir/all", recipe->folder,
+		                                                 recipe->target->name)
+		                               : NULL;
+		g_strv_builder_add(words, rule ? rule : name);
+	}
+}
+
+static GStrv make_command(const BuildTree *tree, const BuildModel *model, int jobs,
+                          const GPtrArray *targets)
+{
+	g_autofree char *parallel = g_strdup_printf("-j%d", jobs ? jobs : (int)g_get_num_processors());
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_strv_builder_add_many(words, find_tool(tree, "CMAKE_MAKE_PROGRAM", "make"), "-k",
+	                        "--output-sync=target", parallel, NULL);
+	if (targets)
+		add_make_goals(words, model, targets);
+	return g_strv_builder_end(words);
+}
+
+static GStrvBuilder *start_ninja(const BuildTree *tree, const char *configuration)
+{
+	g_autofree char *manifest = g_strdup_printf("-fbuild-%s.ninja", configuration);
+	GStrvBuilder *words = g_strv_builder_new();
+	g_strv_builder_add_many(words, find_tool(tree, "CMAKE_MAKE_PROGRAM", "ninja"),
+	                        tree->multi_config ? manifest : NULL, NULL);
+	return words;
+}
+
+static GStrv ninja_command(const BuildTree *tree, const BuildModel *model, int jobs,
+                           const GPtrArray *targets)
+{
+	g_autofree char *parallel = g_strdup_printf("-j%d", jobs);
+	g_autoptr(GStrvBuilder) words = start_ninja(tree, model->project->configuration);
+	g_strv_builder_add_many(words, "-k0", jobs ? parallel : NULL, NULL);
+	g_strv_builder_add(words, "--");
+	for (guint i = 0; targets && i < targets->len; i++)
+		g_strv_builder_add(words, targets->pdata[i]);
+	return g_strv_builder_end(words);
+}
+
+GStrv tools_build_command(const BuildTree *tree, const BuildModel *model, int jobs,
+                          const GPtrArray *targets)
+{
+	return (tree->ninja ? ninja_command : make_command)(tree, model, jobs, targets);
+}
+
+GStrv tools_list_headers_command(const BuildTree *tree, const char *configuration)
+{
+	g_autoptr(GStrvBuilder) words = start_ninja(tree, configuration);
+	g_strv_builder_add_many(words, "-t", "deps", NULL);
+	return g_strv_builder_end(words);
+}
+
+bool tools_may_be_goal(const BuildTree *tree, const char *name)
+{
+	g_autofree char *path = g_canonicalize_filename(name, tree->folder);
+	g_autofree char *makefile = g_build_filename(tree->folder, "Makefile", NULL);
+	g_autofree char *rule = g_strdup_printf("\n%s:", name), *text = NULL;
+	return tree->ninja || !g_file_test(path, G_FILE_TEST_EXISTS) ||
+	       !g_file_get_contents(makefile, &text, NULL, NULL) || strstr(text, rule);
+}
+
+GStrv tools_configure_command(const BuildTree *tree, const char *trace)
+{
+	g_autofree char *redirect = g_strconcat("--trace-redirect=", trace, NULL);
+	const char *words[] = { find_tool(tree, "CMAKE_COMMAND", "cmake"),
+		                    "-S",
+		                    tree->source,
+		                    "-B",
+		                    tree->folder,
+		                    "--trace-expand",
+		                    "--trace-format=json-v1",
+		                    redirect,
+		                    NULL };
+	return g_strdupv((char **)words);
+}
+
+char *tools_file_commands(const char *trace)
+{
+	g_autoptr(GRegex) command =
+		g_regex_new("\"cmd\":\"(?i:configure_file|execute_process|file)\"", G_REGEX_RAW, 0, NULL);
+	GString *lines = g_string_new(NULL);
+	FILE *file = fopen(trace, "re");
+	g_autofree char *line = NULL;
+	for (size_t room = 0; file && getline(&line, &room, file) > 0;)
+		if (g_regex_match(command, line, 0, NULL))
+			g_string_append(lines, line);
+	if (file)
+		fclose(file);
+	return g_string_free(lines, false);
+}

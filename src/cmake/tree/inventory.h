@@ -1,0 +1,21 @@
+/* What a folder holds that can define a symbol. For a build tree it reads the files that CMake
+ * generated, and runs nothing: the answer is quick on the largest trees, and they cannot change. */
+#pragma once
+
+#include "cmake/tree/build_tree.h"
+
+/* A target, or a library from outside the project. Its paths are absolute. */
+typedef struct {
+	char *name;
+	char *artifact; /* NULL for an object library */
+	bool is_program, imported;
+	GPtrArray *objects, *sources; /* of char * */
+} Holder;
+
+/* These give arrays of Holder. */
+GPtrArray *inventory_of_build_tree(const BuildTree *tree, const char *configuration,
+                                   GError **error);
+/* The project's own alone, so no installed package is read. */
+GPtrArray *inventory_of_targets(const BuildTree *tree, const char *configuration, GError **error);
+/* Each library in or below `folder`, by its file's name. */
+GPtrArray *inventory_of_folder(const char *folder);

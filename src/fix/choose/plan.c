@@ -1,0 +1,202 @@
+#include "fix/choose/plan.h"
+
+#include "fix/choose/outside.h"
+#include "project/graph.h"
+
+#define MAX_PLANS 4
+#define MAX_ATTEMPTS 24
+
+typedef struct {
+	const Target *target;
+	GPtrArray *line;   /* its link line */
+	GPtrArray *needed; /* of Missing */
+	GPtrArray *offers;
+} User;
+
+struct Planner {
+	Inquiry *inquiry;
+	Need need;
+	GPtrArray *users; /* a library comes before those that link it */
+	GPtrArray *plans;
+};
+
+static void free_user(void *data)
+{
+	User *user = data;
+	g_ptr_array_unref(user->line);
+	g_ptr_array_unref(user->needed);
+	g_clear_pointer(&user->offers, g_ptr_array_unref);
+	g_free(user);
+}
+
+static User *user_for(Planner *planner, const Target *target)
+{
+	FOR_EACH (User *, user, planner->users)
+		if (user->target == target)
+			return user;
+	User *user = g_new(User, 1);
+	*user = (User){ target, graph_link_line(planner->inquiry->bench->project, target),
+		            g_ptr_array_new(), NULL };
+	g_ptr_array_add(planner->users, user);
+	return user;
+}
+
+/* Where the provider is on the user's own link line, another link cannot help. */
+static bool already_links(const User *user, const Missing *symbol)
+{
+	const Definer *definer = definer_among(symbol, user->line);
+	if (definer && definer_is_sure(definer))
+		return true;
+	FOR_EACH (const Item *, link, user->target->links)
+		if (symbol->known && link->scope != SCOPE_INTERFACE &&
+		    outside_is_item(symbol->known, link->value))
+			return true;
+	return false;
+}
+
+static int compare_users(const void *left, const void *right)
+{
+	const User *a = *(User *const *)left, *b = *(User *const *)right;
+	int programs = !target_is_library(a->target) - !target_is_library(b->target);
+	return programs ? programs : (int)a->line->len - (int)b->line->len;
+}
+
+Planner *planner_new(Inquiry *inquiry, Need need)
+{
+	Planner *planner = g_new(Planner, 1);
+	*planner = (Planner){ inquiry, need, g_ptr_array_new_with_free_func(free_user),
+		                  g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref) };
+	FOR_EACH (Missing *, symbol, inquiry->missing) {
+		FOR_EACH (const Target *, target, symbol->users) {
+			User *user = user_for(planner, target);
+			if (need != NEED_SYMBOLS || (!symbol->accounted && !already_links(user, symbol)))
+				g_ptr_array_add(user->needed, symbol);
+		}
+	}
+	g_ptr_array_sort(planner->users, compare_users);
+	FOR_EACH (User *, user, planner->users)
+		user->offers = offers_find(inquiry, need, user->target, user->needed);
+	return planner;
+}
+
+void planner_free(Planner *planner)
+{
+	g_ptr_array_unref(planner->plans);
+	g_ptr_array_unref(planner->users);
+	g_free(planner);
+}
+
+/* A link without a scope is passed on too. */
+static bool keeps_new_link_to_itself(Need need, const Offer *planned)
+{
+	const Target *owner = planned->owner;
+	bool plain = owner->links->len && ((const Item *)owner->links->pdata[0])->scope == SCOPE_PLAIN;
+	return (need != NEED_SYMBOLS || owner->type == TARGET_SHARED) && !planned->passed_on && !plain;
+}
+
+/* Whether a link that is planned already puts `symbol` on the user's link line. */
+static bool gets_through(const Planner *planner, const Offer *planned, const User *user,
+                         const Missing *symbol)
+{
+	const Target *owner = planned->owner;
+	bool reaches = owner == user->target || (array_has(user->line, owner) &&
+	                                         !keeps_new_link_to_itself(planner->need, planned));
+	if (!reaches || g_hash_table_contains(planned->covers, symbol))
+		return reaches;
+	if (!planned->library)
+		return symbol->known && outside_is_item(symbol->known, planned->item);
+	g_autoptr(GPtrArray) brought =
+		offers_brought_by(planner->inquiry->bench->project, planner->need, planned->library);
+	return definer_among(symbol, brought) != NULL;
+}
+
+bool planner_offer_brings(const Planner *planner, const Offer *offer, const Missing *symbol)
+{
+	FOR_EACH (const User *, user, planner->users)
+		if (array_has(symbol->users, user->target) && gets_through(planner, offer, user, symbol))
+			return true;
+	return g_hash_table_contains(offer->covers, symbol);
+}
+
+static guint drop_covered(const Planner *planner, const Offer *planned, const User *user,
+                          GPtrArray *open)
+{
+	guint before = open->len;
+	for (guint i = open->len; i-- > 0;)
+		if (gets_through(planner, planned, user, open->pdata[i]))
+			g_ptr_array_remove_index_fast(open, i);
+	return before - open->len;
+}
+
+static Offer *best_offer(const User *user, const GPtrArray *open, const GPtrArray *banned)
+{
+	Offer *best = NULL;
+	guint most = 0;
+	FOR_EACH (Offer *, offer, user->offers) {
+		guint count = 0;
+		FOR_EACH (const Missing *, symbol, open)
+			count += g_hash_table_contains(offer->covers, symbol);
+		if (!count || array_has(banned, offer))
+			continue;
+		if (!best || count > most || (count == most && offer->score > best->score)) {
+			best = offer;
+			most = count;
+		}
+	}
+	return best;
+}
+
+/* Returns how many needs the plan meets. */
+static guint fill_plan(const Planner *planner, GPtrArray *plan, const GPtrArray *banned)
+{
+	guint met = 0;
+	FOR_EACH (const User *, user, planner->users) {
+		g_autoptr(GPtrArray) open = g_ptr_array_copy(user->needed, NULL, NULL);
+		FOR_EACH (const Offer *, planned, plan)
+			met += drop_covered(planner, planned, user, open);
+		for (Offer *offer; (offer = best_offer(user, open, banned));) {
+			guint count = drop_covered(planner, offer, user, open);
+			if (!count)
+				break;
+			met += count;
+			g_ptr_array_add(plan, offer);
+		}
+	}
+	return met;
+}
+
+static bool is_known_plan(const Planner *planner, const GPtrArray *plan)
+{
+	FOR_EACH (const GPtrArray *, known, planner->plans) {
+		bool same = known->len == plan->len;
+		FOR_EACH (const Offer *, offer, plan)
+			same = same && array_has(known, offer);
+		if (same)
+			return true;
+	}
+	return false;
+}
+
+/* Runners-up come from planning again without one of the links of a better plan. */
+const GPtrArray *planner_plans(Planner *planner)
+{
+	g_autoptr(GPtrArray) bans = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_ptr_array_add(bans, g_ptr_array_new());
+	guint best = 1;
+	FOR_EACH (GPtrArray *, banned, bans) {
+		if (planner->plans->len == MAX_PLANS)
+			break;
+		g_autoptr(GPtrArray) plan = g_ptr_array_new();
+		guint met = fill_plan(planner, plan, banned);
+		if (met < best || is_known_plan(planner, plan))
+			continue;
+		best = met;
+		for (guint i = 0; i < plan->len && bans->len < MAX_ATTEMPTS; i++) {
+			GPtrArray *more = g_ptr_array_copy(banned, NULL, NULL);
+			g_ptr_array_add(more, plan->pdata[i]);
+			g_ptr_array_add(bans, more);
+		}
+		g_ptr_array_add(planner->plans, g_steal_pointer(&plan));
+	}
+	return planner->plans;
+}

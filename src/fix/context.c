@@ -1,0 +1,274 @@
+#include "fix/context.h"
+
+#include "base/files.h"
+#include "fix/locate/header_owners.h"
+#include "fix/log_names.h"
+#include "fix/locate/prebuilt.h"
+#include "project/graph.h"
+#include "symbols/binary.h"
+
+static void free_missing(void *data)
+{
+	Missing *symbol = data;
+	symbol_name_free(symbol->parsed);
+	g_ptr_array_unref(symbol->references);
+	g_ptr_array_unref(symbol->users);
+	g_ptr_array_unref(symbol->user_files);
+	g_ptr_array_unref(symbol->matches);
+	g_ptr_array_unref(symbol->definers);
+	g_free(symbol);
+}
+
+/* A template belongs to the targets that compile a generated file of its name. */
+static void index_templates(GHashTable *owners, const SourceTree *tree)
+{
+	g_autoptr(GHashTable) generated = g_hash_table_new(g_str_hash, g_str_equal);
+	GHashTableIter files;
+	void *source, *targets;
+	g_hash_table_iter_init(&files, owners);
+	while (g_hash_table_iter_next(&files, &source, &targets))
+		if (!tree_has_file(tree, source))
+			g_hash_table_insert(generated, (char *)path_name(source), targets);
+	FOR_EACH (char *, path, tree_files(tree)) {
+		g_autofree char *made = source_made_from(path);
+		if (made && (targets = g_hash_table_lookup(generated, made)))
+			g_hash_table_insert(owners, path, g_ptr_array_ref(targets));
+	}
+}
+
+static GHashTable *index_owners(const Project *project)
+{
+	GHashTable *owners =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+	g_hash_table_insert(owners, "", g_ptr_array_new());
+	FOR_EACH (Target *, target, project->targets) {
+		FOR_EACH (const Item *, source, target->sources) {
+			if (target->type == TARGET_UTILITY || !*source->value)
+				continue;
+			if (!g_hash_table_contains(owners, source->value))
+				g_hash_table_insert(owners, (char *)source->value, g_ptr_array_new());
+			array_add_once(g_hash_table_lookup(owners, source->value), target);
+		}
+	}
+	return owners;
+}
+
+static void find_reach(Inquiry *inquiry)
+{
+	g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+	FOR_EACH (Target *, failed, inquiry->failed) {
+		g_autoptr(GPtrArray) line = graph_link_line(inquiry->bench->project, failed);
+		g_ptr_array_insert(line, 0, failed);
+		FOR_EACH (Target *, target, line) {
+			guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, target)) + 1;
+			if (g_hash_table_insert(counts, target, GUINT_TO_POINTER(count)))
+				g_ptr_array_add(inquiry->reach, target);
+			if (count == inquiry->failed->len)
+				g_hash_table_add(inquiry->linked, target);
+		}
+	}
+}
+
+Inquiry *inquiry_new(const Workbench *bench, Report *report, Cause *cause)
+{
+	Inquiry *inquiry = g_new(Inquiry, 1);
+	*inquiry = (Inquiry){
+		.bench = bench,
+		.report = report,
+		.cause = cause,
+		.failed = failed_targets(bench->project, cause),
+		.reach = g_ptr_array_new(),
+		.linked = g_hash_table_new(NULL, NULL),
+		.missing = g_ptr_array_new_with_free_func(free_missing),
+		.candidates = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free),
+		.left_over = g_ptr_array_new(),
+		.prebuilt = g_ptr_array_new_with_free_func(prebuilt_free),
+		.sources = source_index_new(bench->tree, bench->cache_folder),
+		.units = source_units_new(bench->tree),
+		.headers = headers_new(inquiry),
+		.owners = index_owners(bench->project),
+		.binaries =
+			g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)binary_free),
+	};
+	index_templates(inquiry->owners, bench->tree);
+	find_reach(inquiry);
+	return inquiry;
+}
+
+void inquiry_free(Inquiry *inquiry)
+{
+	g_ptr_array_unref(inquiry->failed);
+	g_ptr_array_unref(inquiry->reach);
+	g_hash_table_unref(inquiry->linked);
+	g_ptr_array_unref(inquiry->missing);
+	g_ptr_array_unref(inquiry->candidates);
+	g_ptr_array_unref(inquiry->left_over);
+	g_ptr_array_unref(inquiry->prebuilt);
+	source_index_free(inquiry->sources);
+	source_units_free(inquiry->units);
+	headers_free(inquiry->headers);
+	g_hash_table_unref(inquiry->owners);
+	g_hash_table_unref(inquiry->binaries);
+	g_free(inquiry);
+}
+
+bool inquiry_take_candidate(Inquiry *inquiry, Candidate *candidate)
+{
+	FOR_EACH (const Candidate *, earlier, inquiry->candidates) {
+		if (g_str_equal(earlier->fix->patch, candidate->fix->patch)) {
+			candidate_free(candidate);
+			return false;
+		}
+	}
+	g_ptr_array_add(inquiry->candidates, candidate);
+	return true;
+}
+
+Candidate *inquiry_add_candidate(Inquiry *inquiry, SourceTree *edited, const char *summary, ...)
+{
+	va_list arguments;
+	va_start(arguments, summary);
+	g_autofree char *text = g_strdup_vprintf(summary, arguments);
+	va_end(arguments);
+	Candidate *candidate = candidate_new(inquiry->bench, inquiry->report, edited, text);
+	g_ptr_array_add(inquiry->candidates, candidate);
+	return candidate;
+}
+
+void inquiry_conclude(Inquiry *inquiry, Reason reason, const char *title, const char *advice)
+{
+	Cause *cause = inquiry->cause;
+	if (inquiry->concluded)
+		return;
+	inquiry->concluded = true;
+	cause->reason = reason;
+	if (title)
+		cause->title = report_keep(inquiry->report, title);
+	if (advice)
+		cause->advice = cause->insight
+		                    ? report_format(inquiry->report, "%s %s", advice, cause->insight)
+		                    : report_keep(inquiry->report, advice);
+}
+
+void inquiry_account(Inquiry *inquiry, Missing *symbol, const char *name, const char *where)
+{
+	Provider *provider = NULL;
+	FOR_EACH (Provider *, known, inquiry->cause->providers)
+		if (g_strcmp0(known->name, name) == 0 && g_strcmp0(known->where, where) == 0)
+			provider = known;
+	if (!provider) {
+		provider = report_new_provider(inquiry->report);
+		provider->name = report_keep(inquiry->report, name);
+		provider->where = report_keep(inquiry->report, where);
+		g_ptr_array_add(inquiry->cause->providers, provider);
+	}
+	g_ptr_array_add(provider->symbols, (char *)symbol->name);
+	symbol->accounted = true;
+}
+
+Site *inquiry_site(Inquiry *inquiry, const char *file, unsigned line)
+{
+	return site_in_tree(inquiry->report, inquiry->bench->tree, file, line);
+}
+
+const char *inquiry_find_file(const Inquiry *inquiry, const char *logged)
+{
+	return file_in_log(inquiry->bench->tree, inquiry->failed, logged);
+}
+
+const GPtrArray *inquiry_owners(const Inquiry *inquiry, const char *file)
+{
+	const GPtrArray *owners = g_hash_table_lookup(inquiry->owners, file);
+	return owners ? owners : g_hash_table_lookup(inquiry->owners, "");
+}
+
+bool inquiry_is_linked(const Inquiry *inquiry, const Target *library)
+{
+	return g_hash_table_contains(inquiry->linked, library);
+}
+
+Binary *inquiry_open_binary(Inquiry *inquiry, const char *path)
+{
+	if (!path || !inquiry->bench->project->build_folder)
+		return NULL;
+	/* A library that is missing now may be built later on. */
+	if (!g_hash_table_contains(inquiry->binaries, path) && g_file_test(path, G_FILE_TEST_EXISTS))
+		g_hash_table_insert(inquiry->binaries, (char *)path, binary_open(path, NULL));
+	return g_hash_table_lookup(inquiry->binaries, path);
+}
+
+Binary *inquiry_binary(Inquiry *inquiry, const Target *target)
+{
+	return inquiry_open_binary(inquiry, target->artifact);
+}
+
+const char *inquiry_failed_name(const Inquiry *inquiry)
+{
+	if (inquiry->failed->len)
+		return ((const Target *)inquiry->failed->pdata[0])->name;
+	return inquiry->cause->target ? inquiry->cause->target : "the failed target";
+}
+
+GPtrArray *inquiry_unaccounted(const Inquiry *inquiry)
+{
+	GPtrArray *symbols = g_ptr_array_new();
+	FOR_EACH (Missing *, symbol, inquiry->missing)
+		if (!symbol->accounted)
+			g_ptr_array_add(symbols, symbol);
+	return symbols;
+}
+
+const SourceMatch *missing_match(const Missing *symbol, MatchKind kind)
+{
+	FOR_EACH (const SourceMatch *, match, symbol->matches)
+		if (match->kind == kind)
+			return match;
+	return NULL;
+}
+
+Missing *inquiry_add_missing(Inquiry *inquiry, const char *name)
+{
+	Missing *symbol = g_new(Missing, 1);
+	*symbol = (Missing){
+		.name = name,
+		.parsed = symbol_name_parse(name),
+		.references = g_ptr_array_new(),
+		.users = g_ptr_array_new(),
+		.user_files = g_ptr_array_new(),
+		.matches = g_ptr_array_new_with_free_func(g_free),
+		.definers = g_ptr_array_new_with_free_func(g_free),
+	};
+	g_ptr_array_add(inquiry->missing, symbol);
+	return symbol;
+}
+
+Definer *missing_add_definer(Missing *symbol, const Target *target, const SourceMatch *source)
+{
+	FOR_EACH (Definer *, known, symbol->definers)
+		if (known->target == target)
+			return known;
+	Definer *definer = g_new(Definer, 1);
+	*definer = (Definer){ .target = target,
+		                  .source = source,
+		                  .weak = source && (source->is_inline || source->entity->weak) };
+	g_ptr_array_add(symbol->definers, definer);
+	return definer;
+}
+
+const char *missing_link_name(const Missing *symbol)
+{
+	return symbol->mangled ? symbol->mangled : symbol->name;
+}
+
+bool definer_is_sure(const Definer *definer)
+{
+	return definer->in_binary || (definer->source && definer->source->kind == MATCH_DEFINITION);
+}
+
+bool missing_has_library(const Missing *symbol)
+{
+	FOR_EACH (const Definer *, definer, symbol->definers)
+		if (definer_is_sure(definer) && target_is_library(definer->target))
+			return true;
+	return false;
+}

@@ -1,0 +1,395 @@
+/* A shared library on the link line defines the symbol, and keeps it to itself. */
+#include "fix/code_edit.h"
+#include "fix/locate/code_facts.h"
+#include "fix/fixers/export_macro.h"
+#include "fix/fixers/fixers.h"
+#include "project/value.h"
+#include "symbols/source_declarator.h"
+#include "symbols/source_match.h"
+
+#define VARIANTS 3
+
+/* The patch that follows the neighbours, and two that make another choice where there is one. */
+typedef enum {
+	VARIANT_USUAL,
+	VARIANT_OTHER_EXTENT, /* the member for the class, or the class for the member */
+	VARIANT_OTHER_MACRO,
+} Variant;
+
+typedef struct {
+	CodeEdit *edit;
+	GPtrArray *names, *macros, *evidence; /* of const char * */
+	GPtrArray *libraries;
+} Patch;
+
+typedef struct {
+	ExportScope scope;
+	Missing *symbol;
+	const Definer *definer;
+	const SourceMatch *definition; /* or NULL */
+	GArray *places;                /* of SourceMatch: the declarations that need the macro */
+	GArray *macros;                /* of ExportMacro */
+} Hidden;
+
+/* The linked shared library that the definer is, or that holds its objects. */
+static const Target *find_carrier(const Inquiry *inquiry, const Target *definer)
+{
+	if (definer->type == TARGET_SHARED || definer->type == TARGET_UNKNOWN)
+		return !array_has(inquiry->failed, definer) && facts_in_link(inquiry, definer) ? definer
+		                                                                               : NULL;
+	if (definer->type != TARGET_OBJECT)
+		return NULL;
+	const Project *project = inquiry->bench->project;
+	FOR_EACH (const Target *, target, project->targets) {
+		bool holds = strings_have(target->object_libraries, definer->name);
+		FOR_EACH (const Item *, link, target->links)
+			holds |= project_find_target(project, link->value) == definer;
+		if (holds && target->type == TARGET_SHARED && find_carrier(inquiry, target))
+			return target;
+	}
+	return NULL;
+}
+
+static bool is_data(const Missing *symbol)
+{
+	const SourceMatch *match = symbol->matches->len ? symbol->matches->pdata[0] : NULL;
+	return match && match->entity->kind == ENTITY_DATA && match->kind != MATCH_CLASS;
+}
+
+static bool exports_all(const Target *library)
+{
+	return !value_is_off(target_property(library, "WINDOWS_EXPORT_ALL_SYMBOLS"));
+}
+
+/* Whether the library is known to export only what is marked. */
+static bool hides_by_default(const Hidden *hidden)
+{
+	const Target *compiled = hidden->definer->target;
+	if (facts_on_windows(hidden->scope.inquiry))
+		return !exports_all(hidden->scope.library) || is_data(hidden->symbol) ||
+		       hidden->symbol->parsed->of_class;
+	bool c = hidden->definition && source_is_c(hidden->definition->file);
+	const char *preset =
+		target_property(compiled, c ? "C_VISIBILITY_PRESET" : "CXX_VISIBILITY_PRESET");
+	return g_strcmp0(preset, "hidden") == 0;
+}
+
+static void add_place(Hidden *hidden, const SourceMatch *like, const Entity *entity)
+{
+	SourceMatch place = *like;
+	place.entity = entity;
+	place.line = outline_line(place.outline, entity->name);
+	g_array_append_val(hidden->places, place);
+}
+
+/* GCC wants the attribute on "extern template", which comes first; MSVC refuses it there. */
+static void add_instantiation(Hidden *hidden)
+{
+	const Entity *defined = hidden->definition->entity;
+	FOR_EACH (const SourceMatch *, match, hidden->symbol->matches) {
+		if (facts_on_windows(hidden->scope.inquiry) || !source_is_header(match->file))
+			continue;
+		FOR_EACH (const Entity *, entity, match->outline->entities) {
+			if (entity->instantiation && !entity->defined && match_leaf(entity, defined->leaf) &&
+			    signature_compare(entity, hidden->symbol->parsed, NULL) != LIKENESS_DIFFERENT) {
+				add_place(hidden, match, entity);
+				return;
+			}
+		}
+	}
+	add_place(hidden, hidden->definition, defined);
+}
+
+static void find_places(Hidden *hidden)
+{
+	const SourceMatch *definition = hidden->definition;
+	if (definition && definition->entity->instantiation) {
+		add_instantiation(hidden);
+		return;
+	}
+	const SourceUnit *unit =
+		definition ? source_units_get(hidden->scope.inquiry->units, definition->file) : NULL;
+	FOR_EACH (const SourceMatch *, match, hidden->symbol->matches)
+		if (match->kind == MATCH_DECLARATION && (!unit || unit_has_file(unit, match->file)) &&
+		    !match->entity->is_template)
+			add_place(hidden, match, match->entity);
+	if (hidden->places->len == 0 && definition && definition->kind == MATCH_DEFINITION)
+		add_place(hidden, definition, definition->entity);
+}
+
+static const SourceMatch *first_place(const Hidden *hidden)
+{
+	return &g_array_index(hidden->places, SourceMatch, 0);
+}
+
+static const Entity *class_of(const Entity *entity)
+{
+	return entity->is_friend || entity->kind == ENTITY_CLASS ? NULL : entity->owner;
+}
+
+/* The mark that the symbol has already, on a declaration or on its class. */
+static ExportMark present_mark(const Hidden *hidden)
+{
+	ExportMark mark = { 0 };
+	for (guint at = 0; !mark.kind && at < hidden->places->len; at++) {
+		const SourceMatch *place = first_place(hidden) + at;
+		mark = export_mark_read(&hidden->scope, place->file, place->entity);
+		if (!mark.kind && class_of(place->entity))
+			mark = export_mark_read(&hidden->scope, place->file, place->entity->owner);
+	}
+	return mark;
+}
+
+static bool has_marked_member(const Hidden *hidden, const SourceMatch *place, const Entity *class)
+{
+	FOR_EACH (const Entity *, entity, place->outline->entities)
+		if (class_of(entity) == class &&
+		    export_mark_read(&hidden->scope, place->file, entity).kind == MARK_EXPORT)
+			return true;
+	return false;
+}
+
+static const Entity *choose_extent(const Hidden *hidden, const SourceMatch *place,
+                                   const ExportMacro *macro, Variant variant)
+{
+	const Entity *class = class_of(place->entity);
+	if (!class || macro->mark.has_extern || macro->mark.wraps_type ||
+	    has_marked_member(hidden, place, class))
+		return place->entity;
+	bool member = (macro->on_members > 0 && macro->on_classes == 0) ||
+	              (facts_on_windows(hidden->scope.inquiry) && exports_all(hidden->scope.library) &&
+	               macro->on_classes == 0);
+	return member != (variant == VARIANT_OTHER_EXTENT) ? place->entity : class;
+}
+
+static bool insert_mark(CodeEdit *edit, const SourceMatch *place, const Entity *entity,
+                        const ExportMark *mark)
+{
+	g_autoptr(GArray) tokens = tokens_between(entity->specifiers, entity->name);
+	const Token *token = &g_array_index(tokens, Token, 0), *end = token + tokens->len;
+	while (entity->kind == ENTITY_CLASS && token < end &&
+	       !token_among(token++, " class struct union "))
+		continue;
+	while (token < end && (token_mark(token) == '[' || token_is(token, "alignas")))
+		token = MAX(tokens_skip_attribute(token, end), token + 1);
+	bool pointer =
+		tokens_find_mark(token, end, '*') < end || tokens_find_mark(token, end, '&') < end;
+	const char *replaced =
+		token < end && token_is(token, "extern") && mark->has_extern ? "extern " : "";
+	if (mark->after_type && !pointer && !*replaced)
+		token = end;
+	while (token < end && !*replaced &&
+	       (token_is(token, "friend") ||
+	        (mark->after_keyword && token_among(token, " static extern virtual "))))
+		token++;
+	const char *at = token < end ? token->start : entity->name;
+	bool wraps = mark->wraps_type && token < end;
+	g_autofree char *text = g_strconcat(mark->text, wraps ? "(" : " ", NULL);
+	if (wraps)
+		code_edit_insert(edit, place->file, place->outline, end[-1].start + end[-1].length,
+		                 end[-1].start + end[-1].length == entity->name ? ") " : ")");
+	return code_edit_replace(edit, place->file, place->outline, at, strlen(replaced), text);
+}
+
+static void mark_place(const Hidden *hidden, const SourceMatch *place, const ExportMacro *macro,
+                       Variant variant, Patch *patch)
+{
+	Inquiry *inquiry = hidden->scope.inquiry;
+	const Entity *entity = choose_extent(hidden, place, macro, variant);
+	if (!insert_mark(patch->edit, place, entity, &macro->mark))
+		return;
+	g_autofree char *include = export_macro_include(&hidden->scope, macro, place->file);
+	if (include)
+		code_edit_include(patch->edit, place->file, place->outline, include);
+	g_autofree char *name = entity_qualified_name(entity);
+	report_add_line(inquiry->report, patch->names, "%s", name);
+	report_add_line(inquiry->report, patch->macros, "%s", macro->mark.text);
+	array_add_once(patch->libraries, hidden->scope.library);
+	if (macro->seen_in)
+		report_add_line(inquiry->report, patch->evidence,
+		                "its neighbours in %s are exported with %s", macro->seen_in,
+		                macro->mark.text);
+	else
+		report_add_line(inquiry->report, patch->evidence, "%s defines the export macro %s",
+		                macro->header ? macro->header : "generate_export_header()",
+		                macro->mark.text);
+}
+
+static void add_to_patch(const Hidden *hidden, Variant variant, Patch *patch)
+{
+	guint choice = variant == VARIANT_OTHER_MACRO && hidden->macros->len > 1;
+	const ExportMacro *macro = &g_array_index(hidden->macros, ExportMacro, choice);
+	const SourceMatch *definition = hidden->definition;
+	/* Where only definitions carry the macro, so does this one. MSVC refuses such a mix. */
+	if (definition && definition->kind == MATCH_DEFINITION && !hidden->symbol->parsed->of_class &&
+	    g_strcmp0(macro->seen_in, definition->file) == 0 && !definition->entity->instantiation &&
+	    !class_of(first_place(hidden)->entity) && !facts_on_windows(hidden->scope.inquiry)) {
+		mark_place(hidden, definition, macro, variant, patch);
+		return;
+	}
+	for (guint at = 0; at < hidden->places->len; at++)
+		mark_place(hidden, first_place(hidden) + at, macro, variant, patch);
+}
+
+/* A header that the definition does not include may have the macro already. */
+static const SourceMatch *find_unseen_export(const Hidden *hidden)
+{
+	if (!hidden->definition || first_place(hidden)->entity != hidden->definition->entity)
+		return NULL;
+	FOR_EACH (const SourceMatch *, match, hidden->symbol->matches)
+		if (match->kind == MATCH_DECLARATION && source_is_header(match->file) &&
+		    export_mark_read(&hidden->scope, match->file, match->entity).kind == MARK_EXPORT)
+			return match;
+	return NULL;
+}
+
+static void include_header(const Hidden *hidden, const SourceMatch *header, Patch *patch)
+{
+	const SourceMatch *definition = hidden->definition;
+	Report *report = hidden->scope.inquiry->report;
+	g_autofree char *spelling =
+		code_include_spelling(definition->file, header->file, hidden->definer->target);
+	code_edit_include(patch->edit, definition->file, definition->outline, spelling);
+	report_add_line(report, patch->names, "%s", hidden->symbol->parsed->qualified);
+	report_add_line(report, patch->macros, "the declaration in %s", header->file);
+	report_add_line(report, patch->evidence, "%s does not include %s, which has the export macro",
+	                definition->file, header->file);
+	array_add_once(patch->libraries, hidden->scope.library);
+}
+
+static const char *advise(const Hidden *hidden, const ExportMark *present)
+{
+	Inquiry *inquiry = hidden->scope.inquiry;
+	const Target *library = hidden->scope.library;
+	if (library->imported)
+		return "The library is built elsewhere. Use a build of it that exports the symbol, or "
+			   "another of its interfaces.";
+	if (present->kind == MARK_HIDDEN)
+		return report_format(inquiry->report,
+		                     "It is hidden on purpose, with %s. Use a public interface, or decide "
+		                     "to export it.",
+		                     present->text);
+	if (present->kind == MARK_EXPORT)
+		return report_format(inquiry->report,
+		                     "It has %s already. Check that this exports while %s is compiled, and "
+		                     "that no version script or list of exports leaves the symbol out.",
+		                     present->text, library->name);
+	if (facts_on_windows(inquiry) && exports_all(library))
+		return "WINDOWS_EXPORT_ALL_SYMBOLS does not cover data: its users must see "
+			   "__declspec(dllimport), so it needs an export macro.";
+	if (hidden->macros && hidden->macros->len > 0)
+		return "Mark it with the library's export macro.";
+	return report_format(
+		inquiry->report,
+		"No export macro of %s was found. Make one with generate_export_header() "
+		"and mark the symbol, or add it to the library's version script or .def file.",
+		library->name);
+}
+
+static void take(Hidden *hidden, const ExportMark *present)
+{
+	Inquiry *inquiry = hidden->scope.inquiry;
+	const char *library = hidden->scope.library->name;
+	const char *where = hidden->definition ? facts_place(inquiry, hidden->definition)
+	                                       : hidden->scope.library->artifact;
+	inquiry_account(inquiry, hidden->symbol, library, where);
+	inquiry_conclude(inquiry, REASON_NOT_EXPORTED,
+	                 report_format(inquiry->report, "%s defines `%s` but does not export it",
+	                               library, hidden->symbol->parsed->qualified),
+	                 advise(hidden, present));
+}
+
+static bool is_in_library(const Hidden *hidden)
+{
+	const Definer *definer = hidden->definer;
+	const SourceMatch *source = definer->source;
+	if (definer->hidden || definer->in_binary)
+		return !source || !source->local;
+	if (!source || source->local || source->is_inline)
+		return false;
+	/* A DLL does not show what it hides, and neither does a stripped library. But where a built one
+	 * lacks a definition that stands in an #if, that is the likelier reason. */
+	if (source->entity->conditional && !facts_on_windows(hidden->scope.inquiry) &&
+	    inquiry_binary(hidden->scope.inquiry, hidden->scope.library))
+		return false;
+	return source->kind == MATCH_DEFINITION ||
+	       (source->kind == MATCH_CLASS && hidden->symbol->parsed->of_class);
+}
+
+/* Without a binary or a property to say so, marked neighbours show that marks are needed. */
+static bool is_surely_hidden(const Hidden *hidden, const ExportMark *present)
+{
+	const Definer *definer = hidden->definer;
+	bool windows = facts_on_windows(hidden->scope.inquiry);
+	if (definer->hidden || present->kind == MARK_HIDDEN)
+		return true;
+	if (definer->in_binary && definer->target == hidden->scope.library)
+		return windows && is_data(hidden->symbol) && !present->kind;
+	if (present->kind)
+		return false;
+	return hides_by_default(hidden) || (!windows && hidden->macros && hidden->macros->len > 0 &&
+	                                    g_array_index(hidden->macros, ExportMacro, 0).seen_in);
+}
+
+static void examine(Hidden *hidden, Patch *patches)
+{
+	g_autoptr(GArray) places = hidden->places = g_array_new(false, false, sizeof(SourceMatch));
+	g_autoptr(GArray) macros = NULL;
+	if (!hidden->scope.library->imported)
+		find_places(hidden);
+	if (places->len > 0)
+		macros = hidden->macros = export_macros_find(
+			&hidden->scope, first_place(hidden),
+			(hidden->definition ? hidden->definition : first_place(hidden))->file);
+	ExportMark present = present_mark(hidden);
+	if (!is_surely_hidden(hidden, &present))
+		return;
+	take(hidden, &present);
+	if (present.kind || places->len == 0)
+		return;
+	const SourceMatch *header = find_unseen_export(hidden);
+	for (Variant variant = 0; variant < VARIANTS; variant++) {
+		if (header)
+			include_header(hidden, header, patches + variant);
+		else if (macros->len > 0)
+			add_to_patch(hidden, variant, patches + variant);
+	}
+}
+
+static void propose(Inquiry *inquiry, Patch *patch)
+{
+	g_autofree char *macros = strings_enumerate(patch->macros, 3);
+	g_autofree char *summary =
+		g_strdup_printf("export %s with %s", facts_list(inquiry, patch->names), macros);
+	Candidate *candidate = code_edit_propose(patch->edit, inquiry, summary);
+	if (candidate) {
+		g_ptr_array_extend(candidate->fix->evidence, patch->evidence, NULL, NULL);
+		FOR_EACH (const Target *, library, patch->libraries)
+			candidate_touch(candidate, library);
+	}
+	code_edit_free(patch->edit);
+	g_ptr_array_unref(patch->names);
+	g_ptr_array_unref(patch->macros);
+	g_ptr_array_unref(patch->evidence);
+	g_ptr_array_unref(patch->libraries);
+}
+
+void fix_export(Inquiry *inquiry)
+{
+	Patch patches[VARIANTS];
+	for (Variant variant = 0; variant < VARIANTS; variant++)
+		patches[variant] = (Patch){ code_edit_new(), g_ptr_array_new(), g_ptr_array_new(),
+			                        g_ptr_array_new(), g_ptr_array_new() };
+	FOR_EACH (Missing *, symbol, inquiry->missing) {
+		FOR_EACH (const Definer *, definer, symbol->definers) {
+			Hidden hidden = { { inquiry, find_carrier(inquiry, definer->target) },
+				              symbol,
+				              definer,
+				              .definition = definer->source };
+			if (!symbol->accounted && hidden.scope.library && is_in_library(&hidden))
+				examine(&hidden, patches);
+		}
+	}
+	for (Variant variant = 0; variant < VARIANTS; variant++)
+		propose(inquiry, patches + variant);
+}

@@ -1,0 +1,140 @@
+#include "fix/locate/header_owners.h"
+
+#include "base/files.h"
+
+struct Headers {
+	const Inquiry *inquiry;
+	GHashTable *by_stem; /* a file name without its ending, to the sources that have it */
+	GHashTable *listed;  /* a header that a wrapper's call names, to its Targets */
+	GHashTable *offered; /* an include folder, to the libraries that offer it */
+	GHashTable *owners;  /* path to Targets */
+};
+
+static GHashTable *new_table_of_arrays(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+	                             (GDestroyNotify)g_ptr_array_unref);
+}
+
+static GPtrArray *array_at(GHashTable *table, const char *key)
+{
+	GPtrArray *array = g_hash_table_lookup(table, key);
+	if (!array) {
+		array = g_ptr_array_new();
+		g_hash_table_insert(table, g_strdup(key), array);
+	}
+	return array;
+}
+
+static char *join_relative(const char *folder, const char *name)
+{
+	g_autofree char *rooted = g_strconcat("/", folder, NULL);
+	g_autofree char *path = g_canonicalize_filename(name, rooted);
+	return g_strdup(path + strspn(path, "/"));
+}
+
+/* A header-only library's wrapper often takes its headers and does nothing with them. */
+static void index_listed(Headers *headers, Target *target)
+{
+	const Call *wrapper = target->call ? target->call->caller : NULL;
+	for (const char *const *word = wrapper ? wrapper->arguments : NULL; word && *word; word++) {
+		g_autofree char *path =
+			source_is_header(*word) ? join_relative(target->folder, *word) : NULL;
+		if (path)
+			array_add_once(array_at(headers->listed, path), target);
+	}
+}
+
+static void index_files(Headers *headers)
+{
+	const Workbench *bench = headers->inquiry->bench;
+	FOR_EACH (char *, path, tree_files(bench->tree)) {
+		if (source_is_header(path) || !inquiry_owners(headers->inquiry, path)->len)
+			continue;
+		g_autofree char *stem = path_stem(path);
+		g_ptr_array_add(array_at(headers->by_stem, stem), path);
+	}
+	FOR_EACH (Target *, target, bench->project->targets) {
+		if (!target_is_library(target))
+			continue;
+		index_listed(headers, target);
+		FOR_EACH (const Item *, folder, target->includes)
+			if (folder->scope != SCOPE_PRIVATE)
+				array_add_once(array_at(headers->offered, folder->value), target);
+	}
+}
+
+Headers *headers_new(const Inquiry *inquiry)
+{
+	Headers *headers = g_new(Headers, 1);
+	*headers = (Headers){ inquiry, new_table_of_arrays(), new_table_of_arrays(),
+		                  new_table_of_arrays(), new_table_of_arrays() };
+	return headers;
+}
+
+void headers_free(Headers *headers)
+{
+	g_hash_table_unref(headers->by_stem);
+	g_hash_table_unref(headers->listed);
+	g_hash_table_unref(headers->offered);
+	g_hash_table_unref(headers->owners);
+	g_free(headers);
+}
+
+static void add_libraries(const Headers *headers, GPtrArray *owners, const GPtrArray *targets)
+{
+	FOR_EACH (const Target *, target, targets) {
+		if (target_is_library(target))
+			array_add_once(owners, target);
+		if (target->type != TARGET_OBJECT)
+			continue;
+		FOR_EACH (const Target *, taker, headers->inquiry->bench->project->targets)
+			if (target_is_library(taker) && strings_have(taker->object_libraries, target->name))
+				array_add_once(owners, taker);
+	}
+}
+
+static void add_by_stem(Headers *headers, GPtrArray *owners, const char *header)
+{
+	g_autofree char *stem = path_stem(header);
+	unsigned best = 0;
+	FOR_EACH (const char *, source, array_at(headers->by_stem, stem)) {
+		unsigned nearness = source_nearness(header, source);
+		if (nearness < best)
+			continue;
+		if (nearness > best)
+			g_ptr_array_set_size(owners, 0);
+		best = nearness;
+		add_libraries(headers, owners, inquiry_owners(headers->inquiry, source));
+	}
+}
+
+static void add_by_include_folder(const Headers *headers, GPtrArray *owners, const char *header)
+{
+	g_autofree char *folder = g_strdup(header);
+	GPtrArray *offering = NULL;
+	for (char *slash; !offering && (slash = strrchr(folder, '/'));) {
+		*slash = '\0';
+		offering = g_hash_table_lookup(headers->offered, folder);
+	}
+	/* A folder that many libraries offer says nothing about any of them. */
+	if (offering && offering->len <= 2)
+		g_ptr_array_extend(owners, offering, NULL, NULL);
+}
+
+const GPtrArray *headers_owners(Headers *headers, const char *path)
+{
+	GPtrArray *owners = g_hash_table_lookup(headers->owners, path);
+	if (owners)
+		return owners;
+	if (g_hash_table_size(headers->owners) == 0)
+		index_files(headers);
+	owners = array_at(headers->owners, path);
+	add_libraries(headers, owners, inquiry_owners(headers->inquiry, path));
+	add_libraries(headers, owners, array_at(headers->listed, path));
+	if (!owners->len && source_is_header(path))
+		add_by_stem(headers, owners, path);
+	if (!owners->len && source_is_header(path))
+		add_by_include_folder(headers, owners, path);
+	return owners;
+}

@@ -1,0 +1,88 @@
+#include "fix/locate/hints.h"
+
+#include "base/files.h"
+#include "fix/locate/users.h"
+#include "cmake/model/words.h"
+
+#define OTHER_LANGUAGES ".s .S .asm .nasm .f .F .f90 .F90 .ispc .y .yy .l .ll"
+
+/* A generator mostly writes a pair, such as wire.pb.h and wire.pb.cc. */
+static const char *generated_partner(const Inquiry *inquiry, const Target *library,
+                                     const char *header)
+{
+	size_t stem = path_extension(header) - path_name(header);
+	FOR_EACH (const Item *, source, library->sources) {
+		const char *name = path_name(source->value);
+		if (path_extension(name) == name + stem && strncmp(name, path_name(header), stem) == 0 &&
+		    !tree_has_file(inquiry->bench->tree, source->value))
+			return name;
+	}
+	return NULL;
+}
+
+static void ask_generated_sources(const Inquiry *inquiry, Missing *symbol, const char *header)
+{
+	FOR_EACH (const Target *, library, inquiry->bench->project->targets) {
+		const char *partner =
+			target_is_library(library) ? generated_partner(inquiry, library, header) : NULL;
+		if (partner)
+			missing_add_definer(symbol, library, NULL)->hint = partner;
+	}
+}
+
+static void ask_other_languages(const Inquiry *inquiry, Missing *symbol)
+{
+	FOR_EACH (const Target *, library, inquiry->bench->project->targets)
+		FOR_EACH (const Item *, source, library->sources)
+			if (target_is_library(library) &&
+			    name_among(path_extension(source->value), OTHER_LANGUAGES) &&
+			    file_has_word(inquiry->bench->tree, source->value, symbol->parsed->leaf))
+				missing_add_definer(symbol, library, NULL)->hint = source->value;
+}
+
+void hints_for_symbol(const Inquiry *inquiry, Missing *symbol)
+{
+	if (!symbol->parsed->parameters)
+		ask_other_languages(inquiry, symbol);
+	/* What the tree declares is not from a generated header. */
+	if (symbol->definers->len || symbol->matches->len || !symbol->user_files->len)
+		return;
+	const char *user = symbol->user_files->pdata[0];
+	g_autoptr(GPtrArray) includes = source_includes(inquiry->bench->tree, user);
+	FOR_EACH (const char *, header, includes)
+		if (*path_extension(header) && !source_units_resolve(inquiry->units, user, header))
+			ask_generated_sources(inquiry, symbol, header);
+}
+
+static bool offers_generated_folder(const Target *library)
+{
+	FOR_EACH (const Item *, folder, library->includes)
+		if (folder->scope != SCOPE_PRIVATE && *folder->value == '/')
+			return !library->imported;
+	return false;
+}
+
+/* configure_file() runs in the folder that has the template, or in one above. */
+static void ask_templates(const Inquiry *inquiry, Missing *header)
+{
+	const Project *project = inquiry->bench->project;
+	const char *template = source_units_resolve(inquiry->units, "", path_name(header->name));
+	if (!template || g_str_equal(path_name(template), path_name(header->name)))
+		return;
+	size_t nearest = 0;
+	FOR_EACH (const Target *, library, project->targets)
+		if (offers_generated_folder(library) && path_below(library->folder, template))
+			nearest = MAX(nearest, strlen(library->folder));
+	FOR_EACH (const Target *, library, project->targets)
+		if (offers_generated_folder(library) && path_below(library->folder, template) &&
+		    strlen(library->folder) == nearest)
+			missing_add_definer(header, library, NULL)->hint = template;
+}
+
+void hints_for_header(const Inquiry *inquiry, Missing *header)
+{
+	ask_generated_sources(inquiry, header, header->name);
+	/* A build tree has what configure_file() makes. */
+	if (!header->definers->len && !inquiry->bench->project->build_folder)
+		ask_templates(inquiry, header);
+}

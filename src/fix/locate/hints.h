@@ -1,0 +1,10 @@
+/* Where the finder of definitions cannot look: assembly and other languages, and files that only
+ * the build will make. Names still point to the library there. */
+#pragma once
+
+#include "fix/context.h"
+
+/* Adds Definers, each with its `hint`, for a symbol that no C or C++ text defines. */
+void hints_for_symbol(const Inquiry *inquiry, Missing *symbol);
+/* The same for a header that the tree does not have. */
+void hints_for_header(const Inquiry *inquiry, Missing *header);

@@ -1,0 +1,13 @@
+/* Outside libraries that a project names through a variable or by a file, and not by a target. */
+#pragma once
+
+#include "fix/context.h"
+
+/* Looks for `symbol` in the library files that other targets link. The result, which belongs to
+ * the inquiry, has as its one item the argument that names the file there; NULL without one. */
+const KnownLibrary *prebuilt_find(Inquiry *inquiry, const Missing *symbol);
+
+/* New text such as "${ZLIB_LIBRARIES}", if the project's lists say that and never `imported`. */
+char *prebuilt_variable_for(const SourceTree *tree, const char *imported);
+
+void prebuilt_free(void *library);

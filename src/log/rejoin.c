@@ -1,0 +1,208 @@
+#include "log/rejoin.h"
+
+#include "log/clean.h"
+
+enum {
+	NARROWEST_CONSOLE = 78,
+	WIDEST_CONSOLE = 400,
+	MAX_PIECES = 64,
+};
+
+typedef struct {
+	GRegex *msvc_head;  /* of a message that MSBuild may wrap */
+	GRegex *own_line;   /* what a tool says at most once in a line */
+	GRegex *line_break; /* ends with the space that was a line break */
+} Patterns;
+
+struct LogMender {
+	LogLineTaker take;
+	void *data;
+	const Patterns *patterns;
+	GArray *held; /* of LogLine, which own their text */
+	GString *buffer;
+};
+
+#define PROGRESS "\\[ *\\d+(?:/\\d+|%)\\] "
+#define MAKE_FAILURE "(?:mingw32-|g)?make(?:\\[\\d+\\])?: \\*\\*\\* "
+#define STAMP "\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z "
+#define DRIVE_PATH "[A-Za-z]:[\\\\/][^:*?\"<>|]{1,260}?"
+#define CTEST_RESULT "\\d+/\\d+ Test +#"
+
+/* A line that has two of these is several lines. */
+static const char *const own_line_signs[] = {
+	"(?:^| )(?:" PROGRESS "|" MAKE_FAILURE "|" STAMP "|" CTEST_RESULT ")",
+	"(?:^| )(?:FAILED: |ninja: (?:build stopped|error)|collect2: |jom: |NMAKE : )",
+	"(?:^| )(?:CMake Error|-- Configuring (?:incomplete|done)|>>> referenced by )",
+	"\\d\\)?: (?:fatal )?(?:error|note)(?: [A-Z]+\\d+)?: ",
+	" error LNK\\d+: |: undefined reference to |, referenced from:|: linker command failed",
+	NULL,
+};
+
+/* What a line begins with. */
+static const char *const line_starts[] = {
+	PROGRESS,
+	MAKE_FAILURE,
+	STAMP,
+	CTEST_RESULT,
+	"FAILED: |ninja: |collect2(?:\\.exe)?: |jom: |NMAKE : |LINK : |>>> |: && |##\\[",
+	"CMake (?:Error|Warning)|-- [A-Z]|Call Stack \\(|Undefined symbols for |nv(?:cc|link) "
+	"(?:fatal|error)",
+	"In file included from |compilation terminated|\\d+ \\| |\"[^\"]{1,2000}\", referenced from:",
+	"\\d+>(?:[A-Za-z]:|---|\\S+\\.obj | \\[CMake)|\\w+Error: ",
+	"(?<!from )\\S{1,400}:\\d+:\\d+: ",
+	"(?<![^'’]: |> |from |\\* )\\S{1,400}(?::\\d+(?:: |：)|:\\(\\.\\w|\\.o\\)?: [Ii]n "
+	"f|\\.(?:c|cc|cpp|h): In )",
+	DRIVE_PATH "(?:\\(\\d+(?:,\\d+)?\\) ?:|\\.(?:exe|dll|cc|cpp) : )",
+	"(?<!: )\\S{1,400}\\.(?:obj\\)?|exe|dll) : ",
+	"(?<!: )\\S{0,400}(?:\\bld(?:\\.\\w+)?|lld-link|mold|clang\\S{0,5}|[gc]\\+\\+|cc1plus): ",
+	NULL,
+};
+
+/* What a line ends with. */
+static const char *const line_ends[] = {
+	"\\] (?:Building \\w+ object|Linking \\w+ (?:executable|\\w+ library)|Built target) \\S+",
+	"proj\\]|\\] (?:Error|Fehler) \\d+|with the following output:|&& :|-- FAILED\\.| ------",
+	NULL,
+};
+
+static GRegex *compile(const char *pattern)
+{
+	return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+}
+
+static void *compile_patterns(G_GNUC_UNUSED void *unused)
+{
+	static Patterns patterns;
+	g_autofree char *signs = g_strjoinv("|", (char **)own_line_signs);
+	g_autofree char *starts = g_strjoinv("|", (char **)line_starts);
+	g_autofree char *ends = g_strjoinv("|", (char **)line_ends);
+	g_autofree char *breaks = g_strdup_printf("(?:%s) (?!\\(ignored)| (?=%s)", ends, starts);
+	patterns.msvc_head = compile(
+		": (?:[\\w ]{1,20} )?(?:error|warning) ?(?:[A-Z]+\\d+)? ?:| (?:C|LNK|MSB)\\d{4} ?:");
+	patterns.own_line = compile(signs);
+	patterns.line_break = compile(breaks);
+	return &patterns;
+}
+
+static void clear_held_line(void *line)
+{
+	g_free((char *)((LogLine *)line)->whole);
+}
+
+LogMender *log_mender_new(LogLineTaker take, void *data)
+{
+	static GOnce once = G_ONCE_INIT;
+	LogMender *mender = g_new(LogMender, 1);
+	*mender = (LogMender){ take, data, g_once(&once, compile_patterns, NULL),
+		                   g_array_new(false, false, sizeof(LogLine)), g_string_new(NULL) };
+	g_array_set_clear_func(mender->held, clear_held_line);
+	return mender;
+}
+
+void log_mender_free(LogMender *mender)
+{
+	g_array_unref(mender->held);
+	g_string_free(mender->buffer, true);
+	g_free(mender);
+}
+
+static bool is_run_together(const LogMender *mender, const LogLine *line)
+{
+	g_autoptr(GMatchInfo) match = NULL;
+	return line->length >= NARROWEST_CONSOLE &&
+	       g_regex_match_full(mender->patterns->own_line, line->text, line->length, 0, 0, &match,
+	                          NULL) &&
+	       g_match_info_next(match, NULL);
+}
+
+static void pass_on(LogMender *mender, const LogLine *line)
+{
+	if (!is_run_together(mender, line)) {
+		mender->take(line, mender->data);
+		return;
+	}
+	g_autoptr(GMatchInfo) match = NULL;
+	g_regex_match_full(mender->patterns->line_break, line->text, line->length, 0, 0, &match, NULL);
+	for (int start = 0, end; start < (int)line->length; start = end) {
+		end = (int)line->length;
+		if (g_match_info_matches(match)) {
+			g_match_info_fetch_pos(match, 0, NULL, &end);
+			g_match_info_next(match, NULL);
+		}
+		LogLine piece = { .number = line->number };
+		log_clean(line->text + start, end - start, mender->buffer, &piece);
+		mender->take(&piece, mender->data);
+	}
+}
+
+void log_mender_flush(LogMender *mender)
+{
+	for (guint i = 0; i < mender->held->len; i++)
+		pass_on(mender, &g_array_index(mender->held, LogLine, i));
+	g_array_set_size(mender->held, 0);
+}
+
+static long columns(const LogLine *line)
+{
+	return line->margin + g_utf8_strlen(line->text, line->length);
+}
+
+static bool has_head(const LogMender *mender, const char *text)
+{
+	return g_regex_match(mender->patterns->msvc_head, text, 0, NULL);
+}
+
+static bool starts_with_drive(const char *text)
+{
+	text += strspn(text, " ");
+	return g_ascii_isalpha(text[0]) && text[1] == ':' && text[2] == '\\';
+}
+
+/* Only the project's name in brackets shows for sure where a wrapped message ends. */
+static bool join_held(LogMender *mender, const LogLine *last)
+{
+	LogLine joined = g_array_index(mender->held, LogLine, 0);
+	size_t indent = joined.margin + strspn(joined.text, " ");
+	long width = columns(&joined);
+	g_autoptr(GString) text = g_string_new(joined.text);
+	for (guint i = 1; i <= mender->held->len; i++) {
+		const LogLine *piece =
+			i < mender->held->len ? &g_array_index(mender->held, LogLine, i) : last;
+		g_string_append(text, piece->text + MIN(indent, strspn(piece->text, " ")));
+	}
+	if (!g_str_has_suffix(text->str, "proj]") || !has_head(mender, text->str))
+		return false;
+	bool usual_width = width % 40 == 39 || width % 40 == 0;
+	if (has_head(mender, last->text) &&
+	    (!usual_width || starts_with_drive(last->text) || has_head(mender, joined.text)))
+		return false;
+	joined.text = joined.whole = text->str;
+	joined.length = text->len;
+	mender->take(&joined, mender->data);
+	g_array_set_size(mender->held, 0);
+	return true;
+}
+
+void log_mender_add(LogMender *mender, const LogLine *line)
+{
+	GArray *held = mender->held;
+	if (!line->length)
+		return;
+	bool ends = g_str_has_suffix(line->text, "]");
+	if (held->len && ends && !line->lane && join_held(mender, line))
+		return;
+	bool could_wrap = line->length + line->margin >= NARROWEST_CONSOLE &&
+	                  line->length <= WIDEST_CONSOLE && !g_str_has_suffix(line->text, "proj]");
+	bool continues = could_wrap && held->len && held->len < MAX_PIECES && !line->lane &&
+	                 ABS(columns(line) - columns(&g_array_index(held, LogLine, 0))) <= 1;
+	if (!continues)
+		log_mender_flush(mender);
+	if (!could_wrap) {
+		pass_on(mender, line);
+		return;
+	}
+	LogLine copy = *line;
+	copy.whole = g_strdup(line->whole);
+	copy.text = copy.whole + (line->text - line->whole);
+	g_array_append_val(held, copy);
+}

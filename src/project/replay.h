@@ -1,6 +1,0 @@
-#pragma once
-
-#include "project/build_model.h"
-
-/* Fills the model's project with what the commands in a trace declared. */
-bool replay_trace(BuildModel *model, const BuildTree *tree, const char *path, GError **error);

@@ -1,0 +1,268 @@
+#include "prove/affected.h"
+
+#include "base/files.h"
+#include "cmake/syntax/script.h"
+#include "project/graph.h"
+
+#include <stdlib.h>
+
+static const char *const code_endings[] = {
+	".c",   ".cc",  ".cpp", ".cxx", ".c++", ".cu",  ".hip",  ".m",   ".mm",
+	".s",   ".h",   ".hh",  ".hpp", ".hxx", ".h++", ".cuh",  ".inc", ".inl",
+	".ipp", ".tcc", ".tpp", ".txx", ".icc", ".ixx", ".cppm", NULL,
+};
+
+/* With one of these a link passes although symbols are missing or defined twice. */
+static const char *const silencing_flags[] = {
+	"unresolved-symbols",
+	"ignore-unresolved-symbol",
+	"allow-shlib-undefined",
+	"noinhibit-exec",
+	"dynamic_lookup",
+	"undefined,suppress",
+	"undefined suppress",
+	"undefined,warning",
+	"undefined warning",
+	"z,undefs",
+	"z undefs",
+	"/force",
+	"-force:",
+	"allow-multiple-definition",
+	"muldefs",
+	"--defsym",
+};
+
+/* Without one of these a shared library links although symbols are missing. */
+static const char *const strict_flags[] = { "--no-undefined", "z,defs", "z defs" };
+
+/* The key for files with an #include whose name comes from a macro. */
+#define ANY_FILE ""
+
+bool path_is_code(const char *path)
+{
+	g_autofree char *ending = g_ascii_strdown(path_extension(path), -1);
+	return g_strv_contains(code_endings, ending);
+}
+
+/* Such as config.h.in, from which CMake makes a config.h. */
+static bool is_template(const char *path)
+{
+	g_autofree char *made = path_stem(path);
+	return path_is_code(made);
+}
+
+/* The last part of the name that the directive at `hash` includes; NULL for another directive. */
+static char *included_name(const char *hash)
+{
+	const char *word = hash + 1 + strspn(hash + 1, " \t");
+	if (!g_str_has_prefix(word, "include") && !g_str_has_prefix(word, "import"))
+		return NULL;
+	const char *name = word + strcspn(word, " \t\"<\n");
+	name += strspn(name, " \t");
+	if (*name != '"' && *name != '<')
+		return g_strdup(ANY_FILE);
+	g_autofree char *path = g_strndup(name + 1, strcspn(name + 1, "\">\n"));
+	return g_ascii_strdown(path_name(g_strdelimit(path, "\\", '/')), -1);
+}
+
+/* Takes over `name`. */
+static void add_includer(GHashTable *includers, char *name, const char *path)
+{
+	GPtrArray *files = g_hash_table_lookup(includers, name);
+	files = files ? g_ptr_array_ref(files) : g_ptr_array_new();
+	g_ptr_array_add(files, (char *)path);
+	g_hash_table_insert(includers, name, files);
+}
+
+/* A link changes with the file behind it, as if it included that. */
+static void note_link(GHashTable *includers, const SourceTree *tree, const char *path)
+{
+	g_autofree char *full = g_build_filename(tree_top(tree), path, NULL);
+	g_autofree char *real = g_file_test(full, G_FILE_TEST_IS_SYMLINK) ? realpath(full, NULL) : NULL;
+	if (real)
+		add_includer(includers, g_ascii_strdown(path_name(real), -1), path);
+}
+
+static void note_includes(GHashTable *includers, const char *path, const char *text)
+{
+	for (const char *hash = text; (hash = strchr(hash, '#')); hash++) {
+		char *name = included_name(hash);
+		if (name)
+			add_includer(includers, name, path);
+	}
+}
+
+/* A file's name, in lower case, to the files that include one of that name. The build tool's own
+ * records would be exact, but know nothing of targets that were never built. */
+static GHashTable *find_includers(const Version *version)
+{
+	GHashTable *includers =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+	FOR_EACH (const char *, path, tree_files(version->tree)) {
+		bool scanned = path_is_code(path) || !*path_extension(path) ||
+		               g_str_has_suffix(path, ".def") || is_template(path);
+		g_autoptr(GBytes) bytes = scanned ? tree_read(version->tree, path) : NULL;
+		if (bytes && g_bytes_get_size(bytes))
+			note_includes(includers, path, g_bytes_get_data(bytes, NULL));
+		if (bytes)
+			note_link(includers, version->tree, path);
+	}
+	FOR_EACH (const Recipe *, recipe, version->model->recipes) {
+		FOR_EACH (const Item *, source, recipe->target->sources) {
+			if (!g_path_is_absolute(source->value) || !path_is_code(source->value))
+				continue;
+			g_autofree char *text = NULL;
+			bool generated_yet = g_file_get_contents(source->value, &text, NULL, NULL);
+			note_includes(includers, source->value, generated_yet ? text : "#include ANY");
+		}
+	}
+	return includers;
+}
+
+static void add_unseen(GPtrArray *queue, GHashTable *seen, const GPtrArray *files)
+{
+	for (guint i = 0; files && i < files->len; i++)
+		if (g_hash_table_add(seen, files->pdata[i]))
+			g_ptr_array_add(queue, files->pdata[i]);
+}
+
+/* The set of `files` and of all that include them, however indirectly. */
+static GHashTable *find_readers(const Version *version, const GPtrArray *files)
+{
+	GHashTable *readers = g_hash_table_new(g_str_hash, g_str_equal);
+	if (!files->len)
+		return readers;
+	g_autoptr(GHashTable) includers = find_includers(version);
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+	add_unseen(queue, readers, files);
+	FOR_EACH (const char *, path, files)
+		if (strpbrk(path_extension(path), "hHi"))
+			add_unseen(queue, readers, g_hash_table_lookup(includers, ANY_FILE));
+	FOR_EACH (const char *, path, queue) {
+		g_autofree char *name = g_ascii_strdown(path_name(path), -1), *made = path_stem(name);
+		add_unseen(queue, readers, g_hash_table_lookup(includers, name));
+		if (is_template(path))
+			add_unseen(queue, readers, g_hash_table_lookup(includers, made));
+	}
+	return readers;
+}
+
+static bool reads_any(const Recipe *recipe, GHashTable *files)
+{
+	FOR_EACH (const Item *, source, recipe->target->sources)
+		if (g_hash_table_contains(files, source->value))
+			return true;
+	if (!strstr(recipe->compiling, "-include") && !strstr(recipe->compiling, "/FI"))
+		return false;
+	GHashTableIter iterator;
+	void *path;
+	g_hash_table_iter_init(&iterator, files);
+	while (g_hash_table_iter_next(&iterator, &path, NULL))
+		if (strstr(recipe->compiling, path_name(path)))
+			return true;
+	return false;
+}
+
+static bool links_differ(const Target *old, const Target *new)
+{
+	if (old->links->len != new->links->len)
+		return true;
+	for (guint i = 0; i < old->links->len; i++) {
+		const Item *was = old->links->pdata[i], *is = new->links->pdata[i];
+		if (was->scope != is->scope || !g_str_equal(was->value, is->value))
+			return true;
+	}
+	return false;
+}
+
+static bool is_changed(const Target *target, const Version *before, const Version *after,
+                       GHashTable *readers)
+{
+	const Target *old = project_find_target(before->model->project, target->name);
+	if (!old || links_differ(old, target))
+		return true;
+	const Recipe *was = build_model_find(before->model, target->name);
+	const Recipe *is = build_model_find(after->model, target->name);
+	return is && (!was || !g_str_equal(was->compiling, is->compiling) ||
+	              !g_str_equal(was->linking, is->linking) || reads_any(is, readers));
+}
+
+/* The model's links pass through INTERFACE libraries; the File API's need no evaluating. */
+static void add_with_dependents(GHashTable *reached, const BuildModel *model, const Target *target)
+{
+	if (!target || !g_hash_table_add(reached, (Target *)target))
+		return;
+	g_autoptr(GPtrArray) dependents = graph_dependents(model->project, target);
+	FOR_EACH (Target *, dependent, dependents)
+		g_hash_table_add(reached, dependent);
+	const Recipe *recipe = build_model_find(model, target->name);
+	g_autoptr(GPtrArray) users = recipe ? recipe_with_users(recipe) : g_ptr_array_new();
+	FOR_EACH (const Recipe *, user, users)
+		g_hash_table_add(reached, (Target *)user->target);
+}
+
+GPtrArray *reach_of_patch(const Version *before, const Version *after, const GPtrArray *edited)
+{
+	const Project *project = after->model->project;
+	g_autoptr(GPtrArray) changed = tree_changed_paths(before->tree, after->tree);
+	g_autoptr(GPtrArray) code = g_ptr_array_new();
+	/* Nothing tells who reads a template, a linker script, or what a new find_package sets. */
+	bool everything = before->model->project->packages->len != project->packages->len;
+	FOR_EACH (char *, path, changed) {
+		if (path_is_code(path))
+			g_ptr_array_add(code, path);
+		else
+			everything |= !is_cmake_file(path);
+	}
+	g_autoptr(GHashTable) readers = find_readers(after, code);
+	g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+	FOR_EACH (const char *, name, edited)
+		add_with_dependents(reached, after->model, project_find_target(project, name));
+	FOR_EACH (const Target *, target, project->targets)
+		if (is_changed(target, before, after, readers))
+			add_with_dependents(reached, after->model, target);
+
+	/* A custom target may format, install or run things, so none is built unasked. */
+	GPtrArray *names = g_ptr_array_new();
+	FOR_EACH (const Recipe *, recipe, after->model->recipes)
+		if (recipe->target->type != TARGET_UTILITY &&
+		    (everything || g_hash_table_contains(reached, recipe->target)))
+			g_ptr_array_add(names, (char *)recipe->target->name);
+	return names;
+}
+
+static const char *flag_only_in(const char *with, const char *without, const char *const *flags,
+                                size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (strcasestr(with, flags[i]) && !strcasestr(without, flags[i]))
+			return flags[i];
+	return NULL;
+}
+
+/* A program's link must find every symbol, and an archive's looks for none. */
+static int strictness(const Target *target)
+{
+	return target_is_linked(target) + (target->type == TARGET_EXECUTABLE);
+}
+
+char *reach_objection(const Version *before, const Version *after)
+{
+	FOR_EACH (const Recipe *, was, before->model->recipes) {
+		const char *name = was->target->name;
+		const Recipe *is = build_model_find(after->model, name);
+		if (!is)
+			return g_strdup_printf("it removes the target %s", name);
+		if (strictness(is->target) < strictness(was->target))
+			return g_strdup_printf("it makes %s another type of target, whose link checks less",
+			                       name);
+		const char *added =
+			flag_only_in(is->linking, was->linking, silencing_flags, G_N_ELEMENTS(silencing_flags));
+		const char *dropped =
+			flag_only_in(was->linking, is->linking, strict_flags, G_N_ELEMENTS(strict_flags));
+		if (added || dropped)
+			return g_strdup_printf("it only makes the linker of %s overlook errors (%s %s)", name,
+			                       added ? "adds" : "drops", added ? added : dropped);
+	}
+	return NULL;
+}

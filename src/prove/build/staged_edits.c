@@ -1,0 +1,274 @@
+#include "prove/build/staged_edits.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* The coarsest file systems count in steps of two seconds. */
+#define LONGEST_WAIT_FOR_CLOCK (3 * G_TIME_SPAN_SECOND)
+
+/* A file that has been edited at some time. */
+typedef struct {
+	char *path; /* absolute */
+	GBytes *original, *on_disk;
+	GBytes *seen; /* by the tools, when they last ran */
+	struct timespec seen_time;
+	bool disturbed;   /* someone changed it between our start and our first look */
+	bool regenerated; /* a tool wrote the original over an edit */
+} Sheet;
+
+struct Desk {
+	SourceTree *base;
+	char *top;
+	GHashTable *sheets;  /* by the path in the tree */
+	int64_t opened;      /* in g_get_real_time()'s terms */
+	int64_t last_output; /* likewise: no output is later */
+};
+
+static void free_sheet(void *data)
+{
+	Sheet *sheet = data;
+	g_free(sheet->path);
+	g_bytes_unref(sheet->original);
+	g_bytes_unref(sheet->on_disk);
+	g_bytes_unref(sheet->seen);
+	g_free(sheet);
+}
+
+Desk *desk_new(SourceTree *base, const char *top)
+{
+	Desk *desk = g_new(Desk, 1);
+	*desk = (Desk){ tree_ref(base), g_strdup(top),
+		            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_sheet),
+		            g_get_real_time(), g_get_real_time() };
+	return desk;
+}
+
+void desk_free(Desk *desk)
+{
+	tree_unref(desk->base);
+	g_free(desk->top);
+	g_hash_table_unref(desk->sheets);
+	g_free(desk);
+}
+
+static int64_t microseconds(struct timespec time)
+{
+	return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+}
+
+static void set_bytes(GBytes **slot, GBytes *bytes)
+{
+	g_bytes_ref(bytes);
+	g_bytes_unref(*slot);
+	*slot = bytes;
+}
+
+static bool refuse_changed(const char *path, GError **error)
+{
+	return fail(error, ERROR_CANCELLED,
+	            "%s changed while buildlens was working, so it was left alone; run again", path);
+}
+
+static bool holds(const char *path, GBytes *expected)
+{
+	char *contents = NULL;
+	gsize length = 0;
+	bool readable = g_file_get_contents(path, &contents, &length, NULL);
+	g_autoptr(GBytes) found = g_bytes_new_take(contents, length);
+	return readable && g_bytes_equal(found, expected);
+}
+
+static bool still_holds(const char *path, GBytes *expected, GError **error)
+{
+	return holds(path, expected) || refuse_changed(path, error);
+}
+
+/* Only root may give a file away, and in a user namespace not even root. */
+static bool copy_owner_and_mode(const char *path, const struct stat *from)
+{
+	bool owned = chown(path, from->st_uid, from->st_gid) == 0 || errno == EPERM || errno == EINVAL;
+	return owned && g_chmod(path, from->st_mode & 07777) == 0;
+}
+
+/* Through a new file, so that a full disk cannot cut the old one short. Keeps links and modes. */
+static bool replace_file(const char *path, GBytes *bytes, GError **error)
+{
+	g_autofree char *real = realpath(path, NULL);
+	struct stat status;
+	if (!real || stat(real, &status) != 0)
+		return fail(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(errno));
+	g_autofree char *draft = g_strconcat(real, ".buildlens", NULL);
+	gsize length;
+	const char *data = g_bytes_get_data(bytes, &length);
+	bool written = g_file_set_contents_full(draft, length ? data : "", (gssize)length,
+	                                        G_FILE_SET_CONTENTS_NONE, 0600, error);
+	if (written && (!copy_owner_and_mode(draft, &status) || g_rename(draft, real) != 0))
+		written = fail(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(errno));
+	if (!written)
+		g_remove(draft);
+	return written;
+}
+
+static struct timespec make_newer_than_outputs(const Desk *desk, const char *path)
+{
+	int64_t limit = g_get_monotonic_time() + LONGEST_WAIT_FOR_CLOCK;
+	struct stat status = { 0 };
+	while (utimensat(AT_FDCWD, path, NULL, 0) == 0 && stat(path, &status) == 0 &&
+	       microseconds(status.st_mtim) <= desk->last_output && g_get_monotonic_time() < limit)
+		g_usleep(1000);
+	return status.st_mtim;
+}
+
+static bool put(Sheet *sheet, GBytes *bytes, GError **error)
+{
+	if (g_bytes_equal(sheet->on_disk, bytes))
+		return true;
+	if (!still_holds(sheet->path, sheet->on_disk, error) ||
+	    !replace_file(sheet->path, bytes, error))
+		return false;
+	set_bytes(&sheet->on_disk, bytes);
+	return true;
+}
+
+static bool add_sheet(Desk *desk, const char *path, GError **error)
+{
+	g_autoptr(GBytes) original = tree_read(desk->base, path);
+	g_autofree char *at_home = g_build_filename(tree_top(desk->base), path, NULL);
+	struct stat status;
+	if (!original || stat(at_home, &status) != 0)
+		return fail(error, ERROR_INPUT, "%s is not a file of the project", path);
+	Sheet *sheet = g_new(Sheet, 1);
+	*sheet = (Sheet){ .path = g_build_filename(desk->top, path, NULL),
+		              .original = g_bytes_ref(original),
+		              .on_disk = g_bytes_ref(original),
+		              .seen = g_bytes_ref(original),
+		              .seen_time = status.st_mtim,
+		              .disturbed = microseconds(status.st_ctim) > desk->opened };
+	g_hash_table_insert(desk->sheets, g_strdup(path), sheet);
+	return true;
+}
+
+static bool lay_sheet(const Desk *desk, Sheet *sheet, GBytes *bytes, GError **error)
+{
+	if (!put(sheet, bytes, error))
+		return false;
+	if (g_bytes_equal(sheet->seen, bytes)) {
+		utimensat(AT_FDCWD, sheet->path, (struct timespec[]){ sheet->seen_time, sheet->seen_time },
+		          0);
+	} else {
+		set_bytes(&sheet->seen, bytes);
+		sheet->seen_time = make_newer_than_outputs(desk, sheet->path);
+	}
+	return true;
+}
+
+bool desk_lay(Desk *desk, const SourceTree *tree, GError **error)
+{
+	g_autoptr(GPtrArray) edited = tree_changed_paths(NULL, tree);
+	FOR_EACH (const char *, path, edited)
+		if (!g_hash_table_contains(desk->sheets, path) && !add_sheet(desk, path, error))
+			return false;
+	GHashTableIter sheets;
+	void *path, *value;
+	g_hash_table_iter_init(&sheets, desk->sheets);
+	while (g_hash_table_iter_next(&sheets, &path, &value)) {
+		Sheet *sheet = value;
+		g_autoptr(GBytes) bytes =
+			strings_have(edited, path) ? tree_read(tree, path) : g_bytes_ref(sheet->original);
+		if (!lay_sheet(desk, sheet, bytes, error))
+			return false;
+	}
+	return true;
+}
+
+bool desk_clear(Desk *desk, GError **error)
+{
+	desk->last_output = g_get_real_time();
+	bool cleared = true;
+	GHashTableIter sheets;
+	void *value;
+	g_hash_table_iter_init(&sheets, desk->sheets);
+	while (g_hash_table_iter_next(&sheets, NULL, &value)) {
+		Sheet *sheet = value;
+		if (g_bytes_equal(sheet->on_disk, sheet->original))
+			continue;
+		if (holds(sheet->path, sheet->original)) {
+			sheet->regenerated = true;
+			set_bytes(&sheet->on_disk, sheet->original);
+		}
+		/* Whoever builds here next must see that the edit is gone. */
+		if (put(sheet, sheet->original, cleared ? error : NULL))
+			make_newer_than_outputs(desk, sheet->path);
+		else
+			cleared = false;
+	}
+	return cleared;
+}
+
+bool desk_saw_regenerated(const Desk *desk, const char *path)
+{
+	const Sheet *sheet = g_hash_table_lookup(desk->sheets, path);
+	return sheet && sheet->regenerated;
+}
+
+static GVariant *bytes_variant(GBytes *bytes)
+{
+	return g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, true);
+}
+
+GVariant *desk_changes(const Desk *desk, const SourceTree *tree, GError **error)
+{
+	g_auto(GVariantBuilder) changes = G_VARIANT_BUILDER_INIT(CHANGES_TYPE);
+	GHashTableIter sheets;
+	void *path, *value;
+	g_hash_table_iter_init(&sheets, desk->sheets);
+	while (g_hash_table_iter_next(&sheets, &path, &value)) {
+		const Sheet *sheet = value;
+		g_autoptr(GBytes) bytes = tree_read(tree, path);
+		if (bytes && g_bytes_equal(bytes, sheet->original))
+			continue;
+		if (!bytes || sheet->disturbed) {
+			refuse_changed(path, error);
+			return NULL;
+		}
+		g_variant_builder_add(&changes, "(^ay@ay@ay)", path, bytes_variant(sheet->original),
+		                      bytes_variant(bytes));
+	}
+	return g_variant_ref_sink(g_variant_builder_end(&changes));
+}
+
+enum {
+	OLD_BYTES = 1,
+	NEW_BYTES = 2
+};
+
+/* Calls `act` with a file and its old or new bytes, for the first `count` changes. Returns for how
+ * many it went well. */
+static size_t for_changes(GVariant *changes, size_t count, const char *top, int side,
+                          bool (*act)(const char *, GBytes *, GError **), GError **error)
+{
+	for (size_t i = 0; i < count; i++) {
+		g_autoptr(GVariant) change = g_variant_get_child_value(changes, i);
+		g_autoptr(GVariant) name = g_variant_get_child_value(change, 0);
+		g_autoptr(GVariant) contents = g_variant_get_child_value(change, side);
+		g_autoptr(GBytes) bytes = g_variant_get_data_as_bytes(contents);
+		g_autofree char *path = g_build_filename(top, g_variant_get_bytestring(name), NULL);
+		if (!act(path, bytes, error))
+			return i;
+	}
+	return count;
+}
+
+bool changes_apply(GVariant *changes, const char *top, GError **error)
+{
+	size_t count = g_variant_n_children(changes);
+	if (for_changes(changes, count, top, OLD_BYTES, still_holds, error) < count)
+		return false;
+	size_t written = for_changes(changes, count, top, NEW_BYTES, replace_file, error);
+	if (written < count)
+		for_changes(changes, written, top, OLD_BYTES, replace_file, NULL);
+	return written == count;
+}

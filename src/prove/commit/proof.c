@@ -1,0 +1,196 @@
+#include "prove/commit/proof.h"
+
+#include "base/files.h"
+#include "base/lock.h"
+#include "git/checkout.h"
+#include "git/commit.h"
+#include "git/mirror.h"
+#include "prove/isolate/bubblewrap.h"
+#include "prove/commit/sandbox.h"
+#include "prove/build/result.h"
+#include "prove/commit/child.h"
+
+/* `fix` needs a moment after its own limit, to stop the build and print its report. */
+#define SPARE_SECONDS 20
+
+typedef struct {
+	const CommitProof *proof;
+	Workspace workspace;
+	GStrv environment;
+	bool sandboxed;
+} Session;
+
+static void session_clear(Session *session)
+{
+	g_free(session->workspace.source);
+	g_free(session->workspace.build);
+	g_free(session->workspace.home);
+	g_free(session->workspace.mirror);
+	g_free(session->workspace.first_patch);
+	g_strfreev(session->environment);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
+
+/* Takes over `words`. */
+static GStrv enclose(const Session *session, GStrvBuilder *words)
+{
+	g_auto(GStrv) argv = g_strv_builder_end(words);
+	g_strv_builder_unref(words);
+	if (!session->sandboxed)
+		return g_steal_pointer(&argv);
+	g_autoptr(GPtrArray) command = commit_sandbox_command(session->proof, &session->workspace);
+	return g_strdupv((char **)bubblewrap_finish(command, (const char *const *)argv));
+}
+
+static ProcessOptions process_options(const Session *session)
+{
+	return (ProcessOptions){ .directory = session->workspace.source,
+		                     .environment = (const char *const *)session->environment,
+		                     .deadline = session->proof->deadline,
+		                     .cancellable = session->proof->cancellable };
+}
+
+static bool choose_isolation(Session *session, GError **error)
+{
+	session->sandboxed = true;
+	GStrvBuilder *words = g_strv_builder_new();
+	g_strv_builder_add(words, "true");
+	g_auto(GStrv) argv = enclose(session, words);
+	g_autoptr(GString) errors = g_string_new(NULL);
+	g_autoptr(GError) failure = NULL;
+	ProcessOptions options = process_options(session);
+	options.errors = errors;
+	options.deadline = 0;
+	session->sandboxed = process_run((const char *const *)argv, &options, &failure) == 0;
+	if (session->sandboxed || session->proof->unsandboxed)
+		return true;
+	g_autofree char *complaint = child_last_words(errors);
+	return fail(error, ERROR_SYSTEM, "no sandbox is to be had (%s), and unsandboxed is not set",
+	            failure ? failure->message : complaint);
+}
+
+static bool check_out(Session *session, GError **error)
+{
+	const CommitProof *proof = session->proof;
+	bool shared = proof->mirror && g_file_test(proof->mirror, G_FILE_TEST_IS_DIR) &&
+	              commit_exists(proof->mirror, proof->commit);
+	char *path =
+		shared ? g_strdup(proof->mirror) : g_build_filename(proof->workspace, "mirror.git", NULL);
+	session->workspace.mirror = path;
+	Mirror own = { .path = path,
+		           .origin = proof->repository,
+		           .deadline = proof->deadline,
+		           .cancellable = proof->cancellable };
+	if (!shared && (!mirror_fetch(&own, proof->commit, NULL, proof->pull, error) ||
+	                (proof->submodules && !mirror_fetch_submodules(&own, proof->commit, error))))
+		return false;
+	return checkout_commit(path, proof->commit, proof->submodules, session->workspace.source,
+	                       error);
+}
+
+/* Objects stay, but CMake's cache does not: it would keep an earlier commit's defaults, where CI
+ * starts afresh. Other settings get an empty build folder. */
+static bool prepare_folders(const Session *session, GError **error)
+{
+	const CommitProof *proof = session->proof;
+	const Workspace *workspace = &session->workspace;
+	g_autofree char *arguments =
+		proof->configure ? g_strjoinv("\n", proof->configure) : g_strdup("");
+	g_autofree char *settings = g_strconcat(arguments, "\n", proof->source_dir, NULL);
+	g_autofree char *settings_path = g_build_filename(proof->workspace, "settings", NULL);
+	g_autofree char *earlier = NULL;
+	g_file_get_contents(settings_path, &earlier, NULL, NULL);
+	g_autofree char *cache = g_build_filename(workspace->build, "CMakeCache.txt", NULL);
+	files_remove_tree(g_strcmp0(earlier, settings) == 0 ? cache : workspace->build);
+	g_mkdir_with_parents(workspace->build, 0700);
+	g_mkdir_with_parents(workspace->home, 0700);
+	return g_file_set_contents(settings_path, settings, -1, error) &&
+	       g_file_set_contents(workspace->first_patch, proof->first_patch ? proof->first_patch : "",
+	                           -1, error);
+}
+
+static void add_each(GStrvBuilder *words, const char *option, char **values)
+{
+	for (char **value = values; value && *value; value++) {
+		g_autofree char *word = g_strconcat(option, *value, NULL);
+		g_strv_builder_add(words, word);
+	}
+}
+
+static char *why_cmake_failed(GString *log)
+{
+	g_autoptr(Report) report = diagnose_failed_run(log);
+	const Cause *cause = report->causes->pdata[0];
+	return cause->kind == KIND_UNKNOWN ? child_last_words(log) : g_strdup(cause->title);
+}
+
+static bool configure(const Session *session, GError **error)
+{
+	g_autofree char *root =
+		g_build_filename(session->workspace.source, session->proof->source_dir, NULL);
+	GStrvBuilder *words = g_strv_builder_new();
+	g_strv_builder_add_many(words, "cmake", "-G", "Ninja", "-S", root, "-B",
+	                        session->workspace.build, NULL);
+	add_each(words, "", session->proof->configure);
+	g_auto(GStrv) argv = enclose(session, words);
+	g_autoptr(GString) log = g_string_new(NULL);
+	ProcessOptions options = process_options(session);
+	options.output = options.errors = log;
+	int status = process_run((const char *const *)argv, &options, error);
+	if (status > 0) {
+		g_autofree char *reason = why_cmake_failed(log);
+		fail(error, ERROR_SYSTEM, "CMake could not configure the commit: %s", reason);
+	}
+	return status == 0;
+}
+
+static Report *run_fix(const Session *session, GError **error)
+{
+	const CommitProof *proof = session->proof;
+	int64_t seconds = MAX((proof->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC, 1);
+	g_autofree char *timeout = g_strdup_printf("--timeout=%" G_GINT64_FORMAT, seconds);
+	GStrvBuilder *words = g_strv_builder_new();
+	g_strv_builder_add_many(words, proof->program, "fix", "-C", session->workspace.build,
+	                        "--in-place", "--format=json", timeout, NULL);
+	if (proof->first_patch)
+		g_strv_builder_add_many(words, "--first-patch", session->workspace.first_patch, NULL);
+	add_each(words, "--reference=", proof->reference);
+	add_each(words, "--wrapper=", proof->wrappers);
+	g_strv_builder_add(words, "--");
+	add_each(words, "", proof->targets);
+	g_auto(GStrv) argv = enclose(session, words);
+	ProcessOptions options = process_options(session);
+	options.deadline += SPARE_SECONDS * G_TIME_SPAN_SECOND;
+	Report *report = report_from_child((const char *const *)argv, &options, error);
+	if (report && !session->sandboxed)
+		report_add_line(report, report->notes, "the proof ran without a sandbox");
+	return report;
+}
+
+/* Its source and build folders get overwritten, so it must not be a folder of the user's. */
+static bool is_workspace(const char *folder, const char *lock_path, GError **error)
+{
+	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+	return !listing || !g_dir_read_name(listing) || g_file_test(lock_path, G_FILE_TEST_EXISTS) ||
+	       fail(error, ERROR_INPUT, "%s is neither empty nor a workspace", folder);
+}
+
+Report *prove_commit(const CommitProof *proof, GError **error)
+{
+	g_autofree char *lock_path = g_build_filename(proof->workspace, "buildlens.lock", NULL);
+	if (!is_workspace(proof->workspace, lock_path, error))
+		return NULL;
+	g_auto(FileLock) lock = file_lock(lock_path, proof->deadline, proof->cancellable, error);
+	g_auto(Session) session = {
+		.proof = proof,
+		.workspace = { .source = g_build_filename(proof->workspace, "source", NULL),
+		               .build = g_build_filename(proof->workspace, "build", NULL),
+		               .home = g_build_filename(proof->workspace, "home", NULL),
+		               .first_patch = g_build_filename(proof->workspace, "first.patch", NULL) },
+	};
+	session.environment = commit_sandbox_environment(proof, &session.workspace);
+	if (lock < 0 || !check_out(&session, error) || !prepare_folders(&session, error) ||
+	    !choose_isolation(&session, error) || !configure(&session, error))
+		return NULL;
+	return run_fix(&session, error);
+}

@@ -1,0 +1,228 @@
+#include "prove/isolate/isolation.h"
+
+#include "base/files.h"
+#include "base/process.h"
+#include "prove/isolate/bubblewrap.h"
+#include "prove/isolate/replica.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#define SCRATCH_PREFIX "buildlens-sandbox-"
+
+static const char *const names[] = { "auto", "overlay", "bind", "copy" };
+
+const char *isolation_name(Isolation isolation)
+{
+	return names[isolation];
+}
+
+bool isolation_parse(const char *name, Isolation *isolation, GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		if (g_str_equal(name, names[i])) {
+			*isolation = i;
+			return true;
+		}
+	return fail(error, ERROR_INPUT, "unknown isolation \"%s\"; use auto, overlay, bind or copy",
+	            name);
+}
+
+/* The source's top and the build folder, or the one that holds the other. */
+static GPtrArray *folders_to_protect(const BuildTree *home)
+{
+	GPtrArray *folders = g_ptr_array_new();
+	bool build_holds_top = path_below(home->real_folder, home->top);
+	if (!build_holds_top)
+		g_ptr_array_add(folders, home->top);
+	if (build_holds_top || !path_below(home->top, home->real_folder))
+		g_ptr_array_add(folders, home->real_folder);
+	return folders;
+}
+
+/* Does not wait. */
+static FileLock lock_scratch(const char *scratch)
+{
+	g_autofree char *path = g_build_filename(scratch, "lock", NULL);
+	return file_lock(path, g_get_monotonic_time() - 1, NULL, NULL);
+}
+
+/* Removes what killed runs have left. A run makes its "tmp" only once it holds the lock. */
+static void sweep_scratch(const char *place)
+{
+	g_autoptr(GDir) listing = g_dir_open(place, 0, NULL);
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		g_autofree char *scratch = g_build_filename(place, name, NULL);
+		g_autofree char *temporary = g_build_filename(scratch, "tmp", NULL);
+		g_autofree char *lock_file = g_build_filename(scratch, "lock", NULL);
+		GStatBuf status;
+		if (!g_pattern_match_simple(SCRATCH_PREFIX "??????", name) ||
+		    g_lstat(scratch, &status) != 0 || !S_ISDIR(status.st_mode) ||
+		    status.st_uid != geteuid() || !g_file_test(temporary, G_FILE_TEST_IS_DIR) ||
+		    !g_file_test(lock_file, G_FILE_TEST_IS_REGULAR))
+			continue;
+		g_auto(FileLock) lock = lock_scratch(scratch);
+		if (lock >= 0)
+			files_remove_tree(scratch);
+	}
+}
+
+/* A layer cannot lie inside the folder that it covers. */
+static char *make_scratch(const BuildTree *home, GError **error)
+{
+	const char *const places[] = { g_get_tmp_dir(), "/var/tmp", "/tmp" };
+	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+		g_autofree char *real = realpath(places[i], NULL);
+		if (!real || path_below(home->top, real) || path_below(home->real_folder, real))
+			continue;
+		sweep_scratch(real);
+		g_autofree char *scratch = g_build_filename(real, SCRATCH_PREFIX "XXXXXX", NULL);
+		if (g_mkdtemp(scratch))
+			return g_steal_pointer(&scratch);
+	}
+	fail(error, ERROR_NOT_FOUND, "no scratch folder can be made outside the project; set TMPDIR");
+	return NULL;
+}
+
+static GPtrArray *new_command(const Sandbox *sandbox, const WorkshopOptions *options)
+{
+	GPtrArray *command = bubblewrap_new();
+	bubblewrap_show_host(command);
+	/* tmpfile(), which Make uses, pays no heed to TMPDIR. */
+	bubblewrap_add(command, "--bind-try", "/tmp", "/tmp", NULL);
+	g_autofree char *temporary = g_build_filename(sandbox->scratch, "tmp", NULL);
+	g_mkdir_with_parents(temporary, 0700);
+	bubblewrap_add(command, "--bind", sandbox->scratch, sandbox->scratch, "--setenv", "TMPDIR",
+	               temporary, NULL);
+	/* ccache stops the build if it cannot write to its cache, unless it is told not to try. */
+	bubblewrap_add(command, "--setenv", "CCACHE_READONLY", "1", "--setenv", "CCACHE_NOSTATS", "1",
+	               "--setenv", "CCACHE_TEMPDIR", temporary, NULL);
+	g_autofree char *cache = NULL;
+	if (options->cache_folder && g_mkdir_with_parents(options->cache_folder, 0700) == 0)
+		cache = realpath(options->cache_folder, NULL);
+	if (cache)
+		bubblewrap_add(command, "--bind", cache, cache, NULL);
+	return command;
+}
+
+static void add_overlays(GPtrArray *command, const Sandbox *sandbox, const BuildTree *home,
+                         const char *purpose)
+{
+	g_autoptr(GPtrArray) folders = folders_to_protect(home);
+	for (guint i = 0; i < folders->len; i++) {
+		g_autofree char *layer = g_strdup_printf("%s/%s-%u", sandbox->scratch, purpose, i);
+		bubblewrap_overlay(command, folders->pdata[i], layer);
+	}
+}
+
+static bool add_copies(Sandbox *sandbox, const BuildTree *home, const WorkshopOptions *options,
+                       GError **error)
+{
+	g_autoptr(GPtrArray) folders = folders_to_protect(home);
+	g_autofree char *objects = g_build_filename(home->top, ".git", "objects", NULL);
+	ReplicaOptions copying = { false, objects, options->deadline, options->cancellable };
+	for (guint i = 0; i < folders->len; i++) {
+		g_autofree char *copy = g_strdup_printf("%s/copy-%u", sandbox->scratch, i);
+		if (!replica_update(folders->pdata[i], copy, &copying, error))
+			return false;
+		bubblewrap_add(sandbox->command, "--bind", copy, folders->pdata[i], NULL);
+	}
+	if (g_file_test(objects, G_FILE_TEST_IS_DIR))
+		bubblewrap_add(sandbox->command, "--ro-bind", objects, objects, NULL);
+	return true;
+}
+
+/* An overlay may mount and still refuse writes, as it does for files of another user. */
+static bool probe(const Sandbox *sandbox, const BuildTree *home, const WorkshopOptions *options,
+                  GError **error)
+{
+	g_autoptr(GPtrArray) command = new_command(sandbox, options);
+	g_autofree char *cache = g_build_filename(home->real_folder, "CMakeCache.txt", NULL);
+	g_autofree char *list = g_build_filename(home->real_source, "CMakeLists.txt", NULL);
+	const char *const writes[] = { "touch", "-c", "-h", cache, list, NULL };
+	const char *const nothing[] = { "true", NULL };
+	bool overlay = sandbox->kind == ISOLATION_OVERLAY;
+	if (overlay)
+		add_overlays(command, sandbox, home, "probe");
+	g_autoptr(GString) said = g_string_new(NULL);
+	g_autoptr(GError) problem = NULL;
+	ProcessOptions running = { .output = said, .errors = said };
+	if (process_run(bubblewrap_finish(command, overlay ? writes : nothing), &running, &problem) ==
+	    0)
+		return true;
+	return fail(error, ERROR_NOT_FOUND, "%s isolation does not work here: %s", names[sandbox->kind],
+	            problem ? problem->message : g_strchomp(said->str));
+}
+
+Sandbox *sandbox_new(const BuildTree *home, Isolation wanted, const WorkshopOptions *options,
+                     GError **error)
+{
+	g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);
+	sandbox->lock = -1;
+	if (!(sandbox->scratch = make_scratch(home, error)))
+		return NULL;
+	sandbox->lock = lock_scratch(sandbox->scratch);
+	sandbox->command = new_command(sandbox, options);
+	sandbox->kind = ISOLATION_OVERLAY;
+	if (wanted != ISOLATION_BIND &&
+	    probe(sandbox, home, options, wanted == ISOLATION_AUTO ? NULL : error)) {
+		add_overlays(sandbox->command, sandbox, home, "layer");
+		return g_steal_pointer(&sandbox);
+	}
+	sandbox->kind = ISOLATION_BIND;
+	if (wanted == ISOLATION_OVERLAY || !probe(sandbox, home, options, error) ||
+	    !add_copies(sandbox, home, options, error))
+		return NULL;
+	return g_steal_pointer(&sandbox);
+}
+
+static void kill_sandbox(GCancellable *cancellable, void *pid)
+{
+	(void)cancellable;
+	kill(GPOINTER_TO_INT(pid), SIGKILL);
+}
+
+/* Signals for our group are ours to answer: under nohup, a hang-up must not end bubblewrap. */
+static void leave_session(void *data)
+{
+	(void)data;
+	setsid();
+}
+
+int sandbox_run(Sandbox *sandbox, const char *const *argv, GCancellable *cancellable,
+                GError **error)
+{
+	/* When bubblewrap is killed, the sandbox's first process falls to us. It ends after all others.
+	 */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	GPid pid;
+	if (!g_spawn_async(NULL, (char **)bubblewrap_finish(sandbox->command, argv), NULL,
+	                   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+	                       G_SPAWN_CHILD_INHERITS_STDIN,
+	                   leave_session, NULL, &pid, error))
+		return -1;
+	gulong handler =
+		g_cancellable_connect(cancellable, G_CALLBACK(kill_sandbox), GINT_TO_POINTER(pid), NULL);
+	siginfo_t ended = { 0 };
+	while (waitid(P_PID, pid, &ended, WEXITED | WNOWAIT) != 0 && errno == EINTR)
+		continue;
+	g_cancellable_disconnect(cancellable, handler);
+	while (wait(NULL) > 0 || errno == EINTR)
+		continue;
+	return ended.si_code == CLD_EXITED ? ended.si_status : 128 + ended.si_status;
+}
+
+void sandbox_free(Sandbox *sandbox)
+{
+	if (sandbox->scratch)
+		files_remove_tree(sandbox->scratch);
+	if (sandbox->lock >= 0)
+		close(sandbox->lock);
+	g_clear_pointer(&sandbox->command, g_ptr_array_unref);
+	g_free(sandbox->scratch);
+	g_free(sandbox);
+}
