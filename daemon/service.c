@@ -2,11 +2,11 @@
 #include "daemon/service.h"
 
 #include "base/text.h"
-#include "daemon/tasks/analyse_child.h"
+#include "daemon/http/server.h"
 #include "daemon/log_indexes.h"
 #include "daemon/metrics.h"
+#include "daemon/tasks/analyse_child.h"
 #include "daemon/tasks/retention.h"
-#include "daemon/http/server.h"
 #include "diagnose/diagnose.h"
 
 #include <glib-unix.h>
@@ -15,7 +15,7 @@
 #include <sys/resource.h>
 
 const ServicePart *const service_parts[] = {
-	&part_builds, &part_analysis, &part_operation, &part_session, &part_hooks, &part_web, NULL,
+	&part_builds, &part_analysis, &part_operation, &part_session, &part_pipeline, &part_web, NULL,
 };
 
 void service_log(const char *format, ...)
@@ -66,7 +66,7 @@ static gboolean on_signal(void *service)
 
 static gboolean on_tick(void *server)
 {
-	server_drop_slow_clients(server);
+	server_drop_slow_connections(server);
 	return G_SOURCE_CONTINUE;
 }
 

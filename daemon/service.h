@@ -36,7 +36,7 @@ typedef struct {
 } ServicePart;
 
 extern const ServicePart part_builds, part_analysis, part_operation, part_session;
-extern const ServicePart part_hooks, part_web;
+extern const ServicePart part_pipeline, part_web;
 
 /* Ends with NULL. */
 extern const ServicePart *const service_parts[];

@@ -2,17 +2,17 @@
 
 #include <netdb.h>
 
-#define LOCK(clients) \
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(clients)->lock)
+#define LOCK(connections) \
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(connections)->lock)
 
 typedef struct {
 	int socket;
 	char *address;
 	int64_t deadline; /* monotonic */
 	bool seated, dropped;
-} Client;
+} Connection;
 
-struct Clients {
+struct Connections {
 	const ServiceConfig *limits;
 	GMutex lock;
 	GHashTable *by_socket;
@@ -22,147 +22,147 @@ struct Clients {
 
 static void client_free(void *client)
 {
-	g_free(((Client *)client)->address);
+	g_free(((Connection *)client)->address);
 	g_free(client);
 }
 
-Clients *clients_new(const ServiceConfig *limits)
+Connections *connections_new(const ServiceConfig *limits)
 {
-	Clients *clients = g_new0(Clients, 1);
-	clients->limits = limits;
-	clients->by_socket = g_hash_table_new_full(NULL, NULL, NULL, client_free);
-	clients->seats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_mutex_init(&clients->lock);
-	return clients;
+	Connections *connections = g_new0(Connections, 1);
+	connections->limits = limits;
+	connections->by_socket = g_hash_table_new_full(NULL, NULL, NULL, client_free);
+	connections->seats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_mutex_init(&connections->lock);
+	return connections;
 }
 
-void clients_free(Clients *clients)
+void connections_free(Connections *connections)
 {
-	g_hash_table_unref(clients->by_socket);
-	g_hash_table_unref(clients->seats);
-	g_mutex_clear(&clients->lock);
-	g_free(clients);
+	g_hash_table_unref(connections->by_socket);
+	g_hash_table_unref(connections->seats);
+	g_mutex_clear(&connections->lock);
+	g_free(connections);
 }
 
-static Client *find(const Clients *clients, int socket)
+static Connection *find(const Connections *connections, int socket)
 {
-	return g_hash_table_lookup(clients->by_socket, GINT_TO_POINTER(socket));
+	return g_hash_table_lookup(connections->by_socket, GINT_TO_POINTER(socket));
 }
 
-static int seats_of(const Clients *clients, const Client *client)
+static int seats_of(const Connections *connections, const Connection *client)
 {
-	return GPOINTER_TO_INT(g_hash_table_lookup(clients->seats, client->address));
+	return GPOINTER_TO_INT(g_hash_table_lookup(connections->seats, client->address));
 }
 
-static void set_seated(Clients *clients, Client *client, bool seated)
+static void set_seated(Connections *connections, Connection *client, bool seated)
 {
-	int change = seated - client->seated, seats = seats_of(clients, client) + change;
+	int change = seated - client->seated, seats = seats_of(connections, client) + change;
 	client->seated = seated;
-	clients->seated += change;
+	connections->seated += change;
 	if (seats)
-		g_hash_table_insert(clients->seats, g_strdup(client->address), GINT_TO_POINTER(seats));
+		g_hash_table_insert(connections->seats, g_strdup(client->address), GINT_TO_POINTER(seats));
 	else
-		g_hash_table_remove(clients->seats, client->address);
+		g_hash_table_remove(connections->seats, client->address);
 }
 
-static void drop(Clients *clients, Client *client)
+static void drop(Connections *connections, Connection *client)
 {
-	set_seated(clients, client, false);
+	set_seated(connections, client, false);
 	client->dropped = true;
 	shutdown(client->socket, SHUT_RDWR);
 }
 
 /* Of the address with the most seats, the connection that has kept us waiting longest. */
-static Client *find_greediest(const Clients *clients)
+static Connection *find_greediest(const Connections *connections)
 {
-	Client *worst = NULL;
-	g_autoptr(GList) all = g_hash_table_get_values(clients->by_socket);
+	Connection *worst = NULL;
+	g_autoptr(GList) all = g_hash_table_get_values(connections->by_socket);
 	for (const GList *link = all; link; link = link->next) {
-		Client *client = link->data;
-		int more = worst ? seats_of(clients, client) - seats_of(clients, worst) : 1;
+		Connection *client = link->data;
+		int more = worst ? seats_of(connections, client) - seats_of(connections, worst) : 1;
 		if (client->seated && (more > 0 || (more == 0 && client->deadline < worst->deadline)))
 			worst = client;
 	}
 	return worst;
 }
 
-static bool seat(Clients *clients, Client *client)
+static bool seat(Connections *connections, Connection *client)
 {
 	if (client->seated || client->dropped)
 		return client->seated;
-	if (clients->seated >= clients->limits->max_connections) {
-		Client *greediest = find_greediest(clients);
-		if (seats_of(clients, greediest) <= seats_of(clients, client) + 1)
+	if (connections->seated >= connections->limits->max_connections) {
+		Connection *greediest = find_greediest(connections);
+		if (seats_of(connections, greediest) <= seats_of(connections, client) + 1)
 			return false;
-		drop(clients, greediest);
+		drop(connections, greediest);
 	}
-	set_seated(clients, client, true);
+	set_seated(connections, client, true);
 	return true;
 }
 
-static int64_t latest_deadline(const Clients *clients)
+static int64_t latest_deadline(const Connections *connections)
 {
-	return g_get_monotonic_time() + clients->limits->idle_seconds * G_TIME_SPAN_SECOND;
+	return g_get_monotonic_time() + connections->limits->idle_seconds * G_TIME_SPAN_SECOND;
 }
 
-void clients_add(Clients *clients, int socket, const struct sockaddr *peer)
+void connections_add(Connections *connections, int socket, const struct sockaddr *peer)
 {
 	char address[NI_MAXHOST] = "";
 	socklen_t size =
 		peer->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
 	getnameinfo(peer, size, address, sizeof address, NULL, 0, NI_NUMERICHOST);
-	Client *client = g_new(Client, 1);
-	*client = (Client){ socket, g_strdup(address), .deadline = latest_deadline(clients) };
-	LOCK(clients);
-	g_hash_table_insert(clients->by_socket, GINT_TO_POINTER(socket), client);
+	Connection *client = g_new(Connection, 1);
+	*client = (Connection){ socket, g_strdup(address), .deadline = latest_deadline(connections) };
+	LOCK(connections);
+	g_hash_table_insert(connections->by_socket, GINT_TO_POINTER(socket), client);
 	/* With all the spare ones in use, the server would accept nobody's. */
-	if (!seat(clients, client) &&
-	    g_hash_table_size(clients->by_socket) - clients->seated > CLIENTS_SPARE / 2)
-		drop(clients, client);
+	if (!seat(connections, client) &&
+	    g_hash_table_size(connections->by_socket) - connections->seated > CONNECTIONS_SPARE / 2)
+		drop(connections, client);
 }
 
-void clients_remove(Clients *clients, int socket)
+void connections_remove(Connections *connections, int socket)
 {
-	LOCK(clients);
-	Client *client = find(clients, socket);
+	LOCK(connections);
+	Connection *client = find(connections, socket);
 	if (client)
-		set_seated(clients, client, false);
-	g_hash_table_remove(clients->by_socket, GINT_TO_POINTER(socket));
+		set_seated(connections, client, false);
+	g_hash_table_remove(connections->by_socket, GINT_TO_POINTER(socket));
 }
 
-bool clients_admit(Clients *clients, int socket)
+bool connections_admit(Connections *connections, int socket)
 {
-	LOCK(clients);
-	return seat(clients, find(clients, socket));
+	LOCK(connections);
+	return seat(connections, find(connections, socket));
 }
 
-void clients_expect(Clients *clients, int socket)
+void connections_expect(Connections *connections, int socket)
 {
-	LOCK(clients);
-	find(clients, socket)->deadline = latest_deadline(clients);
+	LOCK(connections);
+	find(connections, socket)->deadline = latest_deadline(connections);
 }
 
-void clients_excuse(Clients *clients, int socket)
+void connections_excuse(Connections *connections, int socket)
 {
-	LOCK(clients);
-	find(clients, socket)->deadline = G_MAXINT64;
+	LOCK(connections);
+	find(connections, socket)->deadline = G_MAXINT64;
 }
 
-void clients_credit(Clients *clients, int socket, size_t bytes)
+void connections_credit(Connections *connections, int socket, size_t bytes)
 {
-	int64_t rate = clients->limits->min_bytes_per_second;
+	int64_t rate = connections->limits->min_bytes_per_second;
 	int64_t bought = rate ? (int64_t)bytes * G_TIME_SPAN_SECOND / rate : G_MAXINT64;
-	LOCK(clients);
-	Client *client = find(clients, socket);
-	int64_t most = latest_deadline(clients) - client->deadline;
+	LOCK(connections);
+	Connection *client = find(connections, socket);
+	int64_t most = latest_deadline(connections) - client->deadline;
 	client->deadline += MIN(bought, most);
 }
 
-void clients_drop_late(Clients *clients)
+void connections_drop_late(Connections *connections)
 {
-	LOCK(clients);
-	g_autoptr(GList) all = g_hash_table_get_values(clients->by_socket);
+	LOCK(connections);
+	g_autoptr(GList) all = g_hash_table_get_values(connections->by_socket);
 	for (const GList *link = all; link; link = link->next)
-		if (((Client *)link->data)->deadline < g_get_monotonic_time())
-			drop(clients, link->data);
+		if (((Connection *)link->data)->deadline < g_get_monotonic_time())
+			drop(connections, link->data);
 }

@@ -12,24 +12,24 @@
 #include <sys/socket.h>
 
 /* Connections without a seat, which are taken just to be told so, or are on their way out. */
-#define CLIENTS_SPARE 64
+#define CONNECTIONS_SPARE 64
 
-typedef struct Clients Clients;
+typedef struct Connections Connections;
 
-Clients *clients_new(const ServiceConfig *limits);
-void clients_free(Clients *clients);
+Connections *connections_new(const ServiceConfig *limits);
+void connections_free(Connections *connections);
 
 /* A connection is known by its socket. Its clock starts at once. */
-void clients_add(Clients *clients, int socket, const struct sockaddr *peer);
-void clients_remove(Clients *clients, int socket);
+void connections_add(Connections *connections, int socket, const struct sockaddr *peer);
+void connections_remove(Connections *connections, int socket);
 /* Whether the connection has a seat, or can get one now. */
-bool clients_admit(Clients *clients, int socket);
+bool connections_admit(Connections *connections, int socket);
 
 /* Starts the clock: we wait for the client. */
-void clients_expect(Clients *clients, int socket);
-void clients_credit(Clients *clients, int socket, size_t bytes);
+void connections_expect(Connections *connections, int socket);
+void connections_credit(Connections *connections, int socket, size_t bytes);
 /* Stops the clock: the client waits for us. */
-void clients_excuse(Clients *clients, int socket);
+void connections_excuse(Connections *connections, int socket);
 
 /* Shuts the sockets whose time is over. */
-void clients_drop_late(Clients *clients);
+void connections_drop_late(Connections *connections);

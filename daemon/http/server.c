@@ -16,7 +16,7 @@ struct Server {
 	const ServiceConfig *config;
 	GSocket *socket;
 	char *url, *certificate, *key;
-	Clients *clients;
+	Connections *connections;
 	Service *service;
 	struct MHD_Daemon *daemon;
 	int requests_in_progress;
@@ -46,7 +46,7 @@ static const struct sockaddr *peer_of(struct MHD_Connection *connection)
 
 static enum MHD_Result send_reply(Server *server, Request *request)
 {
-	clients_excuse(server->clients, socket_of(request->connection));
+	connections_excuse(server->connections, socket_of(request->connection));
 	if (!request->response)
 		reply_error(request, 500, "the route gave no reply");
 	for (size_t i = 0; i < G_N_ELEMENTS(standing_headers); i++)
@@ -64,7 +64,7 @@ static bool admit(Server *server, Request *request)
 {
 	if (g_cancellable_is_cancelled(server->service->stopping))
 		reply_error(request, 503, "the service is stopping");
-	else if (!clients_admit(server->clients, socket_of(request->connection)))
+	else if (!connections_admit(server->connections, socket_of(request->connection)))
 		reply_error(request, 503,
 		            "the service has reached its limit of %" G_GINT64_FORMAT " connections",
 		            server->config->max_connections);
@@ -76,7 +76,7 @@ static bool admit(Server *server, Request *request)
 
 static enum MHD_Result take_head(Server *server, Request *request, const char *url)
 {
-	clients_expect(server->clients, socket_of(request->connection));
+	connections_expect(server->connections, socket_of(request->connection));
 	if (admit(server, request) && router_route(request, url) && access_admit(request) &&
 	    body_prepare(request))
 		return MHD_YES;
@@ -88,7 +88,7 @@ static enum MHD_Result take_head(Server *server, Request *request, const char *u
 static enum MHD_Result take_piece(Server *server, Request *request, const char *bytes,
                                   size_t length)
 {
-	clients_credit(server->clients, socket_of(request->connection), length);
+	connections_credit(server->connections, socket_of(request->connection), length);
 	if (request->response)
 		request->discarded_bytes += length;
 	else
@@ -99,7 +99,7 @@ static enum MHD_Result take_piece(Server *server, Request *request, const char *
 static enum MHD_Result take_end(Server *server, Request *request)
 {
 	struct MHD_Connection *connection = request->connection;
-	clients_excuse(server->clients, socket_of(connection));
+	connections_excuse(server->connections, socket_of(connection));
 	MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
 	if (!request->response && body_finish(request))
 		request_call(request, request->route->handle);
@@ -131,7 +131,7 @@ static void on_completed(void *data, struct MHD_Connection *connection, void **s
 		return;
 	g_clear_pointer(state, request_free);
 	g_atomic_int_add(&server->requests_in_progress, -1);
-	clients_expect(server->clients, socket_of(connection));
+	connections_expect(server->connections, socket_of(connection));
 }
 
 static void on_connection(void *data, struct MHD_Connection *connection, G_GNUC_UNUSED void **state,
@@ -139,9 +139,9 @@ static void on_connection(void *data, struct MHD_Connection *connection, G_GNUC_
 {
 	Server *server = data;
 	if (event == MHD_CONNECTION_NOTIFY_STARTED)
-		clients_add(server->clients, socket_of(connection), peer_of(connection));
+		connections_add(server->connections, socket_of(connection), peer_of(connection));
 	else
-		clients_remove(server->clients, socket_of(connection));
+		connections_remove(server->connections, socket_of(connection));
 }
 
 /* The router decodes. */
@@ -199,7 +199,7 @@ Server *server_listen(const ServiceConfig *config, GError **error)
 {
 	g_autoptr(Server) server = g_new0(Server, 1);
 	server->config = config;
-	server->clients = clients_new(config);
+	server->connections = connections_new(config);
 	if (config->tls_cert_file &&
 	    !(g_file_get_contents(config->tls_cert_file, &server->certificate, NULL, error) &&
 	      g_file_get_contents(config->tls_key_file, &server->key, NULL, error)))
@@ -230,7 +230,7 @@ bool server_start(Server *server, Service *service, GError **error)
 	server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, server,
 		MHD_OPTION_ARRAY, tls,
 		MHD_OPTION_LISTEN_SOCKET, g_socket_get_fd(server->socket),
-		MHD_OPTION_CONNECTION_LIMIT, (unsigned)config->max_connections + CLIENTS_SPARE,
+		MHD_OPTION_CONNECTION_LIMIT, (unsigned)config->max_connections + CONNECTIONS_SPARE,
 		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)config->idle_seconds,
 		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
 		MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
@@ -244,9 +244,9 @@ bool server_start(Server *server, Service *service, GError **error)
 	return server->daemon || fail(error, ERROR_SYSTEM, "cannot start the HTTP server");
 }
 
-void server_drop_slow_clients(Server *server)
+void server_drop_slow_connections(Server *server)
 {
-	clients_drop_late(server->clients);
+	connections_drop_late(server->connections);
 }
 
 void server_stop(Server *server)
@@ -263,7 +263,7 @@ void server_stop(Server *server)
 void server_free(Server *server)
 {
 	g_clear_object(&server->socket);
-	clients_free(server->clients);
+	connections_free(server->connections);
 	g_free(server->url);
 	g_free(server->certificate);
 	g_free(server->key);

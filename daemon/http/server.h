@@ -12,7 +12,7 @@ const char *server_url(const Server *server);
 
 bool server_start(Server *server, Service *service, GError **error);
 /* Call about once a second. */
-void server_drop_slow_clients(Server *server);
+void server_drop_slow_connections(Server *server);
 
 /* Takes no more connections, gives the requests in progress a moment, and closes the rest. */
 void server_stop(Server *server);

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static const Outcome conclusions[] = {
+static const StatusWord conclusions[] = {
 	{ "success", STATUS_PASSED },
 	{ "failure", STATUS_FAILED },
 	{ "timed_out", STATUS_FAILED },
@@ -22,7 +22,7 @@ bool actions_read_job(const cJSON *payload, const Account *account, Job *job, GE
 {
 	const cJSON *fields = json_get(payload, "workflow_job");
 	if (g_strcmp0(json_get_string(payload, "action"), "completed") != 0 ||
-	    !job_set_outcome(job, conclusions, json_get_string(fields, "conclusion")))
+	    !job_set_status(job, conclusions, json_get_string(fields, "conclusion")))
 		return job_ignore(job, "it is not about a job that ran to its end");
 	if (is_foreign(account, json_get_string(payload, "repository.full_name")))
 		return job_ignore(job, "it is about another repository than the project's slug");

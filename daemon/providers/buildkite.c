@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-static const Outcome states[] = {
+static const StatusWord states[] = {
 	{ "passed", STATUS_PASSED },
 	{ "failed", STATUS_FAILED },
 	{ "timed_out", STATUS_FAILED },
@@ -59,7 +59,7 @@ static bool read_job(const cJSON *payload, const Account *account, Job *job, GEr
 {
 	if (g_strcmp0(json_get_string(payload, "event"), "job.finished") != 0 ||
 	    g_strcmp0(json_get_string(payload, "job.type"), "script") != 0 ||
-	    !job_set_outcome(job, states, json_get_string(payload, "job.state")))
+	    !job_set_status(job, states, json_get_string(payload, "job.state")))
 		return job_ignore(job, "it is not about a script that ran to its end");
 	const char *pipeline = json_get_string(payload, "pipeline.slug");
 	if (account->slug && pipeline && g_ascii_strcasecmp(path_name(account->slug), pipeline) != 0)

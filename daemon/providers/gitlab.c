@@ -7,7 +7,7 @@
 
 #define SIGNING_PREFIX "whsec_"
 
-static const Outcome statuses[] = {
+static const StatusWord statuses[] = {
 	{ "success", STATUS_PASSED },
 	{ "failed", STATUS_FAILED },
 	{ "canceled", STATUS_UNKNOWN },
@@ -70,7 +70,7 @@ static bool is_other_project(const cJSON *payload, const Account *account)
 static bool read_job(const cJSON *payload, const Account *account, Job *job, GError **error)
 {
 	if (g_strcmp0(json_get_string(payload, "object_kind"), "build") != 0 ||
-	    !job_set_outcome(job, statuses, json_get_string(payload, "build_status")))
+	    !job_set_status(job, statuses, json_get_string(payload, "build_status")))
 		return job_ignore(job, "it is not about a job that ran to its end");
 	if (is_other_project(payload, account))
 		return job_ignore(job, "it is about another project than the slug");

@@ -3,7 +3,7 @@
 #include "daemon/providers/provider.h"
 #include "daemon/providers/signature.h"
 
-static const Outcome results[] = {
+static const StatusWord results[] = {
 	{ "SUCCESS", STATUS_PASSED },
 	{ "FAILURE", STATUS_FAILED },
 	{ "UNSTABLE", STATUS_FAILED },
@@ -72,7 +72,7 @@ static bool read_job(const cJSON *payload, G_GNUC_UNUSED const Account *account,
 {
 	const cJSON *build = json_get(payload, "build");
 	if (g_strcmp0(json_get_string(build, "phase"), "FINALIZED") != 0 ||
-	    !job_set_outcome(job, results, json_get_string(build, "status")))
+	    !job_set_status(job, results, json_get_string(build, "status")))
 		return job_ignore(job, "it is not about a finalized build");
 	const char *path = json_get_string(build, "url");
 	if (!is_build_path(path))

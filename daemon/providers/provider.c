@@ -47,12 +47,12 @@ bool job_ignore(Job *job, const char *why)
 	return true;
 }
 
-bool job_set_outcome(Job *job, const Outcome *outcomes, const char *word)
+bool job_set_status(Job *job, const StatusWord *words, const char *word)
 {
-	while (outcomes->word && g_strcmp0(outcomes->word, word) != 0)
-		outcomes++;
-	job->build.status = outcomes->status;
-	return outcomes->word != NULL;
+	while (words->word && g_strcmp0(words->word, word) != 0)
+		words++;
+	job->build.status = words->status;
+	return words->word != NULL;
 }
 
 bool is_foreign(const Account *account, const char *name)

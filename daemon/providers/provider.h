@@ -2,8 +2,8 @@
  * in provider.c. docs/connecting-ci.md says how to add one. */
 #pragma once
 
-#include "daemon/providers/api.h"
 #include "daemon/http/request.h"
+#include "daemon/providers/api.h"
 #include "store/builds.h"
 
 /* A finished job, as a hook tells of it. Its strings lie in the payload, or in `build.strings`. */
@@ -79,9 +79,9 @@ bool job_ignore(Job *job, const char *why);
 typedef struct {
 	const char *word;
 	Status status;
-} Outcome;
+} StatusWord;
 /* False for a word that is not in the table: the job is not over, or never ran. */
-bool job_set_outcome(Job *job, const Outcome *outcomes, const char *word);
+bool job_set_status(Job *job, const StatusWord *words, const char *word);
 
 /* Whether a payload names another repository than the slug, as an organisation's hook may. */
 bool is_foreign(const Account *account, const char *name);

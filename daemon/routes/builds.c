@@ -1,6 +1,6 @@
 /* The routes that take builds and reports, and give them back. */
-#include "history/build_view.h"
 #include "daemon/service.h"
+#include "history/build_view.h"
 #include "report/json.h"
 #include "store/search.h"
 
@@ -237,7 +237,7 @@ static bool put_report(Request *request, GError **error)
 	return db_commit(db, error) && reply_address(request, 200, id);
 }
 
-static bool run_search(Request *request, const Search *search, GError **error)
+static bool run_search(Request *request, const FailureQuery *search, GError **error)
 {
 	g_autoptr(Db) db = store_read(request_service(request)->store);
 	g_autoptr(cJSON) page = search_failures(db, search, error);
@@ -247,7 +247,7 @@ static bool run_search(Request *request, const Search *search, GError **error)
 /* A list of commits that is too long for an address may come as the body. */
 static bool get_failures(Request *request, GError **error)
 {
-	Search search = { 0 };
+	FailureQuery search = { 0 };
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	for (const SearchField *field = search_fields; field->name; field++) {
 		*search_field(&search, field) = request_argument(request, field->name);

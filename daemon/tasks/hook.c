@@ -1,6 +1,6 @@
 /* From a stored event to a build: the log, the pull request, and then one transaction. */
-#include "daemon/tasks/pipeline.h"
 #include "daemon/routes/hooks.h"
+#include "daemon/tasks/pipeline.h"
 #include "daemon/tasks/pull.h"
 #include "store/hooks.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/tasks/pipeline.h"
 
-#include "daemon/tasks/comment.h"
 #include "daemon/routes/hooks.h"
+#include "daemon/tasks/comment.h"
 #include "daemon/tasks/prove.h"
 #include "daemon/tasks/pull.h"
 #include "daemon/tasks/suggest.h"
@@ -58,7 +58,7 @@ static const TaskKind tasks[] = {
 	{ TASK_COMMENT, comment_run, 8 },          { 0 },
 };
 
-const ServicePart part_hooks = {
+const ServicePart part_pipeline = {
 	.routes = hook_routes,
 	.tasks = tasks,
 	.follow_up = follow_up,

@@ -1,7 +1,7 @@
 #include "daemon/tasks/suggest.h"
 
-#include "daemon/tasks/comment.h"
 #include "daemon/folders.h"
+#include "daemon/tasks/comment.h"
 #include "daemon/tasks/prove.h"
 #include "daemon/tasks/suggest_child.h"
 #include "git/mirror.h"

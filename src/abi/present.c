@@ -83,7 +83,7 @@ static const char *count_symbols(Page *page, size_t removed, size_t changed, siz
 }
 
 /* The two signatures are folded only as far as they stay different. */
-static void outline_change(Page *page, const Change *change)
+static void layout_change(Page *page, const Change *change)
 {
 	g_autofree char *old = fold_templates(change->old, NAME_COLUMNS);
 	g_autofree char *new = fold_templates(change->new, NAME_COLUMNS);
@@ -92,7 +92,7 @@ static void outline_change(Page *page, const Change *change)
 	page_add_row(page, "is now", hides_it ? change->new : new, NULL);
 }
 
-static void outline_difference(Page *page, const Difference *difference)
+static void layout_difference(Page *page, const Difference *difference)
 {
 	const Library *library = difference->old ? difference->old : difference->new;
 	const char *title =
@@ -106,12 +106,12 @@ static void outline_difference(Page *page, const Difference *difference)
 	page_add_row(page, "library", NULL, difference->replaced);
 	page_add_names(page, "removed", difference->removed, MOST_BREAKING);
 	for (guint i = 0; i < MIN(difference->changed->len, MOST_BREAKING); i++)
-		outline_change(page, difference->changed->pdata[i]);
+		layout_change(page, difference->changed->pdata[i]);
 	page_add_rest(page, "changed", difference->changed->len, MOST_BREAKING);
 	page_add_names(page, "added", difference->added, MOST_ADDED);
 }
 
-static void outline_breakage(Page *page, const Breakage *breakage)
+static void layout_breakage(Page *page, const Breakage *breakage)
 {
 	const char *title =
 		page_format(page, "`%s` would not load with the new build", breakage->binary);
@@ -138,15 +138,15 @@ static const char *summarise(Page *page, const Comparison *comparison)
 	                   comparison->users, comparison->users == 1 ? "y" : "ies");
 }
 
-Page *comparison_outline(const Comparison *comparison)
+Page *comparison_layout(const Comparison *comparison)
 {
 	Page *page = page_new();
 	FOR_EACH (const Breakage *, breakage, comparison->broken)
-		outline_breakage(page, breakage);
+		layout_breakage(page, breakage);
 	for (int breaking = 1; breaking >= 0; breaking--)
 		FOR_EACH (const Difference *, difference, comparison->differences)
 			if (differs(difference) && difference_breaks(difference) == breaking)
-				outline_difference(page, difference);
+				layout_difference(page, difference);
 	g_ptr_array_extend(page->notes, comparison->notes, NULL, NULL);
 	page->summary = summarise(page, comparison);
 	if (comparison_breaks(comparison))

@@ -6,4 +6,4 @@
 #include "report/page.h"
 
 cJSON *comparison_to_json(const Comparison *comparison);
-Page *comparison_outline(const Comparison *comparison);
+Page *comparison_layout(const Comparison *comparison);

@@ -9,7 +9,7 @@
 
 #include "project/graph.h"
 
-struct Standing {
+struct SupplierView {
 	Scene *scene;
 	const Target *user;
 	GHashTable *declared; /* of Supplier */
@@ -45,53 +45,52 @@ static GHashTable *reach_of(Scene *scene, const Target *target)
 
 /* An outside package may spread one library over several targets, so even under `strict` all that
  * it passes on counts as linked directly. */
-static void declare_links(Standing *standing, const Target *owner)
+static void declare_links(SupplierView *view, const Target *owner)
 {
-	Scene *scene = standing->scene;
+	Scene *scene = view->scene;
 	FOR_EACH (const Item *, link, owner->links) {
-		if (owner == standing->user ? link->scope == SCOPE_INTERFACE
-		                            : link->scope == SCOPE_PRIVATE || link->link_only)
+		if (owner == view->user ? link->scope == SCOPE_INTERFACE
+		                        : link->scope == SCOPE_PRIVATE || link->link_only)
 			continue;
 		const Supplier *supplier = catalog_supplier(scene->catalog, link->value);
 		const Target *next = supplier->target;
-		if (g_hash_table_add(standing->declared, (Supplier *)supplier) && next &&
+		if (g_hash_table_add(view->declared, (Supplier *)supplier) && next &&
 		    (!scene->strict || (next->imported && next->type == TARGET_INTERFACE)))
-			declare_links(standing, next);
+			declare_links(view, next);
 	}
 }
 
-Standing *standing_new(Scene *scene, const Target *user)
+SupplierView *supplier_view_new(Scene *scene, const Target *user)
 {
-	Standing *standing = g_new(Standing, 1);
-	*standing =
-		(Standing){ .scene = scene, .user = user, .declared = g_hash_table_new(NULL, NULL) };
-	g_hash_table_add(standing->declared, (Supplier *)catalog_runtime(scene->catalog));
+	SupplierView *view = g_new(SupplierView, 1);
+	*view =
+		(SupplierView){ .scene = scene, .user = user, .declared = g_hash_table_new(NULL, NULL) };
+	g_hash_table_add(view->declared, (Supplier *)catalog_runtime(scene->catalog));
 	/* A linked file also holds what it took in from static libraries, which is not its own. */
 	if (!target_is_linked(user))
-		g_hash_table_add(standing->declared,
-		                 (Supplier *)catalog_supplier(scene->catalog, user->name));
-	declare_links(standing, user);
+		g_hash_table_add(view->declared, (Supplier *)catalog_supplier(scene->catalog, user->name));
+	declare_links(view, user);
 	reach_of(scene, user); /* reads the outside libraries that may be to blame */
-	return standing;
+	return view;
 }
 
-void standing_free(Standing *standing)
+void supplier_view_free(SupplierView *view)
 {
-	g_hash_table_unref(standing->declared);
-	g_clear_pointer(&standing->consumers, g_ptr_array_unref);
-	g_free(standing);
+	g_hash_table_unref(view->declared);
+	g_clear_pointer(&view->consumers, g_ptr_array_unref);
+	g_free(view);
 }
 
-static const GPtrArray *consumers_of(Standing *standing)
+static const GPtrArray *consumers_of(SupplierView *view)
 {
-	if (standing->consumers)
-		return standing->consumers;
-	g_autoptr(GPtrArray) dependents = graph_dependents(standing->scene->project, standing->user);
-	standing->consumers = g_ptr_array_new();
+	if (view->consumers)
+		return view->consumers;
+	g_autoptr(GPtrArray) dependents = graph_dependents(view->scene->project, view->user);
+	view->consumers = g_ptr_array_new();
 	FOR_EACH (Target *, dependent, dependents)
 		if (target_is_linked(dependent) && !dependent->imported)
-			g_ptr_array_add(standing->consumers, dependent);
-	return standing->consumers;
+			g_ptr_array_add(view->consumers, dependent);
+	return view->consumers;
 }
 
 /* A shared library offers again what it took in from a static one. */
@@ -109,10 +108,10 @@ static const Supply *origin_of(Scene *scene, const Supply *supply, const char *s
 }
 
 /* The definition, outside the user, that `target` is nearest to. */
-static const Supply *nearest_supply(const Standing *standing, const Target *target,
+static const Supply *nearest_supply(const SupplierView *view, const Target *target,
                                     const char *symbol)
 {
-	Scene *scene = standing->scene;
+	Scene *scene = view->scene;
 	GHashTable *ranks = reach_of(scene, target);
 	const Supply *best = NULL;
 	guint best_rank = G_MAXUINT;
@@ -120,7 +119,7 @@ static const Supply *nearest_supply(const Standing *standing, const Target *targ
 	     supply = supply->next) {
 		guint rank = GPOINTER_TO_UINT(g_hash_table_lookup(ranks, supply->supplier));
 		const Target *owner = supply->supplier->target;
-		if (rank && rank < best_rank && owner != standing->user &&
+		if (rank && rank < best_rank && owner != view->user &&
 		    !(owner && owner->type == TARGET_OBJECT))
 			best = supply, best_rank = rank;
 	}
@@ -135,14 +134,14 @@ static bool can_be_declared(const Supply *supply)
 }
 
 /* Sets `*agreed` to where the consumers get the symbol; false if they differ. */
-static bool consumers_agree(Standing *standing, const char *symbol, const Supply **agreed)
+static bool consumers_agree(SupplierView *view, const char *symbol, const Supply **agreed)
 {
-	const GPtrArray *consumers = consumers_of(standing);
+	const GPtrArray *consumers = consumers_of(view);
 	FOR_EACH (const Target *, consumer, consumers) {
-		const Supply *supply = nearest_supply(standing, consumer, symbol);
+		const Supply *supply = nearest_supply(view, consumer, symbol);
 		if (!supply)
 			continue;
-		supply = origin_of(standing->scene, supply, symbol);
+		supply = origin_of(view->scene, supply, symbol);
 		if (*agreed && *agreed != supply)
 			return false;
 		*agreed = supply;
@@ -151,53 +150,53 @@ static bool consumers_agree(Standing *standing, const char *symbol, const Supply
 }
 
 /* Of several libraries that nothing speaks for, the one that brings the least along. */
-static const Supply *lightest_supply(Standing *standing, const char *symbol)
+static const Supply *lightest_supply(SupplierView *view, const char *symbol)
 {
 	const Supply *best = NULL;
 	guint least = G_MAXUINT;
-	for (const Supply *supply = catalog_find(standing->scene->catalog, symbol); supply;
+	for (const Supply *supply = catalog_find(view->scene->catalog, symbol); supply;
 	     supply = supply->next) {
 		const Target *target = supply->supplier->target;
-		if (!target || target == standing->user || target->imported || !can_be_declared(supply))
+		if (!target || target == view->user || target->imported || !can_be_declared(supply))
 			continue;
-		guint weight = g_hash_table_size(reach_of(standing->scene, target));
+		guint weight = g_hash_table_size(reach_of(view->scene, target));
 		if (weight <= least)
 			best = supply, least = weight;
 	}
 	return best;
 }
 
-static bool is_declared(const Standing *standing, const char *symbol)
+static bool is_declared(const SupplierView *view, const char *symbol)
 {
-	for (const Supply *supply = catalog_find(standing->scene->catalog, symbol); supply;
+	for (const Supply *supply = catalog_find(view->scene->catalog, symbol); supply;
 	     supply = supply->next)
-		if (g_hash_table_contains(standing->declared, supply->supplier))
+		if (g_hash_table_contains(view->declared, supply->supplier))
 			return true;
 	return false;
 }
 
-const Supplier *standing_blame(Standing *standing, const char *symbol, bool unresolved)
+const Supplier *supplier_view_blame(SupplierView *view, const char *symbol, bool unresolved)
 {
-	if (is_declared(standing, symbol))
+	if (is_declared(view, symbol))
 		return NULL;
-	const Supply *supply = nearest_supply(standing, standing->user, symbol);
+	const Supply *supply = nearest_supply(view, view->user, symbol);
 	if (!supply && unresolved) {
-		if (!consumers_agree(standing, symbol, &supply))
+		if (!consumers_agree(view, symbol, &supply))
 			return NULL;
-		supply = supply ? supply : lightest_supply(standing, symbol);
+		supply = supply ? supply : lightest_supply(view, symbol);
 		/* A module with its own copy of its host's static library would have its own state. */
-		if (supply && standing->user->type == TARGET_MODULE && supply->supplier->target &&
+		if (supply && view->user->type == TARGET_MODULE && supply->supplier->target &&
 		    supply->supplier->target->type == TARGET_STATIC)
 			return NULL;
 	}
 	return supply && can_be_declared(supply) ? supply->supplier : NULL;
 }
 
-char *standing_explain(Standing *standing, const Supplier *supplier)
+char *supplier_view_explain(SupplierView *view, const Supplier *supplier)
 {
-	Scene *scene = standing->scene;
-	if (g_hash_table_contains(reach_of(scene, standing->user), supplier)) {
-		FOR_EACH (const Item *, link, standing->user->links) {
+	Scene *scene = view->scene;
+	if (g_hash_table_contains(reach_of(scene, view->user), supplier)) {
+		FOR_EACH (const Item *, link, view->user->links) {
 			const Target *direct = project_find_target(scene->project, link->value);
 			if (direct && direct == supplier->target)
 				return g_strdup("it names the library as INTERFACE, which is for its users only");
@@ -205,7 +204,7 @@ char *standing_explain(Standing *standing, const Supplier *supplier)
 				return g_strdup_printf("it gets the library only through `%s`", direct->name);
 		}
 	}
-	const GPtrArray *consumers = consumers_of(standing);
+	const GPtrArray *consumers = consumers_of(view);
 	FOR_EACH (const Target *, consumer, consumers)
 		if (g_hash_table_contains(reach_of(scene, consumer), supplier))
 			return g_strdup_printf("`%s` happens to link both", consumer->name);

@@ -11,15 +11,15 @@ typedef struct {
 } Scene;
 
 /* One target's view of the suppliers. */
-typedef struct Standing Standing;
+typedef struct SupplierView SupplierView;
 
-Standing *standing_new(Scene *scene, const Target *user);
-void standing_free(Standing *standing);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Standing, standing_free)
+SupplierView *supplier_view_new(Scene *scene, const Target *user);
+void supplier_view_free(SupplierView *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SupplierView, supplier_view_free)
 
 /* NULL where all is well, or where no library can be blamed. `unresolved` says that the user's own
  * link did not find the symbol, or that it has no link. */
-const Supplier *standing_blame(Standing *standing, const char *symbol, bool unresolved);
+const Supplier *supplier_view_blame(SupplierView *view, const char *symbol, bool unresolved);
 
 /* How the user gets by without declaring `supplier`, in words. */
-char *standing_explain(Standing *standing, const Supplier *supplier);
+char *supplier_view_explain(SupplierView *view, const Supplier *supplier);

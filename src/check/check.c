@@ -19,7 +19,7 @@ typedef struct {
 	Scene scene;
 	Findings *findings;
 	Outside *outside;
-	const Outcome *outcome;
+	const BuildResult *result;
 } Checker;
 
 static void contents_clear(Contents *contents)
@@ -47,7 +47,7 @@ static void add_object(Contents *contents, Binary *binary, const char *path, con
 /* False unless all of the part's objects are there and can be read. */
 static bool add_part(Checker *checker, Contents *contents, const Target *part)
 {
-	const Failure *failure = outcome_failure(checker->outcome, part->name);
+	const Failure *failure = build_result_failure(checker->result, part->name);
 	if (failure && failure->in_compiler)
 		return false;
 	Report *report = checker->findings->report;
@@ -90,14 +90,14 @@ static bool is_part_of_others(const Project *project, const Target *library)
 	return false;
 }
 
-static Undeclared *finding_for(Checker *checker, GHashTable *rows, Standing *standing,
+static Undeclared *finding_for(Checker *checker, GHashTable *rows, SupplierView *view,
                                const Target *user, const Supplier *supplier, const char *object)
 {
 	Undeclared *row = g_hash_table_lookup(rows, supplier);
 	if (row)
 		return row;
 	Report *report = checker->findings->report;
-	g_autofree char *how = standing_explain(standing, supplier);
+	g_autofree char *how = supplier_view_explain(view, supplier);
 	const char *below = g_strrstr(object, ".dir/");
 	row = g_new(Undeclared, 1);
 	*row = (Undeclared){ .user = user,
@@ -121,12 +121,12 @@ static void name_symbols(void *supplier, void *value, void *findings)
 
 static void check_uses(Checker *checker, const Target *target, Contents *contents)
 {
-	g_autoptr(Standing) standing = standing_new(&checker->scene, target);
+	g_autoptr(SupplierView) view = supplier_view_new(&checker->scene, target);
 	g_autoptr(GPtrArray) holes = find_holes(checker->findings, checker->outside, target);
 	g_autoptr(GHashTable) open = g_hash_table_new(g_str_hash, g_str_equal);
 	FOR_EACH (char *, name, holes)
 		g_hash_table_add(open, name);
-	bool has_link = target_is_linked(target) && !outcome_stops(checker->outcome, target->name);
+	bool has_link = target_is_linked(target) && !build_result_stops(checker->result, target->name);
 	g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
 	FOR_EACH (const Use *, use, contents->uses) {
 		/* Each name is judged once. A runner's `main` is the program's to choose. */
@@ -134,10 +134,10 @@ static void check_uses(Checker *checker, const Target *target, Contents *content
 		    !g_hash_table_add(contents->defined, (char *)use->symbol))
 			continue;
 		bool unresolved = !has_link || g_hash_table_contains(open, use->symbol);
-		const Supplier *supplier = standing_blame(standing, use->symbol, unresolved);
+		const Supplier *supplier = supplier_view_blame(view, use->symbol, unresolved);
 		if (supplier)
 			g_ptr_array_add(
-				finding_for(checker, rows, standing, target, supplier, use->object)->symbols,
+				finding_for(checker, rows, view, target, supplier, use->object)->symbols,
 				(char *)use->symbol);
 	}
 	g_hash_table_foreach(rows, name_symbols, checker->findings);
@@ -165,19 +165,19 @@ static int compare_rows(const void *left, const void *right)
 	                          : strcmp(a->library, b->library);
 }
 
-Findings *check_build(const Outcome *outcome, bool strict)
+Findings *check_build(const BuildResult *result, bool strict)
 {
-	const BuildModel *model = outcome->model;
+	const BuildModel *model = result->model;
 	g_autoptr(Outside) outside = outside_new(model);
 	g_autoptr(Catalog) catalog = catalog_new(model->project, outside);
 	g_autoptr(GHashTable) reaches =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
 	Checker checker = {
-		{ model->project, catalog, strict, reaches }, findings_new(), outside, outcome
+		{ model->project, catalog, strict, reaches }, findings_new(), outside, result
 	};
-	checker.findings->report->status = outcome->passed ? STATUS_PASSED : STATUS_FAILED;
-	FOR_EACH (const Recipe *, recipe, model->recipes)
-		check_target(&checker, recipe->target);
+	checker.findings->report->status = result->passed ? STATUS_PASSED : STATUS_FAILED;
+	FOR_EACH (const BuildTarget *, build_target, model->targets)
+		check_target(&checker, build_target->target);
 	g_ptr_array_sort(checker.findings->undeclared, compare_rows);
 	return checker.findings;
 }

@@ -26,7 +26,7 @@ static const char *why_unpatchable(const Project *project, const Undeclared *row
 }
 
 /* The patch for the rows from `first` up to `end` that can have one. */
-static Candidate *write_rows(Findings *findings, const Workbench *bench, guint first, guint end,
+static Candidate *write_rows(Findings *findings, const ProjectView *view, guint first, guint end,
                              GError **error)
 {
 	/* Lends a Target to each link item that is none, for the editor to spell. */
@@ -35,19 +35,19 @@ static Candidate *write_rows(Findings *findings, const Workbench *bench, guint f
 	for (guint i = first; i < end; i++) {
 		const Undeclared *row = findings->undeclared->pdata[i];
 		WantedLink link = {
-			project_find_target(bench->project, row->user->name),
-			row->provider ? project_find_target(bench->project, row->library)
+			project_find_target(view->project, row->user->name),
+			row->provider ? project_find_target(view->project, row->library)
 						  : project_add_target(items, row->library, TARGET_UNKNOWN, NULL),
 		};
 		if (!row->unpatched)
 			g_array_append_val(links, link);
 	}
-	return fix_declare_links(bench, findings->report, links, error);
+	return fix_declare_links(view, findings->report, links, error);
 }
 
 /* Finds, by halving, the rows that the editor cannot write. These rows fail together, for `why`. */
-static void set_aside_unwritable(Findings *findings, const Workbench *bench, guint first, guint end,
-                                 const GError *why)
+static void set_aside_unwritable(Findings *findings, const ProjectView *view, guint first,
+                                 guint end, const GError *why)
 {
 	Undeclared *row = findings->undeclared->pdata[first];
 	if (end - first == 1 && !row->unpatched)
@@ -56,23 +56,23 @@ static void set_aside_unwritable(Findings *findings, const Workbench *bench, gui
 	for (int half = 0; end - first > 1 && half < 2; half++) {
 		g_autoptr(GError) error = NULL;
 		g_autoptr(Candidate) candidate =
-			write_rows(findings, bench, bounds[half], bounds[half + 1], &error);
+			write_rows(findings, view, bounds[half], bounds[half + 1], &error);
 		if (!candidate)
-			set_aside_unwritable(findings, bench, bounds[half], bounds[half + 1], error);
+			set_aside_unwritable(findings, view, bounds[half], bounds[half + 1], error);
 	}
 }
 
-static Candidate *write_patch(Findings *findings, const Workbench *bench, GError **error)
+static Candidate *write_patch(Findings *findings, const ProjectView *view, GError **error)
 {
 	FOR_EACH (Undeclared *, row, findings->undeclared)
-		row->unpatched = why_unpatchable(bench->project, row);
+		row->unpatched = why_unpatchable(view->project, row);
 	guint count = findings->undeclared->len;
 	g_autoptr(GError) why = NULL;
-	Candidate *candidate = write_rows(findings, bench, 0, count, &why);
+	Candidate *candidate = write_rows(findings, view, 0, count, &why);
 	if (candidate)
 		return candidate;
-	set_aside_unwritable(findings, bench, 0, count, why);
-	return write_rows(findings, bench, 0, count, error);
+	set_aside_unwritable(findings, view, 0, count, why);
+	return write_rows(findings, view, 0, count, error);
 }
 
 static bool patch_fills(const Findings *findings, const Holes *holes)
@@ -110,20 +110,20 @@ static void conclude(Findings *findings)
 	report->verdict = report->why ? VERDICT_UNPROVEN : VERDICT_PROVEN;
 }
 
-bool findings_mend(Findings *findings, Workshop *workshop, SourceTree **mended, GError **error)
+bool findings_fix(Findings *findings, Builder *builder, SourceTree **mended, GError **error)
 {
 	if (!findings->undeclared->len)
 		return true;
 	g_autoptr(GError) why = NULL;
-	const Workbench *bench = workshop_bench(workshop, workshop_tree(workshop), &why);
-	g_autoptr(Candidate) candidate = bench ? write_patch(findings, bench, &why) : NULL;
+	const ProjectView *view = builder_view(builder, builder_tree(builder), &why);
+	g_autoptr(Candidate) candidate = view ? write_patch(findings, view, &why) : NULL;
 	if (!candidate) {
 		findings->report->verdict = VERDICT_UNPROVEN;
 		findings->report->why = report_format(findings->report, "no patch: %s", why->message);
-		return !g_cancellable_is_cancelled(workshop_options(workshop)->cancellable) ||
-		       workshop_may_go_on(workshop, error);
+		return !g_cancellable_is_cancelled(builder_options(builder)->cancellable) ||
+		       builder_may_go_on(builder, error);
 	}
-	if (!prove_harmless(workshop, findings->report, candidate, NULL, error))
+	if (!prove_harmless(builder, findings->report, candidate, NULL, error))
 		return false;
 	findings->fix = candidate->fix;
 	conclude(findings);

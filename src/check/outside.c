@@ -81,11 +81,11 @@ Outside *outside_new(const BuildModel *model)
 		                  .known_folders = g_hash_table_new(g_str_hash, g_str_equal),
 		                  .binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 		                                                    (GDestroyNotify)binary_free) };
-	FOR_EACH (const Recipe *, recipe, model->recipes)
-		if (recipe->target->type == TARGET_SHARED && recipe->target->artifact)
-			add_folder_of(outside, recipe->target->artifact);
-	FOR_EACH (const Recipe *, recipe, model->recipes)
-		read_link_line(outside, recipe->linking);
+	FOR_EACH (const BuildTarget *, build_target, model->targets)
+		if (build_target->target->type == TARGET_SHARED && build_target->target->artifact)
+			add_folder_of(outside, build_target->target->artifact);
+	FOR_EACH (const BuildTarget *, build_target, model->targets)
+		read_link_line(outside, build_target->linking);
 	read_compilers(outside, model->project->build_folder);
 	return outside;
 }

@@ -67,7 +67,7 @@ static void open_finding(Page *page, const char *label, const char *title, const
 		g_ptr_array_add(section->sites, page_new_site(page, call->file, call->line, 0));
 }
 
-static void outline_undeclared(Page *page, const Undeclared *row)
+static void layout_undeclared(Page *page, const Undeclared *row)
 {
 	open_finding(
 		page, "error[undeclared]",
@@ -79,7 +79,7 @@ static void outline_undeclared(Page *page, const Undeclared *row)
 	page_add_row(page, "no patch", NULL, row->unpatched);
 }
 
-static void outline_holes(Page *page, const Holes *row)
+static void layout_holes(Page *page, const Holes *row)
 {
 	open_finding(page, "error[holes]",
 	             page_format(page, "`%s` was linked with %u undefined symbol%s", row->library->name,
@@ -119,15 +119,15 @@ static const char *summarise(Page *page, const Findings *findings)
 	return page_format(page, "%s", text->str);
 }
 
-Page *findings_outline(const Findings *findings, bool offer_apply)
+Page *findings_layout(const Findings *findings, bool offer_apply)
 {
 	Page *page = page_new();
 	for (guint i = 0; i < MIN(findings->undeclared->len, MOST_FINDINGS); i++)
-		outline_undeclared(page, findings->undeclared->pdata[i]);
+		layout_undeclared(page, findings->undeclared->pdata[i]);
 	for (guint i = 0; i < MIN(findings->holes->len, MOST_FINDINGS); i++)
-		outline_holes(page, findings->holes->pdata[i]);
+		layout_holes(page, findings->holes->pdata[i]);
 	if (findings->fix)
-		outline_fix(page, findings->fix, true);
+		layout_fix(page, findings->fix, true);
 	add_notes(page, findings);
 	page->summary = summarise(page, findings);
 	if (offer_apply)

@@ -6,4 +6,4 @@
 #include "report/page.h"
 
 cJSON *findings_to_json(const Findings *findings);
-Page *findings_outline(const Findings *findings, bool offer_apply);
+Page *findings_layout(const Findings *findings, bool offer_apply);

@@ -10,7 +10,7 @@ static void print_comparison(const Comparison *comparison, Format format)
 		cli_print_json(json);
 		return;
 	}
-	g_autoptr(Page) page = comparison_outline(comparison);
+	g_autoptr(Page) page = comparison_layout(comparison);
 	cli_print_page(page, format);
 }
 

@@ -18,7 +18,7 @@ static void print_findings(const Findings *findings, Format format, bool offer_a
 		g_autoptr(cJSON) json = findings_to_json(findings);
 		cli_print_json(json);
 	} else {
-		g_autoptr(Page) page = findings_outline(findings, offer_apply);
+		g_autoptr(Page) page = findings_layout(findings, offer_apply);
 		cli_print_page(page, format);
 	}
 }
@@ -36,19 +36,19 @@ static bool checked_any(const Findings *findings, GError **error)
 	       fail(error, ERROR_INPUT, "no target could be checked, as none is in `all` or built");
 }
 
-static int check(Workshop *workshop, void *data, SourceTree **to_apply, GError **error)
+static int check(Builder *builder, void *data, SourceTree **to_apply, GError **error)
 {
 	const CheckJob *job = data;
-	g_autoptr(Outcome) outcome = workshop_build(workshop, workshop_tree(workshop), NULL, error);
-	if (!outcome)
+	g_autoptr(BuildResult) result = builder_build(builder, builder_tree(builder), NULL, error);
+	if (!result)
 		return EXIT_USAGE;
-	g_autoptr(Findings) findings = check_build(outcome, job->strict);
+	g_autoptr(Findings) findings = check_build(result, job->strict);
 	if (!checked_any(findings, error))
 		return EXIT_USAGE;
 	if (job->baseline)
 		findings_accept(findings, job->baseline);
 	g_autoptr(SourceTree) mended = NULL;
-	if (!job->no_patch && !findings_mend(findings, workshop, &mended, error))
+	if (!job->no_patch && !findings_fix(findings, builder, &mended, error))
 		return EXIT_USAGE;
 	print_findings(findings, job->format, mended && !job->apply);
 	if (job->apply && mended)

@@ -8,11 +8,11 @@ typedef struct {
 	const char *apply_command;
 } FixJob;
 
-static int prove(Workshop *workshop, void *data, SourceTree **to_apply, GError **error)
+static int prove(Builder *builder, void *data, SourceTree **to_apply, GError **error)
 {
 	const FixJob *job = data;
 	g_autoptr(SourceTree) mended = NULL;
-	g_autoptr(Report) report = prove_build(workshop, &job->request, &mended, error);
+	g_autoptr(Report) report = prove_build(builder, &job->request, &mended, error);
 	if (!report)
 		return EXIT_USAGE;
 	cli_print_report(report, job->format, mended && !job->apply ? job->apply_command : NULL);

@@ -2,8 +2,8 @@
 
 #include "base/process.h"
 #include "base/text.h"
-#include "prove/isolate/bubblewrap.h"
 #include "prove/build/staged_edits.h"
+#include "prove/isolate/bubblewrap.h"
 
 #include <glib-unix.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@
 
 typedef struct {
 	BuildTree *home;
-	WorkshopOptions options;
+	BuilderOptions options;
 	IsolatedWork work;
 	void *data;
 	GVariant *changes; /* to apply in the end */
@@ -134,12 +134,12 @@ static void show_progress(const char *line)
 static int work_in(Job *job, const BuildTree *place, const char *isolation, GError **error)
 {
 	job->options.isolation = isolation;
-	g_autoptr(Workshop) workshop = workshop_open(place, job->home, &job->options, error);
-	if (!workshop)
+	g_autoptr(Builder) builder = builder_open(place, job->home, &job->options, error);
+	if (!builder)
 		return EXIT_USAGE;
 	g_autoptr(SourceTree) to_apply = NULL;
-	int status = job->work(workshop, job->data, &to_apply, error);
-	if (to_apply && !(job->changes = workshop_changes(workshop, to_apply, error)))
+	int status = job->work(builder, job->data, &to_apply, error);
+	if (to_apply && !(job->changes = builder_changes(builder, to_apply, error)))
 		return EXIT_USAGE;
 	return status;
 }
@@ -241,11 +241,11 @@ int cli_run_isolated(const BuildFlags *flags, char **argv, IsolatedWork work, vo
 	g_autoptr(GPtrArray) wrappers = cli_strings(flags->wrappers);
 	g_autofree char *cache_folder = cli_cache_folder();
 	Job job = { .home = home, .work = work, .data = data };
-	job.options = (WorkshopOptions){ .configuration = flags->configuration,
-		                             .jobs = flags->jobs,
-		                             .wrappers = wrappers,
-		                             .cache_folder = cache_folder,
-		                             .progress = show_progress };
+	job.options = (BuilderOptions){ .configuration = flags->configuration,
+		                            .jobs = flags->jobs,
+		                            .wrappers = wrappers,
+		                            .cache_folder = cache_folder,
+		                            .progress = show_progress };
 	if (g_getenv(SANDBOX_VARIABLE))
 		return work_inside_sandbox(&job, g_getenv(SANDBOX_VARIABLE), error);
 

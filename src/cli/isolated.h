@@ -23,7 +23,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BuildFlags, build_flags_clear)
 
 /* A command's work. It prints its result and returns the exit status. To have edits written to the
  * user's sources afterwards, it sets `*to_apply` to a new reference to the edited tree. */
-typedef int (*IsolatedWork)(Workshop *workshop, void *data, SourceTree **to_apply, GError **error);
+typedef int (*IsolatedWork)(Builder *builder, void *data, SourceTree **to_apply, GError **error);
 
 /* Runs `work` where it cannot change the user's trees, and returns the exit status. For that the
  * program may start again inside a sandbox, with the same `argv` (as Command.run got it): print

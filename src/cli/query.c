@@ -23,12 +23,12 @@ static const Column group_columns[] = {
 	{ "PROJECT", 10, 4 }, { "FINGERPRINT", 0, 5 }, { "KIND", 0, 3 },  { "CAUSE", 44, 0 },
 };
 
-static void search_clear(Search *search)
+static void search_clear(FailureQuery *search)
 {
 	for (const SearchField *field = search_fields; field->name; field++)
 		g_free((char *)*search_field(search, field));
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FailureQuery, search_clear)
 
 static void replace(const char **field, char *value)
 {
@@ -37,7 +37,7 @@ static void replace(const char **field, char *value)
 }
 
 /* Turns git's notation into hashes. Hashes, and plain names that git does not know, stay. */
-static bool resolve_commit(Search *search, GError **error)
+static bool resolve_commit(FailureQuery *search, GError **error)
 {
 	const char *given = search->commit;
 	if (!given || g_regex_match_simple("^[[:xdigit:],]*$", given, 0, 0))
@@ -53,7 +53,7 @@ static bool resolve_commit(Search *search, GError **error)
 	return true;
 }
 
-static cJSON *ask_server(const char *server, Search search, GError **error)
+static cJSON *ask_server(const char *server, FailureQuery search, GError **error)
 {
 	HttpCall call = { 0 };
 	if (search.commit && strlen(search.commit) > MOST_COMMIT_BYTES_IN_ADDRESS) {
@@ -67,7 +67,8 @@ static cJSON *ask_server(const char *server, Search search, GError **error)
 	return server_call(server, &call, error);
 }
 
-static cJSON *ask_store(const char *folder, StoreMode mode, const Search *search, GError **error)
+static cJSON *ask_store(const char *folder, StoreMode mode, const FailureQuery *search,
+                        GError **error)
 {
 	g_autoptr(Store) store = store_open(folder, mode, error);
 	if (!store)
@@ -78,7 +79,7 @@ static cJSON *ask_store(const char *folder, StoreMode mode, const Search *search
 
 /* Before the first build there may be no folder, and a search makes none. A throwaway store answers
  * for it, and checks the filters. */
-static cJSON *ask_folder(const char *folder, const Search *search, GError **error)
+static cJSON *ask_folder(const char *folder, const FailureQuery *search, GError **error)
 {
 	cJSON *page = ask_store(folder, STORE_READ, search, error);
 	if (!g_error_matches(*error, BUILDLENS_ERROR, ERROR_NOT_FOUND))
@@ -95,7 +96,7 @@ static cJSON *ask_folder(const char *folder, const Search *search, GError **erro
 }
 
 /* Joins pages until there are as many failures as were asked for. */
-static cJSON *gather(const Place *place, Search *search, GError **error)
+static cJSON *gather(const Place *place, FailureQuery *search, GError **error)
 {
 	int64_t wanted = search->limit ? build_id_parse(search->limit) : 0;
 	g_autoptr(cJSON) result = cJSON_CreateObject();
@@ -183,7 +184,7 @@ static void print_text(const cJSON *result, bool grouped)
 
 static int run(const Command *command, char **argv, GError **error)
 {
-	g_auto(Search) search = { 0 };
+	g_auto(FailureQuery) search = { 0 };
 	g_auto(Place) place = { 0 };
 	g_autofree char *format_name = NULL;
 	gboolean grouped = false;

@@ -16,7 +16,8 @@ static cJSON *definitions_to_json(const GPtrArray *definitions)
 	cJSON *list = cJSON_CreateArray();
 	FOR_EACH (const Definition *, definition, definitions) {
 		cJSON *json = json_append_object(list);
-		json_put_string(json, "target", definition->holder ? definition->holder->name : NULL);
+		json_put_string(json, "target",
+		                definition->target_files ? definition->target_files->name : NULL);
 		json_put_string(json, "symbol", definition->symbol);
 		json_put_string(json, "mangled", definition->mangled);
 		json_put_string(json, "from", definition->mangled ? "binary" : "source");
@@ -25,12 +26,13 @@ static cJSON *definitions_to_json(const GPtrArray *definitions)
 		json_put_count(json, "line", definition->line);
 		json_put_flag(json, "weak", definition->weak);
 		json_put_flag(json, "hidden", definition->hidden);
-		json_put_flag(json, "imported", definition->holder && definition->holder->imported);
+		json_put_flag(json, "imported",
+		              definition->target_files && definition->target_files->imported);
 	}
 	return list;
 }
 
-static void print_json(const Search *search)
+static void print_json(const SymbolSearch *search)
 {
 	g_autoptr(cJSON) json = cJSON_CreateObject();
 	cJSON_AddItemToObject(json, "definitions", definitions_to_json(search->definitions));
@@ -46,8 +48,9 @@ static void describe(GString *text, const Definition *definition, const char *fo
 	const char *file = path_below(folder, definition->file);
 	g_autofree char *symbol = fold_templates(definition->symbol, LONGEST_LINE);
 	g_string_append_printf(text, "%s: %s\n    %s",
-	                       definition->holder ? definition->holder->name : "(no target)", symbol,
-	                       file ? file : definition->file);
+	                       definition->target_files ? definition->target_files->name
+	                                                : "(no target)",
+	                       symbol, file ? file : definition->file);
 	if (definition->member)
 		g_string_append_printf(text, "(%s)", path_name(definition->member));
 	if (!definition->mangled)
@@ -66,7 +69,7 @@ static void describe_all(GString *text, const GPtrArray *definitions, guint most
 		                       definitions->len - most);
 }
 
-static void print_text(const Search *search, const char *symbol, const char *folder)
+static void print_text(const SymbolSearch *search, const char *symbol, const char *folder)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	describe_all(text, search->definitions, MOST_ROWS, folder);
@@ -131,12 +134,12 @@ static int run(const Command *command, char **argv, GError **error)
 		return EXIT_USAGE;
 	}
 	g_autoptr(BuildTree) tree = NULL;
-	g_autoptr(GPtrArray) holders = take_inventory(folder, configuration, &tree, error);
-	if (!holders)
+	g_autoptr(GPtrArray) targets = take_inventory(folder, configuration, &tree, error);
+	if (!targets)
 		return EXIT_USAGE;
 	g_autofree char *cache_folder = cli_cache_folder();
-	g_autoptr(Search) search =
-		search_definitions(holders, symbol, open_sources, tree, cache_folder);
+	g_autoptr(SymbolSearch) search =
+		search_definitions(targets, symbol, open_sources, tree, cache_folder);
 	g_autofree char *base = g_canonicalize_filename(tree ? tree->folder : folder, NULL);
 	if (format == FORMAT_JSON)
 		print_json(search);

@@ -26,7 +26,7 @@ static ssize_t find_nothing(G_GNUC_UNUSED const char *text, G_GNUC_UNUSED size_t
 
 static bool scan_log(Scan *scan, LogReader *reader, GError **error)
 {
-	g_autoptr(LogMender) mender = log_mender_new(take_line, scan);
+	g_autoptr(LogRejoiner) rejoiner = log_rejoiner_new(take_line, scan);
 	GError *trouble = NULL;
 	LogLine line = { 0 };
 	for (size_t work = 0;; work += line.length + LINE_WORK) {
@@ -39,7 +39,7 @@ static bool scan_log(Scan *scan, LogReader *reader, GError **error)
 		if (!log_reader_next(reader, &line, &trouble))
 			break;
 		if (line.number > previous + 1) {
-			log_mender_flush(mender);
+			log_rejoiner_flush(rejoiner);
 			scan_gap(scan);
 		}
 		scan->report->truncated |= spent;
@@ -48,9 +48,9 @@ static bool scan_log(Scan *scan, LogReader *reader, GError **error)
 		    rule_search_find(line.whole, line.text + line.length - line.whole, scan->search) >= 0)
 			scan_read_on(scan, line.number);
 		if (work < 2 * (size_t)MAX_WORK)
-			log_mender_add(mender, &line);
+			log_rejoiner_add(rejoiner, &line);
 	}
-	log_mender_flush(mender);
+	log_rejoiner_flush(rejoiner);
 	scan_finish(scan);
 	steps_untangle_links(scan);
 	if (trouble)
@@ -61,8 +61,8 @@ static bool scan_log(Scan *scan, LogReader *reader, GError **error)
 /* A machine's failure that the build got over, by running the same command again. */
 static bool was_retried(const Scan *scan, const GPtrArray *faults)
 {
-	const Outcome *outcome = &scan->outcome;
-	if (outcome->job_failed || !outcome->failed || outcome->succeeded < outcome->failed)
+	const LogEnding *ending = &scan->ending;
+	if (ending->job_failed || !ending->failed || ending->succeeded < ending->failed)
 		return false;
 	FOR_EACH (const Fault *, fault, faults)
 		if (kind_group(fault->kind) != GROUP_MACHINE || fault->kind == KIND_TIMEOUT)
@@ -72,14 +72,14 @@ static bool was_retried(const Scan *scan, const GPtrArray *faults)
 
 static Status status_of_log(const Scan *scan, const GPtrArray *faults)
 {
-	const Outcome *outcome = &scan->outcome;
+	const LogEnding *ending = &scan->ending;
 	if ((faults->len || scan->earlier_job_failed) && !was_retried(scan, faults))
 		return STATUS_FAILED;
 	/* Only the last lines are sure to have been read. */
-	bool ends_well = outcome->succeeded > outcome->doubted &&
-	                 scan->line.number - outcome->succeeded <= SCAN_CONTEXT_LINES;
-	return ends_well && !outcome->cancelled && !scan->report->truncated ? STATUS_PASSED
-	                                                                    : STATUS_UNKNOWN;
+	bool ends_well = ending->succeeded > ending->doubted &&
+	                 scan->line.number - ending->succeeded <= SCAN_CONTEXT_LINES;
+	return ends_well && !ending->cancelled && !scan->report->truncated ? STATUS_PASSED
+	                                                                   : STATUS_UNKNOWN;
 }
 
 /* For a build that the CI calls failed, though its log does not. */

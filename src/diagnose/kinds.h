@@ -21,11 +21,11 @@ typedef enum {
 	SCOPE_STEP,    /* one cause for a step, shared with steps that have the same */
 	SCOPE_SUBJECT, /* one cause for each subject */
 	SCOPE_LOG,     /* one cause for the whole log */
-} Scope;
+} MergeScope;
 
 typedef struct {
 	Weight weight;
-	Scope scope;
+	MergeScope scope;
 	const char *title, *advice; /* for diagnostic_fill(), where the rule has none */
 } KindTraits;
 

@@ -42,7 +42,7 @@ static bool read_progress(Scan *scan, Diagnostic *draft)
 		g_string_truncate(leads->unit, 0);
 	}
 	bool done = draft->name || (draft->column && draft->line == draft->column);
-	scan->outcome.succeeded = done ? scan->line.number : 0;
+	scan->ending.succeeded = done ? scan->line.number : 0;
 	if (done)
 		draft->role = ROLE_PARDON;
 	return read_routine(scan, draft);
@@ -51,14 +51,14 @@ static bool read_progress(Scan *scan, Diagnostic *draft)
 /* An earlier success says nothing about work that starts after it. */
 static bool read_unfinished(Scan *scan, Diagnostic *draft)
 {
-	scan->outcome.succeeded = 0;
+	scan->ending.succeeded = 0;
 	return read_routine(scan, draft);
 }
 
 /* Too vague to fail a build, but enough not to call it passed. */
 static bool read_doubt(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 {
-	scan->outcome.doubted = scan->line.number;
+	scan->ending.doubted = scan->line.number;
 	return false;
 }
 
@@ -81,7 +81,7 @@ static bool read_summary_start(Scan *scan, Diagnostic *draft)
 static bool read_next_job(Scan *scan, Diagnostic *draft)
 {
 	scan_finish(scan);
-	scan->outcome = (Outcome){ 0 };
+	scan->ending = (LogEnding){ 0 };
 	return read_routine(scan, draft);
 }
 
@@ -93,7 +93,7 @@ static bool read_compiler_identity(Scan *scan, Diagnostic *draft)
 
 static bool read_cmake_command(Scan *scan, Diagnostic *draft)
 {
-	if (!scan->open_step && !scan->cmake.open && !scan->outcome.failed)
+	if (!scan->open_step && !scan->cmake.open && !scan->ending.failed)
 		facts_read_cmake_command(scan->report, draft->message);
 	return read_routine(scan, draft);
 }

@@ -127,7 +127,7 @@ static Diagnostic *add_error(Scan *scan, const Diagnostic *draft)
 	Diagnostic *error = store(scan, draft);
 	steps_place(scan, error);
 	if (!error->dropped)
-		scan->outcome.succeeded = 0;
+		scan->ending.succeeded = 0;
 	return scan->last = error;
 }
 
@@ -135,14 +135,14 @@ static Diagnostic *add_failure(Scan *scan, const Diagnostic *draft)
 {
 	/* CMake and CTest give their own verdict on the tools that they run. */
 	bool quoted = (scan->cmake.open || draft->test) && draft->role != ROLE_JOB_FAILED;
-	bool aborted = draft->role != ROLE_JOB_FAILED && scan->outcome.cancelled &&
-	               scan->outcome.cancelled >= scan->outcome.failed;
+	bool aborted = draft->role != ROLE_JOB_FAILED && scan->ending.cancelled &&
+	               scan->ending.cancelled >= scan->ending.failed;
 	if (quoted || aborted || steps_ends_probe(scan, draft))
 		return NULL;
 	Diagnostic *failure = store(scan, draft);
 	steps_close(scan, failure);
-	scan->outcome.failed = scan->line.number;
-	scan->outcome.job_failed |= draft->role == ROLE_JOB_FAILED;
+	scan->ending.failed = scan->line.number;
+	scan->ending.job_failed |= draft->role == ROLE_JOB_FAILED;
 	return failure;
 }
 
@@ -150,7 +150,7 @@ static void pass_job(Scan *scan)
 {
 	for (; scan->job_start < scan->diagnostics->len; scan->job_start++)
 		((Diagnostic *)scan->diagnostics->pdata[scan->job_start])->dropped = true;
-	scan->outcome = (Outcome){ .succeeded = scan->line.number };
+	scan->ending = (LogEnding){ .succeeded = scan->line.number };
 }
 
 Diagnostic *scan_add(Scan *scan, const Diagnostic *draft)
@@ -173,10 +173,10 @@ Diagnostic *scan_add(Scan *scan, const Diagnostic *draft)
 		pass_job(scan);
 		break;
 	case ROLE_CANCELLED:
-		scan->outcome.cancelled = scan->line.number;
+		scan->ending.cancelled = scan->line.number;
 		break;
 	case ROLE_SUCCESS:
-		scan->outcome.succeeded = scan->line.number;
+		scan->ending.succeeded = scan->line.number;
 		steps_pardon(scan, PARDON_ALL);
 		break;
 	case ROLE_PARDON:
@@ -298,7 +298,7 @@ void scan_finish(Scan *scan)
 {
 	scan_gap(scan);
 	steps_finish(scan);
-	scan->earlier_job_failed |= scan->outcome.failed != 0;
+	scan->earlier_job_failed |= scan->ending.failed != 0;
 	scan->job_start = scan->diagnostics->len;
 }
 

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
 	int64_t failed, succeeded, doubted, cancelled; /* the last line that said so, or 0 */
 	bool job_failed;
-} Outcome;
+} LogEnding;
 
 struct Scan {
 	Report *report; /* takes the facts and the notes */
@@ -70,7 +70,7 @@ struct Scan {
 	bool in_probe;        /* the last failure was that of a feature check */
 	bool starts_in_probe; /* the log is a feature check's error, so somebody asks about that */
 
-	Outcome outcome;
+	LogEnding ending;
 	guint job_start; /* the first diagnostic of this log of a zip */
 	bool earlier_job_failed;
 };

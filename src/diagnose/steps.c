@@ -307,7 +307,7 @@ void steps_close(Scan *scan, Diagnostic *failure)
 		bool explained = false;
 		FOR_EACH (const Diagnostic *, diagnostic, scan->pending)
 			explained |= !diagnostic->pardoned;
-		if (!explained && !scan->outcome.failed)
+		if (!explained && !scan->ending.failed)
 			claim(scan, step, failure, is_any, true);
 		settle_waiting(scan, step);
 	}

@@ -41,7 +41,7 @@ static bool goes_by_symbols(const Cause *cause)
 	return cause->symbols->len && kind_group(cause->logged_kind) == GROUP_LINK;
 }
 
-guint likeness_weight(const Cause *cause, const GPtrArray *causes)
+guint cause_match_weight(const Cause *cause, const GPtrArray *causes)
 {
 	if (goes_by_symbols(cause))
 		return shared_symbols(cause, causes);
@@ -52,9 +52,9 @@ guint likeness_weight(const Cause *cause, const GPtrArray *causes)
 	return weight;
 }
 
-bool likeness_covered(const Cause *cause, const GPtrArray *causes)
+bool cause_match_covered(const Cause *cause, const GPtrArray *causes)
 {
-	return likeness_weight(cause, causes) >= (goes_by_symbols(cause) ? cause->symbols->len : 1);
+	return cause_match_weight(cause, causes) >= (goes_by_symbols(cause) ? cause->symbols->len : 1);
 }
 
 static bool breaks(const Cause *cause, const char *target)
@@ -63,13 +63,13 @@ static bool breaks(const Cause *cause, const char *target)
 	       strings_have(cause->targets, target);
 }
 
-Cause *likeness_find(const Cause *cause, const GPtrArray *causes)
+Cause *cause_match_find(const Cause *cause, const GPtrArray *causes)
 {
 	g_autoptr(GPtrArray) one = g_ptr_array_new();
 	g_ptr_array_set_size(one, 1);
 	FOR_EACH (Cause *, other, causes) {
 		one->pdata[0] = other;
-		if (breaks(other, cause->target) && likeness_covered(cause, one))
+		if (breaks(other, cause->target) && cause_match_covered(cause, one))
 			return other;
 	}
 	return NULL;

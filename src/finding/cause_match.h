@@ -5,10 +5,10 @@
 #include "finding/report.h"
 
 /* How much of `cause` shows in `causes`: its symbols, or for other kinds its places. */
-guint likeness_weight(const Cause *cause, const GPtrArray *causes);
+guint cause_match_weight(const Cause *cause, const GPtrArray *causes);
 
 /* Whether `causes` hold all that `cause` complains of, in whichever target. */
-bool likeness_covered(const Cause *cause, const GPtrArray *causes);
+bool cause_match_covered(const Cause *cause, const GPtrArray *causes);
 
 /* The one of `causes` that `cause` repeats, wholly or in part and in the same target; or NULL. */
-Cause *likeness_find(const Cause *cause, const GPtrArray *causes);
+Cause *cause_match_find(const Cause *cause, const GPtrArray *causes);

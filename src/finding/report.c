@@ -121,9 +121,9 @@ Proof *report_new_proof(Report *report)
 
 void report_adopt(Report *report, Report *other)
 {
-	GPtrArray *holder = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
-	g_ptr_array_add(holder, other);
-	g_ptr_array_add(report->arrays, holder);
+	GPtrArray *target_files = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
+	g_ptr_array_add(target_files, other);
+	g_ptr_array_add(report->arrays, target_files);
 }
 
 Cause *report_find_cause(const Report *report, const char *fingerprint)

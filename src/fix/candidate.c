@@ -12,18 +12,18 @@ static bool says_it_is_generated(const SourceTree *tree, const char *path)
 	                            head, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-Candidate *candidate_new(const Workbench *bench, Report *report, SourceTree *edited,
+Candidate *candidate_new(const ProjectView *view, Report *report, SourceTree *edited,
                          const char *summary)
 {
 	Candidate *candidate = g_new(Candidate, 1);
 	*candidate = (Candidate){ report_new_fix(report), tree_ref(edited),
 		                      g_ptr_array_new_with_free_func(g_free) };
-	g_autofree char *patch = patch_between(bench->tree, edited);
+	g_autofree char *patch = patch_between(view->tree, edited);
 	candidate->fix->patch = report_keep(report, patch);
 	candidate->fix->summary = report_keep(report, summary);
-	g_autoptr(GPtrArray) paths = tree_changed_paths(bench->tree, edited);
+	g_autoptr(GPtrArray) paths = tree_changed_paths(view->tree, edited);
 	FOR_EACH (const char *, path, paths)
-		if (says_it_is_generated(bench->tree, path))
+		if (says_it_is_generated(view->tree, path))
 			report_add_line(report, candidate->fix->evidence,
 			                "%s says that it is generated: make the same change in its template",
 			                path);

@@ -3,7 +3,7 @@
 
 #include "fix/fix.h"
 
-Candidate *candidate_new(const Workbench *bench, Report *report, SourceTree *edited,
+Candidate *candidate_new(const ProjectView *view, Report *report, SourceTree *edited,
                          const char *summary);
 
 /* Notes that the candidate changes what `target` is built from. */

@@ -188,19 +188,19 @@ static SourceTree *apply(const CodeEdit *edit, SourceTree *tree)
 	return edited;
 }
 
-Candidate *code_edit_propose(const CodeEdit *edit, Inquiry *inquiry, const char *summary)
+Candidate *code_edit_propose(const CodeEdit *edit, FixContext *context, const char *summary)
 {
 	if (edit->changes->len == 0)
 		return NULL;
-	g_autoptr(SourceTree) edited = apply(edit, inquiry->bench->tree);
-	Candidate *candidate = candidate_new(inquiry->bench, inquiry->report, edited, summary);
-	if (!inquiry_take_candidate(inquiry, candidate))
+	g_autoptr(SourceTree) edited = apply(edit, context->view->tree);
+	Candidate *candidate = candidate_new(context->view, context->report, edited, summary);
+	if (!context_take_candidate(context, candidate))
 		return NULL;
 	const Change *first = edit->changes->pdata[0];
 	candidate->fix->site =
-		inquiry_site(inquiry, first->file, outline_line(first->outline, first->place));
+		context_site(context, first->file, outline_line(first->outline, first->place));
 	FOR_EACH (const Change *, change, edit->changes)
-		FOR_EACH (const Target *, owner, inquiry_owners(inquiry, change->file))
+		FOR_EACH (const Target *, owner, context_owners(context, change->file))
 			candidate_touch(candidate, owner);
 	return candidate;
 }

@@ -20,8 +20,8 @@ void code_edit_include(CodeEdit *edit, const char *file, const Outline *outline,
                        const char *header);
 
 /* Adds a candidate with the changes, sited at the first of them. NULL if there are none, or if the
- * inquiry has the same patch already. */
-Candidate *code_edit_propose(const CodeEdit *edit, Inquiry *inquiry, const char *summary);
+ * context has the same patch already. */
+Candidate *code_edit_propose(const CodeEdit *edit, FixContext *context, const char *summary);
 
 /* The start of the line that holds `place`, or of the comments just above that line. */
 const char *code_start_of_lines(const Outline *outline, const char *place);

@@ -2,8 +2,8 @@
 
 #include "base/files.h"
 #include "fix/locate/header_owners.h"
-#include "fix/log_names.h"
 #include "fix/locate/prebuilt.h"
+#include "fix/log_names.h"
 #include "project/graph.h"
 #include "symbols/binary.h"
 
@@ -53,166 +53,166 @@ static GHashTable *index_owners(const Project *project)
 	return owners;
 }
 
-static void find_reach(Inquiry *inquiry)
+static void find_reach(FixContext *context)
 {
 	g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-	FOR_EACH (Target *, failed, inquiry->failed) {
-		g_autoptr(GPtrArray) line = graph_link_line(inquiry->bench->project, failed);
+	FOR_EACH (Target *, failed, context->failed) {
+		g_autoptr(GPtrArray) line = graph_link_line(context->view->project, failed);
 		g_ptr_array_insert(line, 0, failed);
 		FOR_EACH (Target *, target, line) {
 			guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, target)) + 1;
 			if (g_hash_table_insert(counts, target, GUINT_TO_POINTER(count)))
-				g_ptr_array_add(inquiry->reach, target);
-			if (count == inquiry->failed->len)
-				g_hash_table_add(inquiry->linked, target);
+				g_ptr_array_add(context->reach, target);
+			if (count == context->failed->len)
+				g_hash_table_add(context->linked, target);
 		}
 	}
 }
 
-Inquiry *inquiry_new(const Workbench *bench, Report *report, Cause *cause)
+FixContext *context_new(const ProjectView *view, Report *report, Cause *cause)
 {
-	Inquiry *inquiry = g_new(Inquiry, 1);
-	*inquiry = (Inquiry){
-		.bench = bench,
+	FixContext *context = g_new(FixContext, 1);
+	*context = (FixContext){
+		.view = view,
 		.report = report,
 		.cause = cause,
-		.failed = failed_targets(bench->project, cause),
+		.failed = failed_targets(view->project, cause),
 		.reach = g_ptr_array_new(),
 		.linked = g_hash_table_new(NULL, NULL),
 		.missing = g_ptr_array_new_with_free_func(free_missing),
 		.candidates = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free),
 		.left_over = g_ptr_array_new(),
 		.prebuilt = g_ptr_array_new_with_free_func(prebuilt_free),
-		.sources = source_index_new(bench->tree, bench->cache_folder),
-		.units = source_units_new(bench->tree),
-		.headers = headers_new(inquiry),
-		.owners = index_owners(bench->project),
+		.sources = source_index_new(view->tree, view->cache_folder),
+		.units = source_units_new(view->tree),
+		.headers = headers_new(context),
+		.owners = index_owners(view->project),
 		.binaries =
 			g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)binary_free),
 	};
-	index_templates(inquiry->owners, bench->tree);
-	find_reach(inquiry);
-	return inquiry;
+	index_templates(context->owners, view->tree);
+	find_reach(context);
+	return context;
 }
 
-void inquiry_free(Inquiry *inquiry)
+void context_free(FixContext *context)
 {
-	g_ptr_array_unref(inquiry->failed);
-	g_ptr_array_unref(inquiry->reach);
-	g_hash_table_unref(inquiry->linked);
-	g_ptr_array_unref(inquiry->missing);
-	g_ptr_array_unref(inquiry->candidates);
-	g_ptr_array_unref(inquiry->left_over);
-	g_ptr_array_unref(inquiry->prebuilt);
-	source_index_free(inquiry->sources);
-	source_units_free(inquiry->units);
-	headers_free(inquiry->headers);
-	g_hash_table_unref(inquiry->owners);
-	g_hash_table_unref(inquiry->binaries);
-	g_free(inquiry);
+	g_ptr_array_unref(context->failed);
+	g_ptr_array_unref(context->reach);
+	g_hash_table_unref(context->linked);
+	g_ptr_array_unref(context->missing);
+	g_ptr_array_unref(context->candidates);
+	g_ptr_array_unref(context->left_over);
+	g_ptr_array_unref(context->prebuilt);
+	source_index_free(context->sources);
+	source_units_free(context->units);
+	headers_free(context->headers);
+	g_hash_table_unref(context->owners);
+	g_hash_table_unref(context->binaries);
+	g_free(context);
 }
 
-bool inquiry_take_candidate(Inquiry *inquiry, Candidate *candidate)
+bool context_take_candidate(FixContext *context, Candidate *candidate)
 {
-	FOR_EACH (const Candidate *, earlier, inquiry->candidates) {
+	FOR_EACH (const Candidate *, earlier, context->candidates) {
 		if (g_str_equal(earlier->fix->patch, candidate->fix->patch)) {
 			candidate_free(candidate);
 			return false;
 		}
 	}
-	g_ptr_array_add(inquiry->candidates, candidate);
+	g_ptr_array_add(context->candidates, candidate);
 	return true;
 }
 
-Candidate *inquiry_add_candidate(Inquiry *inquiry, SourceTree *edited, const char *summary, ...)
+Candidate *context_add_candidate(FixContext *context, SourceTree *edited, const char *summary, ...)
 {
 	va_list arguments;
 	va_start(arguments, summary);
 	g_autofree char *text = g_strdup_vprintf(summary, arguments);
 	va_end(arguments);
-	Candidate *candidate = candidate_new(inquiry->bench, inquiry->report, edited, text);
-	g_ptr_array_add(inquiry->candidates, candidate);
+	Candidate *candidate = candidate_new(context->view, context->report, edited, text);
+	g_ptr_array_add(context->candidates, candidate);
 	return candidate;
 }
 
-void inquiry_conclude(Inquiry *inquiry, Reason reason, const char *title, const char *advice)
+void context_conclude(FixContext *context, Reason reason, const char *title, const char *advice)
 {
-	Cause *cause = inquiry->cause;
-	if (inquiry->concluded)
+	Cause *cause = context->cause;
+	if (context->concluded)
 		return;
-	inquiry->concluded = true;
+	context->concluded = true;
 	cause->reason = reason;
 	if (title)
-		cause->title = report_keep(inquiry->report, title);
+		cause->title = report_keep(context->report, title);
 	if (advice)
 		cause->advice = cause->insight
-		                    ? report_format(inquiry->report, "%s %s", advice, cause->insight)
-		                    : report_keep(inquiry->report, advice);
+		                    ? report_format(context->report, "%s %s", advice, cause->insight)
+		                    : report_keep(context->report, advice);
 }
 
-void inquiry_account(Inquiry *inquiry, Missing *symbol, const char *name, const char *where)
+void context_account(FixContext *context, Missing *symbol, const char *name, const char *where)
 {
 	Provider *provider = NULL;
-	FOR_EACH (Provider *, known, inquiry->cause->providers)
+	FOR_EACH (Provider *, known, context->cause->providers)
 		if (g_strcmp0(known->name, name) == 0 && g_strcmp0(known->where, where) == 0)
 			provider = known;
 	if (!provider) {
-		provider = report_new_provider(inquiry->report);
-		provider->name = report_keep(inquiry->report, name);
-		provider->where = report_keep(inquiry->report, where);
-		g_ptr_array_add(inquiry->cause->providers, provider);
+		provider = report_new_provider(context->report);
+		provider->name = report_keep(context->report, name);
+		provider->where = report_keep(context->report, where);
+		g_ptr_array_add(context->cause->providers, provider);
 	}
 	g_ptr_array_add(provider->symbols, (char *)symbol->name);
 	symbol->accounted = true;
 }
 
-Site *inquiry_site(Inquiry *inquiry, const char *file, unsigned line)
+Site *context_site(FixContext *context, const char *file, unsigned line)
 {
-	return site_in_tree(inquiry->report, inquiry->bench->tree, file, line);
+	return site_in_tree(context->report, context->view->tree, file, line);
 }
 
-const char *inquiry_find_file(const Inquiry *inquiry, const char *logged)
+const char *context_find_file(const FixContext *context, const char *logged)
 {
-	return file_in_log(inquiry->bench->tree, inquiry->failed, logged);
+	return file_in_log(context->view->tree, context->failed, logged);
 }
 
-const GPtrArray *inquiry_owners(const Inquiry *inquiry, const char *file)
+const GPtrArray *context_owners(const FixContext *context, const char *file)
 {
-	const GPtrArray *owners = g_hash_table_lookup(inquiry->owners, file);
-	return owners ? owners : g_hash_table_lookup(inquiry->owners, "");
+	const GPtrArray *owners = g_hash_table_lookup(context->owners, file);
+	return owners ? owners : g_hash_table_lookup(context->owners, "");
 }
 
-bool inquiry_is_linked(const Inquiry *inquiry, const Target *library)
+bool context_is_linked(const FixContext *context, const Target *library)
 {
-	return g_hash_table_contains(inquiry->linked, library);
+	return g_hash_table_contains(context->linked, library);
 }
 
-Binary *inquiry_open_binary(Inquiry *inquiry, const char *path)
+Binary *context_open_binary(FixContext *context, const char *path)
 {
-	if (!path || !inquiry->bench->project->build_folder)
+	if (!path || !context->view->project->build_folder)
 		return NULL;
 	/* A library that is missing now may be built later on. */
-	if (!g_hash_table_contains(inquiry->binaries, path) && g_file_test(path, G_FILE_TEST_EXISTS))
-		g_hash_table_insert(inquiry->binaries, (char *)path, binary_open(path, NULL));
-	return g_hash_table_lookup(inquiry->binaries, path);
+	if (!g_hash_table_contains(context->binaries, path) && g_file_test(path, G_FILE_TEST_EXISTS))
+		g_hash_table_insert(context->binaries, (char *)path, binary_open(path, NULL));
+	return g_hash_table_lookup(context->binaries, path);
 }
 
-Binary *inquiry_binary(Inquiry *inquiry, const Target *target)
+Binary *context_binary(FixContext *context, const Target *target)
 {
-	return inquiry_open_binary(inquiry, target->artifact);
+	return context_open_binary(context, target->artifact);
 }
 
-const char *inquiry_failed_name(const Inquiry *inquiry)
+const char *context_failed_name(const FixContext *context)
 {
-	if (inquiry->failed->len)
-		return ((const Target *)inquiry->failed->pdata[0])->name;
-	return inquiry->cause->target ? inquiry->cause->target : "the failed target";
+	if (context->failed->len)
+		return ((const Target *)context->failed->pdata[0])->name;
+	return context->cause->target ? context->cause->target : "the failed target";
 }
 
-GPtrArray *inquiry_unaccounted(const Inquiry *inquiry)
+GPtrArray *context_unaccounted(const FixContext *context)
 {
 	GPtrArray *symbols = g_ptr_array_new();
-	FOR_EACH (Missing *, symbol, inquiry->missing)
+	FOR_EACH (Missing *, symbol, context->missing)
 		if (!symbol->accounted)
 			g_ptr_array_add(symbols, symbol);
 	return symbols;
@@ -226,7 +226,7 @@ const SourceMatch *missing_match(const Missing *symbol, MatchKind kind)
 	return NULL;
 }
 
-Missing *inquiry_add_missing(Inquiry *inquiry, const char *name)
+Missing *context_add_missing(FixContext *context, const char *name)
 {
 	Missing *symbol = g_new(Missing, 1);
 	*symbol = (Missing){
@@ -238,7 +238,7 @@ Missing *inquiry_add_missing(Inquiry *inquiry, const char *name)
 		.matches = g_ptr_array_new_with_free_func(g_free),
 		.definers = g_ptr_array_new_with_free_func(g_free),
 	};
-	g_ptr_array_add(inquiry->missing, symbol);
+	g_ptr_array_add(context->missing, symbol);
 	return symbol;
 }
 

@@ -33,7 +33,7 @@ typedef struct {
 } Missing;
 
 typedef struct {
-	const Workbench *bench;
+	const ProjectView *view;
 	Report *report;
 	Cause *cause;
 	GPtrArray *failed;     /* of Target: those that the log blames; it may be empty */
@@ -51,25 +51,25 @@ typedef struct {
 	GHashTable *binaries; /* path to Binary */
 	bool concluded;
 	guint unsearched; /* libraries that were not built, so that only their sources were searched */
-} Inquiry;
+} FixContext;
 
-Inquiry *inquiry_new(const Workbench *bench, Report *report, Cause *cause);
-void inquiry_free(Inquiry *inquiry);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inquiry, inquiry_free)
+FixContext *context_new(const ProjectView *view, Report *report, Cause *cause);
+void context_free(FixContext *context);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FixContext, context_free)
 
-/* Appends to `missing`, with nothing known but the name, which must outlive the inquiry. */
-Missing *inquiry_add_missing(Inquiry *inquiry, const char *name);
+/* Appends to `missing`, with nothing known but the name, which must outlive the context. */
+Missing *context_add_missing(FixContext *context, const char *name);
 /* Gives the symbol's Definer for `target` if it has one already. */
 Definer *missing_add_definer(Missing *symbol, const Target *target, const SourceMatch *source);
 
-/* Fills `missing` with `names`, which must outlive the inquiry. */
-void inquiry_locate(Inquiry *inquiry, const GPtrArray *names);
-/* For symbols without a definer: follows hints, and builds more libraries within the bench's
+/* Fills `missing` with `names`, which must outlive the context. */
+void context_locate(FixContext *context, const GPtrArray *names);
+/* For symbols without a definer: follows hints, and builds more libraries within the view's
  * budget. */
-void inquiry_search_further(Inquiry *inquiry);
+void context_search_further(FixContext *context);
 
 /* A new array of the Missing that no fixer has taken. */
-GPtrArray *inquiry_unaccounted(const Inquiry *inquiry);
+GPtrArray *context_unaccounted(const FixContext *context);
 /* The first of a symbol's matches of that kind, or NULL. */
 const SourceMatch *missing_match(const Missing *symbol, MatchKind kind);
 /* The name to look for in a binary. */
@@ -79,35 +79,35 @@ bool definer_is_sure(const Definer *definer);
 /* Whether a library is such a definer. */
 bool missing_has_library(const Missing *symbol);
 
-const char *inquiry_failed_name(const Inquiry *inquiry);
+const char *context_failed_name(const FixContext *context);
 
 /* Appends a candidate for `edited`, and returns it for its evidence, site and targets. */
-Candidate *inquiry_add_candidate(Inquiry *inquiry, SourceTree *edited, const char *summary, ...)
+Candidate *context_add_candidate(FixContext *context, SourceTree *edited, const char *summary, ...)
 	G_GNUC_PRINTF(3, 4);
 
 /* Takes `candidate` over. False, and it is freed, if an earlier one has the same patch. */
-bool inquiry_take_candidate(Inquiry *inquiry, Candidate *candidate);
+bool context_take_candidate(FixContext *context, Candidate *candidate);
 
 /* Gives the cause its reason, title and advice, unless an earlier fixer did. Copies the texts;
  * NULL keeps the log's. */
-void inquiry_conclude(Inquiry *inquiry, Reason reason, const char *title, const char *advice);
+void context_conclude(FixContext *context, Reason reason, const char *title, const char *advice);
 
 /* Marks `symbol` as accounted for, and lists it under the provider `name`, found at `where`. */
-void inquiry_account(Inquiry *inquiry, Missing *symbol, const char *name, const char *where);
+void context_account(FixContext *context, Missing *symbol, const char *name, const char *where);
 
-/* A Site with the text of that line in the bench's tree. */
-Site *inquiry_site(Inquiry *inquiry, const char *file, unsigned line);
+/* A Site with the text of that line in the view's tree. */
+Site *context_site(FixContext *context, const char *file, unsigned line);
 
 /* The tree's file for a path in the log, which may be another machine's; NULL if there is none. */
-const char *inquiry_find_file(const Inquiry *inquiry, const char *logged);
+const char *context_find_file(const FixContext *context, const char *logged);
 
 /* The Targets that compile `file`; empty if none does. */
-const GPtrArray *inquiry_owners(const Inquiry *inquiry, const char *file);
+const GPtrArray *context_owners(const FixContext *context, const char *file);
 
 /* Whether `library` is on the link line of every failed target. */
-bool inquiry_is_linked(const Inquiry *inquiry, const Target *library);
+bool context_is_linked(const FixContext *context, const Target *library);
 
-/* The Binary of a built target; NULL if it is not built. It belongs to the inquiry. */
-struct Binary *inquiry_binary(Inquiry *inquiry, const Target *target);
-/* The same for any file; `path` must outlive the inquiry. */
-struct Binary *inquiry_open_binary(Inquiry *inquiry, const char *path);
+/* The Binary of a built target; NULL if it is not built. It belongs to the context. */
+struct Binary *context_binary(FixContext *context, const Target *target);
+/* The same for any file; `path` must outlive the context. */
+struct Binary *context_open_binary(FixContext *context, const char *path);

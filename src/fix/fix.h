@@ -19,19 +19,19 @@ typedef struct {
 	 * artifacts can be read. NULL where there is no build tree. */
 	void (*build)(void *data, const GPtrArray *libraries);
 	void *data;
-} Workbench;
+} ProjectView;
 
 /* A patch that may cure a cause. */
 typedef struct {
-	Fix *fix;           /* belongs to the report; unproven, with the patch from the bench's tree */
-	SourceTree *edited; /* the bench's tree with the patch */
+	Fix *fix;           /* belongs to the report; unproven, with the patch from the view's tree */
+	SourceTree *edited; /* the view's tree with the patch */
 	GPtrArray *targets; /* of char *: the targets whose declaration or sources it changes */
 } Candidate;
 
 /* Fills in what the project shows about `cause`: reason, title, advice, providers and evidence.
  * Returns its Candidates, best first; none where the choice is the maintainer's. Their fixes are
  * not yet among the cause's. */
-GPtrArray *fix_propose(const Workbench *bench, Report *report, Cause *cause);
+GPtrArray *fix_propose(const ProjectView *view, Report *report, Cause *cause);
 
 /* Whether fix_propose can have anything to say about such a cause. */
 bool fix_may_help(const Cause *cause);
@@ -42,7 +42,7 @@ typedef struct {
 } WantedLink;
 
 /* One patch that declares all `links` (of WantedLink); NULL, with the reason, if none was found. */
-Candidate *fix_declare_links(const Workbench *bench, Report *report, const GArray *links,
+Candidate *fix_declare_links(const ProjectView *view, Report *report, const GArray *links,
                              GError **error);
 
 void candidate_free(Candidate *candidate);

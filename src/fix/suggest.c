@@ -1,11 +1,11 @@
 #include "fix/suggest.h"
 
 #include "base/files.h"
+#include "cmake/model/words.h"
 #include "fix/fix.h"
 #include "fix/fixers/load_history.h"
 #include "fix/log_names.h"
 #include "git/patch.h"
-#include "cmake/model/words.h"
 
 #define MAX_CAUSES 10
 #define NOT_BUILT "it was worked out from the log and the sources, and nothing was built"
@@ -36,8 +36,8 @@ static void reach_target(Session *session, const Cause *cause)
 	if (failed->len || !cause->target)
 		return;
 	g_autoptr(GPtrArray) assumed = g_ptr_array_new_with_free_func(g_free);
-	Project *project = cmake_evaluate_towards(session->tree, &session->settings,
-	                                          &(EvaluateGoal){ .target = cause->target }, assumed);
+	Project *project = cmake_find_options(session->tree, &session->settings,
+	                                      &(EvaluateGoal){ .target = cause->target }, assumed);
 	if (!project) {
 		report_add_line(session->report, session->report->notes,
 		                "the project has no target %s under the known options; give those of the "
@@ -77,7 +77,7 @@ static void list_earlier_causes(const Report *report, const Cause *cause, Fix *f
 static SourceTree *suggest_for(Session *session, const SuggestOptions *options, Cause *cause)
 {
 	reach_target(session, cause);
-	Workbench bench = {
+	ProjectView view = {
 		.tree = session->tree,
 		.project = session->project,
 		.settings = &session->settings,
@@ -86,7 +86,7 @@ static SourceTree *suggest_for(Session *session, const SuggestOptions *options, 
 		.load = evaluate,
 		.data = session,
 	};
-	g_autoptr(GPtrArray) candidates = fix_propose(&bench, session->report, cause);
+	g_autoptr(GPtrArray) candidates = fix_propose(&view, session->report, cause);
 	FOR_EACH (const Candidate *, candidate, candidates) {
 		candidate->fix->why = NOT_BUILT;
 		if (touch_one_file(session->tree, candidate->edited))

@@ -7,7 +7,7 @@
 typedef struct {
 	const char *source_folder; /* the CMake root, from the tree's top; NULL for the opened folder */
 	const GPtrArray *defines;  /* of "VAR=VALUE", which override what the log shows; or NULL */
-	const GPtrArray *wrappers; /* as in Workbench */
+	const GPtrArray *wrappers; /* as in ProjectView */
 	const char *cache_folder;  /* or NULL */
 } SuggestOptions;
 

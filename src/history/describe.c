@@ -19,7 +19,7 @@ typedef struct {
 	const Sighting *sighting;
 	const Streak *streak;
 	const JobSplit *jobs;
-	Suspect breaker, mender;
+	Suspect breaker, rejoiner;
 } Story;
 
 cJSON *describe_commit(const Node *node)
@@ -90,8 +90,8 @@ static void say_course(GString *text, const Story *story)
 	if (story->breaker.node)
 		say_suspect(text, " The suspect is ", &story->breaker);
 
-	if (streak->first_good && story->mender.node)
-		say_suspect(text, " Fixed by ", &story->mender);
+	if (streak->first_good && story->rejoiner.node)
+		say_suspect(text, " Fixed by ", &story->rejoiner);
 	else if (streak->first_good)
 		say(text, " It passes again at ", streak->first_good, ".");
 	else if (streak->gone)
@@ -166,7 +166,7 @@ cJSON *describe_history(CommitGraph *graph, const Sighting *sighting, const cJSO
 	put_commit(json, "last_bad", streak->last_bad);
 	put_commit(json, "gone", streak->gone);
 	put_commit(json, "first_good", streak->first_good);
-	put_suspect(json, "fixed_by", &story.mender);
+	put_suspect(json, "fixed_by", &story.rejoiner);
 
 	cJSON *split = cJSON_AddObjectToObject(json, "jobs");
 	cJSON_AddItemToObject(split, "failing", json_new_strings(jobs->failing));

@@ -14,7 +14,7 @@ typedef struct {
 	GRegex *line_break; /* ends with the space that was a line break */
 } Patterns;
 
-struct LogMender {
+struct LogRejoiner {
 	LogLineTaker take;
 	void *data;
 	const Patterns *patterns;
@@ -89,40 +89,41 @@ static void clear_held_line(void *line)
 	g_free((char *)((LogLine *)line)->whole);
 }
 
-LogMender *log_mender_new(LogLineTaker take, void *data)
+LogRejoiner *log_rejoiner_new(LogLineTaker take, void *data)
 {
 	static GOnce once = G_ONCE_INIT;
-	LogMender *mender = g_new(LogMender, 1);
-	*mender = (LogMender){ take, data, g_once(&once, compile_patterns, NULL),
-		                   g_array_new(false, false, sizeof(LogLine)), g_string_new(NULL) };
-	g_array_set_clear_func(mender->held, clear_held_line);
-	return mender;
+	LogRejoiner *rejoiner = g_new(LogRejoiner, 1);
+	*rejoiner = (LogRejoiner){ take, data, g_once(&once, compile_patterns, NULL),
+		                       g_array_new(false, false, sizeof(LogLine)), g_string_new(NULL) };
+	g_array_set_clear_func(rejoiner->held, clear_held_line);
+	return rejoiner;
 }
 
-void log_mender_free(LogMender *mender)
+void log_rejoiner_free(LogRejoiner *rejoiner)
 {
-	g_array_unref(mender->held);
-	g_string_free(mender->buffer, true);
-	g_free(mender);
+	g_array_unref(rejoiner->held);
+	g_string_free(rejoiner->buffer, true);
+	g_free(rejoiner);
 }
 
-static bool is_run_together(const LogMender *mender, const LogLine *line)
+static bool is_run_together(const LogRejoiner *rejoiner, const LogLine *line)
 {
 	g_autoptr(GMatchInfo) match = NULL;
 	return line->length >= NARROWEST_CONSOLE &&
-	       g_regex_match_full(mender->patterns->own_line, line->text, line->length, 0, 0, &match,
+	       g_regex_match_full(rejoiner->patterns->own_line, line->text, line->length, 0, 0, &match,
 	                          NULL) &&
 	       g_match_info_next(match, NULL);
 }
 
-static void pass_on(LogMender *mender, const LogLine *line)
+static void pass_on(LogRejoiner *rejoiner, const LogLine *line)
 {
-	if (!is_run_together(mender, line)) {
-		mender->take(line, mender->data);
+	if (!is_run_together(rejoiner, line)) {
+		rejoiner->take(line, rejoiner->data);
 		return;
 	}
 	g_autoptr(GMatchInfo) match = NULL;
-	g_regex_match_full(mender->patterns->line_break, line->text, line->length, 0, 0, &match, NULL);
+	g_regex_match_full(rejoiner->patterns->line_break, line->text, line->length, 0, 0, &match,
+	                   NULL);
 	for (int start = 0, end; start < (int)line->length; start = end) {
 		end = (int)line->length;
 		if (g_match_info_matches(match)) {
@@ -130,16 +131,16 @@ static void pass_on(LogMender *mender, const LogLine *line)
 			g_match_info_next(match, NULL);
 		}
 		LogLine piece = { .number = line->number };
-		log_clean(line->text + start, end - start, mender->buffer, &piece);
-		mender->take(&piece, mender->data);
+		log_clean(line->text + start, end - start, rejoiner->buffer, &piece);
+		rejoiner->take(&piece, rejoiner->data);
 	}
 }
 
-void log_mender_flush(LogMender *mender)
+void log_rejoiner_flush(LogRejoiner *rejoiner)
 {
-	for (guint i = 0; i < mender->held->len; i++)
-		pass_on(mender, &g_array_index(mender->held, LogLine, i));
-	g_array_set_size(mender->held, 0);
+	for (guint i = 0; i < rejoiner->held->len; i++)
+		pass_on(rejoiner, &g_array_index(rejoiner->held, LogLine, i));
+	g_array_set_size(rejoiner->held, 0);
 }
 
 static long columns(const LogLine *line)
@@ -147,9 +148,9 @@ static long columns(const LogLine *line)
 	return line->margin + g_utf8_strlen(line->text, line->length);
 }
 
-static bool has_head(const LogMender *mender, const char *text)
+static bool has_head(const LogRejoiner *rejoiner, const char *text)
 {
-	return g_regex_match(mender->patterns->msvc_head, text, 0, NULL);
+	return g_regex_match(rejoiner->patterns->msvc_head, text, 0, NULL);
 }
 
 static bool starts_with_drive(const char *text)
@@ -159,46 +160,46 @@ static bool starts_with_drive(const char *text)
 }
 
 /* Only the project's name in brackets shows for sure where a wrapped message ends. */
-static bool join_held(LogMender *mender, const LogLine *last)
+static bool join_held(LogRejoiner *rejoiner, const LogLine *last)
 {
-	LogLine joined = g_array_index(mender->held, LogLine, 0);
+	LogLine joined = g_array_index(rejoiner->held, LogLine, 0);
 	size_t indent = joined.margin + strspn(joined.text, " ");
 	long width = columns(&joined);
 	g_autoptr(GString) text = g_string_new(joined.text);
-	for (guint i = 1; i <= mender->held->len; i++) {
+	for (guint i = 1; i <= rejoiner->held->len; i++) {
 		const LogLine *piece =
-			i < mender->held->len ? &g_array_index(mender->held, LogLine, i) : last;
+			i < rejoiner->held->len ? &g_array_index(rejoiner->held, LogLine, i) : last;
 		g_string_append(text, piece->text + MIN(indent, strspn(piece->text, " ")));
 	}
-	if (!g_str_has_suffix(text->str, "proj]") || !has_head(mender, text->str))
+	if (!g_str_has_suffix(text->str, "proj]") || !has_head(rejoiner, text->str))
 		return false;
 	bool usual_width = width % 40 == 39 || width % 40 == 0;
-	if (has_head(mender, last->text) &&
-	    (!usual_width || starts_with_drive(last->text) || has_head(mender, joined.text)))
+	if (has_head(rejoiner, last->text) &&
+	    (!usual_width || starts_with_drive(last->text) || has_head(rejoiner, joined.text)))
 		return false;
 	joined.text = joined.whole = text->str;
 	joined.length = text->len;
-	mender->take(&joined, mender->data);
-	g_array_set_size(mender->held, 0);
+	rejoiner->take(&joined, rejoiner->data);
+	g_array_set_size(rejoiner->held, 0);
 	return true;
 }
 
-void log_mender_add(LogMender *mender, const LogLine *line)
+void log_rejoiner_add(LogRejoiner *rejoiner, const LogLine *line)
 {
-	GArray *held = mender->held;
+	GArray *held = rejoiner->held;
 	if (!line->length)
 		return;
 	bool ends = g_str_has_suffix(line->text, "]");
-	if (held->len && ends && !line->lane && join_held(mender, line))
+	if (held->len && ends && !line->lane && join_held(rejoiner, line))
 		return;
 	bool could_wrap = line->length + line->margin >= NARROWEST_CONSOLE &&
 	                  line->length <= WIDEST_CONSOLE && !g_str_has_suffix(line->text, "proj]");
 	bool continues = could_wrap && held->len && held->len < MAX_PIECES && !line->lane &&
 	                 ABS(columns(line) - columns(&g_array_index(held, LogLine, 0))) <= 1;
 	if (!continues)
-		log_mender_flush(mender);
+		log_rejoiner_flush(rejoiner);
 	if (!could_wrap) {
-		pass_on(mender, line);
+		pass_on(rejoiner, line);
 		return;
 	}
 	LogLine copy = *line;

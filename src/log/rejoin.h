@@ -4,13 +4,13 @@
 
 #include "log/reader.h"
 
-typedef struct LogMender LogMender;
+typedef struct LogRejoiner LogRejoiner;
 typedef void (*LogLineTaker)(const LogLine *line, void *data);
 
-LogMender *log_mender_new(LogLineTaker take, void *data);
-void log_mender_free(LogMender *mender);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogMender, log_mender_free)
+LogRejoiner *log_rejoiner_new(LogLineTaker take, void *data);
+void log_rejoiner_free(LogRejoiner *rejoiner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogRejoiner, log_rejoiner_free)
 
 /* A line may be held back until the next ones show whether they continue it. */
-void log_mender_add(LogMender *mender, const LogLine *line);
-void log_mender_flush(LogMender *mender);
+void log_rejoiner_add(LogRejoiner *rejoiner, const LogLine *line);
+void log_rejoiner_flush(LogRejoiner *rejoiner);

@@ -107,8 +107,8 @@ static GHashTable *find_includers(const Version *version)
 		if (bytes)
 			note_link(includers, version->tree, path);
 	}
-	FOR_EACH (const Recipe *, recipe, version->model->recipes) {
-		FOR_EACH (const Item *, source, recipe->target->sources) {
+	FOR_EACH (const BuildTarget *, build_target, version->model->targets) {
+		FOR_EACH (const Item *, source, build_target->target->sources) {
 			if (!g_path_is_absolute(source->value) || !path_is_code(source->value))
 				continue;
 			g_autofree char *text = NULL;
@@ -147,18 +147,18 @@ static GHashTable *find_readers(const Version *version, const GPtrArray *files)
 	return readers;
 }
 
-static bool reads_any(const Recipe *recipe, GHashTable *files)
+static bool reads_any(const BuildTarget *build_target, GHashTable *files)
 {
-	FOR_EACH (const Item *, source, recipe->target->sources)
+	FOR_EACH (const Item *, source, build_target->target->sources)
 		if (g_hash_table_contains(files, source->value))
 			return true;
-	if (!strstr(recipe->compiling, "-include") && !strstr(recipe->compiling, "/FI"))
+	if (!strstr(build_target->compiling, "-include") && !strstr(build_target->compiling, "/FI"))
 		return false;
 	GHashTableIter iterator;
 	void *path;
 	g_hash_table_iter_init(&iterator, files);
 	while (g_hash_table_iter_next(&iterator, &path, NULL))
-		if (strstr(recipe->compiling, path_name(path)))
+		if (strstr(build_target->compiling, path_name(path)))
 			return true;
 	return false;
 }
@@ -181,8 +181,8 @@ static bool is_changed(const Target *target, const Version *before, const Versio
 	const Target *old = project_find_target(before->model->project, target->name);
 	if (!old || links_differ(old, target))
 		return true;
-	const Recipe *was = build_model_find(before->model, target->name);
-	const Recipe *is = build_model_find(after->model, target->name);
+	const BuildTarget *was = build_model_find(before->model, target->name);
+	const BuildTarget *is = build_model_find(after->model, target->name);
 	return is && (!was || !g_str_equal(was->compiling, is->compiling) ||
 	              !g_str_equal(was->linking, is->linking) || reads_any(is, readers));
 }
@@ -195,13 +195,14 @@ static void add_with_dependents(GHashTable *reached, const BuildModel *model, co
 	g_autoptr(GPtrArray) dependents = graph_dependents(model->project, target);
 	FOR_EACH (Target *, dependent, dependents)
 		g_hash_table_add(reached, dependent);
-	const Recipe *recipe = build_model_find(model, target->name);
-	g_autoptr(GPtrArray) users = recipe ? recipe_with_users(recipe) : g_ptr_array_new();
-	FOR_EACH (const Recipe *, user, users)
+	const BuildTarget *build_target = build_model_find(model, target->name);
+	g_autoptr(GPtrArray) users =
+		build_target ? build_target_with_users(build_target) : g_ptr_array_new();
+	FOR_EACH (const BuildTarget *, user, users)
 		g_hash_table_add(reached, (Target *)user->target);
 }
 
-GPtrArray *reach_of_patch(const Version *before, const Version *after, const GPtrArray *edited)
+GPtrArray *affected_targets(const Version *before, const Version *after, const GPtrArray *edited)
 {
 	const Project *project = after->model->project;
 	g_autoptr(GPtrArray) changed = tree_changed_paths(before->tree, after->tree);
@@ -224,10 +225,10 @@ GPtrArray *reach_of_patch(const Version *before, const Version *after, const GPt
 
 	/* A custom target may format, install or run things, so none is built unasked. */
 	GPtrArray *names = g_ptr_array_new();
-	FOR_EACH (const Recipe *, recipe, after->model->recipes)
-		if (recipe->target->type != TARGET_UTILITY &&
-		    (everything || g_hash_table_contains(reached, recipe->target)))
-			g_ptr_array_add(names, (char *)recipe->target->name);
+	FOR_EACH (const BuildTarget *, build_target, after->model->targets)
+		if (build_target->target->type != TARGET_UTILITY &&
+		    (everything || g_hash_table_contains(reached, build_target->target)))
+			g_ptr_array_add(names, (char *)build_target->target->name);
 	return names;
 }
 
@@ -246,11 +247,11 @@ static int strictness(const Target *target)
 	return target_is_linked(target) + (target->type == TARGET_EXECUTABLE);
 }
 
-char *reach_objection(const Version *before, const Version *after)
+char *patch_objection(const Version *before, const Version *after)
 {
-	FOR_EACH (const Recipe *, was, before->model->recipes) {
+	FOR_EACH (const BuildTarget *, was, before->model->targets) {
 		const char *name = was->target->name;
-		const Recipe *is = build_model_find(after->model, name);
+		const BuildTarget *is = build_model_find(after->model, name);
 		if (!is)
 			return g_strdup_printf("it removes the target %s", name);
 		if (strictness(is->target) < strictness(was->target))

@@ -1,8 +1,8 @@
 /* Which targets a patch can affect. When in doubt, a target is in. */
 #pragma once
 
-#include "git/tree.h"
 #include "cmake/tree/build_model.h"
+#include "git/tree.h"
 
 /* Whether the path's ending is that of a source or header in C, C++ or a near relative. */
 bool path_is_code(const char *path);
@@ -16,7 +16,7 @@ typedef struct {
 /* The names, which belong to `after`, of the libraries and programs to build: those in `edited`,
  * those whose flags, sources or links differ, those that read a changed file, and all that depend
  * on any of these. */
-GPtrArray *reach_of_patch(const Version *before, const Version *after, const GPtrArray *edited);
+GPtrArray *affected_targets(const Version *before, const Version *after, const GPtrArray *edited);
 
 /* Why the patch is no fix whatever a build says, as when it silences the linker; or NULL. */
-char *reach_objection(const Version *before, const Version *after);
+char *patch_objection(const Version *before, const Version *after);

@@ -133,7 +133,7 @@ static SourceTree *apply_file(SourceTree *tree, const char **rest, GError **erro
 	return tree_edit(tree, path, result->str, result->len);
 }
 
-SourceTree *unified_apply(SourceTree *tree, const char *diff, GError **error)
+SourceTree *apply_patch(SourceTree *tree, const char *diff, GError **error)
 {
 	g_autoptr(SourceTree) patched = tree_ref(tree);
 	for (const char *rest = diff; *rest;) {

@@ -1,12 +1,12 @@
 #include "prove/prove.h"
 
 #include "base/files.h"
-#include "git/patch.h"
-#include "prove/isolate/isolation.h"
-#include "finding/cause_match.h"
-#include "prove/search.h"
 #include "cmake/tree/command_lines.h"
+#include "finding/cause_match.h"
+#include "git/patch.h"
 #include "prove/apply_patch.h"
+#include "prove/isolate/isolation.h"
+#include "prove/search.h"
 #include "prove/verdict.h"
 
 static bool is_error(const GError *error, ErrorCode code)
@@ -14,33 +14,33 @@ static bool is_error(const GError *error, ErrorCode code)
 	return g_error_matches(error, BUILDLENS_ERROR, code);
 }
 
-static bool is_isolated_by(const Workshop *workshop, Isolation kind)
+static bool is_isolated_by(const Builder *builder, Isolation kind)
 {
-	return g_strcmp0(workshop_options(workshop)->isolation, isolation_name(kind)) == 0;
+	return g_strcmp0(builder_options(builder)->isolation, isolation_name(kind)) == 0;
 }
 
 /* For a failure that the user's own build may not have. */
-static void note_sandbox(const Workshop *workshop, Report *report, const GPtrArray *causes,
+static void note_sandbox(const Builder *builder, Report *report, const GPtrArray *causes,
                          const GString *log)
 {
 	bool hindered = strstr(log->str, "Read-only file system");
 	FOR_EACH (const Cause *, cause, causes)
 		hindered |= cause->kind == KIND_DOWNLOAD_FAILED;
 	if (hindered &&
-	    (is_isolated_by(workshop, ISOLATION_OVERLAY) || is_isolated_by(workshop, ISOLATION_BIND)))
+	    (is_isolated_by(builder, ISOLATION_OVERLAY) || is_isolated_by(builder, ISOLATION_BIND)))
 		report_add_line(report, report->notes,
 		                "the sandbox has no network, and lets a build write only to its two trees; "
 		                "try --isolation copy");
 }
 
 /* For a build that passes here, and may not for the user. */
-static void note_pass(const Workshop *workshop, Report *report, const BuildModel *model)
+static void note_pass(const Builder *builder, Report *report, const BuildModel *model)
 {
-	if (is_isolated_by(workshop, ISOLATION_COPY))
+	if (is_isolated_by(builder, ISOLATION_COPY))
 		report_add_line(
 			report, report->notes,
 			"the build that passed was a copy's, which has none of the files in your build folder");
-	if (workshop_place(workshop)->multi_config && !workshop_options(workshop)->configuration)
+	if (builder_place(builder)->multi_config && !builder_options(builder)->configuration)
 		report_add_line(report, report->notes, "only %s was built; --config chooses another",
 		                model->project->configuration);
 }
@@ -54,22 +54,23 @@ static void leave_unproven(Report *report, const char *why)
 static void choose_goals(Prover *prover, const BuildModel *model, const GPtrArray *targets)
 {
 	FOR_EACH (const char *, name, targets) {
-		const Recipe *recipe = build_model_find(model, name);
-		report_add_line(prover->report, prover->goals, "%s", recipe ? recipe->target->name : name);
+		const BuildTarget *build_target = build_model_find(model, name);
+		report_add_line(prover->report, prover->goals, "%s",
+		                build_target ? build_target->target->name : name);
 	}
 	if (!prover->goals->len)
 		g_ptr_array_add(prover->goals, "all");
 }
 
 /* Ninja and Make also take files and folders as goals, so only they can tell a wrong name. */
-static bool check_goals(const Prover *prover, const Outcome *outcome, GError **error)
+static bool check_goals(const Prover *prover, const BuildResult *result, GError **error)
 {
 	FOR_EACH (const char *, name, prover->goals) {
 		g_autofree char *quoted = g_strdup_printf("target '%s'", name);
-		bool unknown = (!outcome->passed && strstr(outcome->log->str, quoted)) ||
-		               !tools_may_be_goal(workshop_place(prover->workshop), name);
-		if (unknown && !build_model_find(outcome->model, name) && !outcome_failure(outcome, name) &&
-		    !g_str_equal(name, "all"))
+		bool unknown = (!result->passed && strstr(result->log->str, quoted)) ||
+		               !target_may_be_goal(builder_place(prover->builder), name);
+		if (unknown && !build_model_find(result->model, name) &&
+		    !build_result_failure(result, name) && !g_str_equal(name, "all"))
 			return fail(error, ERROR_INPUT, "the build tree has no target \"%s\"", name);
 	}
 	return true;
@@ -84,11 +85,11 @@ static bool any_repeats_first(const GPtrArray *causes)
 }
 
 /* A failure that passes at the second try would make any patch look like its cure. */
-static void fail_again(Prover *prover, Stage *first)
+static void fail_again(Prover *prover, PatchStep *first)
 {
-	g_autoptr(Outcome) again = stage_build(prover, first);
-	first->repeated_at = workshop_build_count(prover->workshop);
-	if (!again || outcome_fails_alike(again, first->outcome))
+	g_autoptr(BuildResult) again = step_build(prover, first);
+	first->repeated_at = builder_build_count(prover->builder);
+	if (!again || build_result_fails_alike(again, first->result))
 		return;
 	if (again->passed) {
 		fail(&prover->stop, ERROR_SYSTEM,
@@ -99,9 +100,9 @@ static void fail_again(Prover *prover, Stage *first)
 	report_add_line(prover->report, prover->report->notes,
 	                "other steps failed when the build ran again without a patch; this report is "
 	                "of the second run");
-	outcome_free(first->outcome);
-	first->outcome = g_steal_pointer(&again);
-	stage_diagnose(prover, first, first->outcome->log);
+	build_result_free(first->result);
+	first->result = g_steal_pointer(&again);
+	step_diagnose(prover, first, first->result->log);
 }
 
 /* What is left of a cause after one patch may have that cause's fingerprint, which `after` and the
@@ -117,23 +118,23 @@ static void list_cause(Report *report, Cause *cause)
 }
 
 /* Every build shows the uncured causes again. List each once, as the fixers saw it. */
-static void list_causes(Report *report, const GPtrArray *stages)
+static void list_causes(Report *report, const GPtrArray *steps)
 {
 	g_autoptr(GPtrArray) listed = g_ptr_array_new();
 	g_autoptr(GPtrArray) unexamined = g_ptr_array_new();
-	FOR_EACH (const Stage *, stage, stages) {
+	FOR_EACH (const PatchStep *, step, steps) {
 		g_autoptr(GPtrArray) earlier = g_ptr_array_copy(listed, NULL, NULL);
 		g_autoptr(GPtrArray) replaceable = g_ptr_array_copy(unexamined, NULL, NULL);
-		FOR_EACH (Cause *, cause, stage->open) {
-			bool examined = array_has(stage->examined, cause);
-			Cause *twin = examined ? likeness_find(cause, replaceable) : NULL;
+		FOR_EACH (Cause *, cause, step->open) {
+			bool examined = array_has(step->examined, cause);
+			Cause *twin = examined ? cause_match_find(cause, replaceable) : NULL;
 			guint at;
 			if (twin && g_ptr_array_find(listed, twin, &at)) {
 				listed->pdata[at] = cause;
 				g_ptr_array_remove(unexamined, twin);
 			} else if (examined) {
 				g_ptr_array_add(listed, cause);
-			} else if (!likeness_find(cause, earlier)) {
+			} else if (!cause_match_find(cause, earlier)) {
 				g_ptr_array_add(listed, cause);
 				g_ptr_array_add(unexamined, cause);
 			}
@@ -169,28 +170,29 @@ static void put_first(Cause *cause, Fix *fix)
 }
 
 /* Each patch was made and built on top of those before it. */
-static void note_order(const GPtrArray *stages)
+static void note_order(const GPtrArray *steps)
 {
 	g_autoptr(GPtrArray) earlier = g_ptr_array_new();
-	FOR_EACH (const Stage *, stage, stages) {
-		if (stage->cause)
-			g_ptr_array_add(earlier, (char *)stage->cause->fingerprint);
-		FOR_EACH (const Cause *, cause, stage->examined)
+	FOR_EACH (const PatchStep *, step, steps) {
+		if (step->cause)
+			g_ptr_array_add(earlier, (char *)step->cause->fingerprint);
+		FOR_EACH (const Cause *, cause, step->examined)
 			FOR_EACH (Fix *, fix, cause->fixes)
 				g_ptr_array_extend(fix->after, earlier, NULL, NULL);
 	}
 }
 
 /* One patch may cure several causes. */
-static void share_fix(const Report *report, const Stage *step)
+static void share_fix(const Report *report, const PatchStep *earlier)
 {
 	FOR_EACH (Cause *, cause, report->causes) {
 		const Fix *own = cause->fixes->len ? cause->fixes->pdata[0] : NULL;
-		bool cured =
-			likeness_find(cause, step->parent->open) && !likeness_find(cause, step->open) &&
-			(!step->open->len || (cause->target && !outcome_stops(step->outcome, cause->target)));
+		bool cured = cause_match_find(cause, earlier->parent->open) &&
+		             !cause_match_find(cause, earlier->open) &&
+		             (!earlier->open->len ||
+		              (cause->target && !build_result_stops(earlier->result, cause->target)));
 		if (cured && (!own || own->verdict == VERDICT_REFUTED))
-			put_first(cause, step->fix);
+			put_first(cause, earlier->fix);
 	}
 }
 
@@ -206,7 +208,7 @@ static bool all_are_refuted(const Report *report)
 	return true;
 }
 
-static const char *overall_doubt(const Prover *prover, const Stage *last)
+static const char *overall_doubt(const Prover *prover, const PatchStep *last)
 {
 	if (last->open->len && prover->stop)
 		return prover->stop->message;
@@ -216,29 +218,29 @@ static const char *overall_doubt(const Prover *prover, const Stage *last)
 	if (last->open->len)
 		return report_format(prover->report, "the patch does not cure everything: %s",
 		                     ((const Cause *)last->open->pdata[0])->title);
-	for (const Stage *step = last; step->parent; step = step->parent)
-		if (step->fix->verdict != VERDICT_PROVEN)
-			return step->fix->why;
+	for (const PatchStep *earlier = last; earlier->parent; earlier = earlier->parent)
+		if (earlier->fix->verdict != VERDICT_PROVEN)
+			return earlier->fix->why;
 	return verdict_doubt(prover, last, last);
 }
 
-static void write_report(const Prover *prover, const Stage *last)
+static void write_report(const Prover *prover, const PatchStep *last)
 {
 	Report *report = prover->report;
-	const Stage *first = prover->stages->pdata[0];
-	g_autoptr(GPtrArray) stages = stages_between(first, last);
-	list_causes(report, stages);
+	const PatchStep *first = prover->steps->pdata[0];
+	g_autoptr(GPtrArray) steps = steps_between(first, last);
+	list_causes(report, steps);
 	shorten_paths(report, tree_top(first->version.tree));
-	note_order(stages);
-	FOR_EACH (const Stage *, step, stages) {
-		if (step == first)
+	note_order(steps);
+	FOR_EACH (const PatchStep *, earlier, steps) {
+		if (earlier == first)
 			continue;
-		verdict_conclude(prover, step, last);
-		put_first(step->cause, step->fix);
+		verdict_conclude(prover, earlier, last);
+		put_first(earlier->cause, earlier->fix);
 	}
-	FOR_EACH (const Stage *, step, stages)
-		if (step != first)
-			share_fix(report, step);
+	FOR_EACH (const PatchStep *, earlier, steps)
+		if (earlier != first)
+			share_fix(report, earlier);
 	if (last != first) {
 		g_autofree char *patch = patch_between(first->version.tree, last->version.tree);
 		report->patch = report_keep(report, patch);
@@ -252,27 +254,27 @@ static void write_report(const Prover *prover, const Stage *last)
 static bool mend_build(Prover *prover, SourceTree *given, SourceTree **mended, GError **error)
 {
 	Report *report = prover->report;
-	Stage *first = prover->stages->pdata[0];
+	PatchStep *first = prover->steps->pdata[0];
 	g_autofree char *goals = strings_enumerate(prover->goals, 3);
-	workshop_say(prover->workshop, "building %s", goals);
-	first->outcome = workshop_build(prover->workshop, first->version.tree, prover->goals, error);
-	if (!first->outcome || !check_goals(prover, first->outcome, error))
+	builder_say(prover->builder, "building %s", goals);
+	first->result = builder_build(prover->builder, first->version.tree, prover->goals, error);
+	if (!first->result || !check_goals(prover, first->result, error))
 		return false;
 	FOR_EACH (const char *, pattern, prover->unmatched)
 		report_add_line(report, report->notes, "the reference pattern %s matches no target",
 		                pattern);
-	report->status = first->outcome->passed ? STATUS_PASSED : STATUS_FAILED;
-	if (first->outcome->passed) {
-		note_pass(prover->workshop, report, first->version.model);
+	report->status = first->result->passed ? STATUS_PASSED : STATUS_FAILED;
+	if (first->result->passed) {
+		note_pass(prover->builder, report, first->version.model);
 		return true;
 	}
-	stage_diagnose(prover, first, first->outcome->log);
-	note_sandbox(prover->workshop, report, first->open, first->outcome->log);
+	step_diagnose(prover, first, first->result->log);
+	note_sandbox(prover->builder, report, first->open, first->result->log);
 	if (given || any_repeats_first(first->open))
 		fail_again(prover, first);
-	const Stage *last = search_patches(prover, given);
+	const PatchStep *last = search_patches(prover, given);
 	if (!prover->stop)
-		workshop_may_go_on(prover->workshop, &prover->stop);
+		builder_may_go_on(prover->builder, &prover->stop);
 	if (is_error(prover->stop, ERROR_CANCELLED))
 		return fail(error, ERROR_CANCELLED, "%s", prover->stop->message);
 	write_report(prover, last);
@@ -281,12 +283,12 @@ static bool mend_build(Prover *prover, SourceTree *given, SourceTree **mended, G
 	return true;
 }
 
-static Report *report_unconfigured(const Workshop *workshop)
+static Report *report_unconfigured(const Builder *builder)
 {
-	Report *report = diagnose_failed_run(workshop_configure_log(workshop));
+	Report *report = diagnose_failed_run(builder_configure_log(builder));
 	leave_unproven(report, "CMake does not configure the project, so nothing was built");
-	note_sandbox(workshop, report, report->causes, workshop_configure_log(workshop));
-	if (is_isolated_by(workshop, ISOLATION_COPY))
+	note_sandbox(builder, report, report->causes, builder_configure_log(builder));
+	if (is_isolated_by(builder, ISOLATION_COPY))
 		report_add_line(report, report->notes,
 		                "CMake ran in a copy of the repository, which lacks any folder beside it");
 	return report;
@@ -303,22 +305,22 @@ static Report *without_log_lines(Report *report)
 	return report;
 }
 
-Report *prove_build(Workshop *workshop, const ProveRequest *request, SourceTree **mended,
+Report *prove_build(Builder *builder, const ProveRequest *request, SourceTree **mended,
                     GError **error)
 {
-	SourceTree *tree = workshop_tree(workshop);
+	SourceTree *tree = builder_tree(builder);
 	g_autoptr(SourceTree) given = NULL;
-	if (request->first_patch && !(given = unified_apply(tree, request->first_patch, error)))
+	if (request->first_patch && !(given = apply_patch(tree, request->first_patch, error)))
 		return NULL;
-	workshop_say(workshop, "configuring");
+	builder_say(builder, "configuring");
 	g_autoptr(GError) problem = NULL;
-	g_autoptr(BuildModel) model = workshop_configure(workshop, tree, &problem);
+	g_autoptr(BuildModel) model = builder_configure(builder, tree, &problem);
 	if (is_error(problem, ERROR_INPUT))
-		return without_log_lines(report_unconfigured(workshop));
+		return without_log_lines(report_unconfigured(builder));
 	g_autoptr(Report) report = report_new();
 	if (model) {
 		report->facts.system = report_keep(report, model->project->system);
-		g_autoptr(Prover) prover = prover_new(workshop, report, model, request->reference);
+		g_autoptr(Prover) prover = prover_new(builder, report, model, request->reference);
 		choose_goals(prover, model, request->targets);
 		mend_build(prover, given, mended, &problem);
 	}
@@ -331,16 +333,16 @@ Report *prove_build(Workshop *workshop, const ProveRequest *request, SourceTree 
 	return without_log_lines(g_steal_pointer(&report));
 }
 
-bool prove_harmless(Workshop *workshop, Report *report, const Candidate *candidate,
+bool prove_harmless(Builder *builder, Report *report, const Candidate *candidate,
                     const GPtrArray *reference, GError **error)
 {
 	g_autoptr(GError) problem = NULL;
-	g_autoptr(BuildModel) model = workshop_configure(workshop, workshop_tree(workshop), &problem);
+	g_autoptr(BuildModel) model = builder_configure(builder, builder_tree(builder), &problem);
 	if (model) {
-		g_autoptr(Prover) prover = prover_new(workshop, report, model, reference);
-		const Stage *stage = trial_run(prover, prover->stages->pdata[0], NULL, candidate);
-		if (stage)
-			verdict_conclude(prover, stage, stage);
+		g_autoptr(Prover) prover = prover_new(builder, report, model, reference);
+		const PatchStep *step = trial_run(prover, prover->steps->pdata[0], NULL, candidate);
+		if (step)
+			verdict_conclude(prover, step, step);
 		problem = g_steal_pointer(&prover->stop);
 	} else {
 		candidate->fix->why = report_keep(report, problem->message);

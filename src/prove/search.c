@@ -1,7 +1,7 @@
 #include "prove/search.h"
 
-#include "git/patch.h"
 #include "finding/cause_match.h"
+#include "git/patch.h"
 #include "prove/verdict.h"
 
 #define MAX_TRIALS 200
@@ -12,22 +12,22 @@ typedef struct {
 	guint trials;
 } Search;
 
-static Stage *mend(Search *search, Stage *stage);
+static PatchStep *mend(Search *search, PatchStep *step);
 
 static bool may_go_on(Search *search)
 {
 	Prover *prover = search->prover;
 	if (!prover->stop && search->trials >= MAX_TRIALS)
 		fail(&prover->stop, ERROR_LIMIT, "the limit of %d tried patches was reached", MAX_TRIALS);
-	return !prover->stop && workshop_may_go_on(prover->workshop, &prover->stop);
+	return !prover->stop && builder_may_go_on(prover->builder, &prover->stop);
 }
 
 /* Where the fixers have the same patch, theirs moves to the front: it comes with its evidence. */
-static void put_given_first(Search *search, const Stage *stage, GPtrArray *candidates)
+static void put_given_first(Search *search, const PatchStep *step, GPtrArray *candidates)
 {
 	SourceTree *given = g_steal_pointer(&search->given);
 	Report *report = search->prover->report;
-	g_autofree char *patch = patch_between(stage->version.tree, given);
+	g_autofree char *patch = patch_between(step->version.tree, given);
 	for (guint i = 0; i < candidates->len; i++) {
 		const Candidate *candidate = candidates->pdata[i];
 		if (g_strcmp0(candidate->fix->patch, patch) == 0) {
@@ -44,18 +44,18 @@ static void put_given_first(Search *search, const Stage *stage, GPtrArray *candi
 	g_ptr_array_insert(candidates, 0, candidate);
 }
 
-static GPtrArray *propose(Search *search, Stage *stage, Cause *cause)
+static GPtrArray *propose(Search *search, PatchStep *step, Cause *cause)
 {
 	Prover *prover = search->prover;
 	GPtrArray *candidates = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free);
-	const Workbench *bench = workshop_bench(prover->workshop, stage->version.tree, &prover->stop);
-	if (bench && fix_may_help(cause)) {
-		workshop_say(prover->workshop, "looking into: %s", cause->title);
-		g_ptr_array_extend_and_steal(candidates, fix_propose(bench, prover->report, cause));
+	const ProjectView *view = builder_view(prover->builder, step->version.tree, &prover->stop);
+	if (view && fix_may_help(cause)) {
+		builder_say(prover->builder, "looking into: %s", cause->title);
+		g_ptr_array_extend_and_steal(candidates, fix_propose(view, prover->report, cause));
 	}
 	if (search->given)
-		put_given_first(search, stage, candidates);
-	g_ptr_array_add(stage->examined, cause);
+		put_given_first(search, step, candidates);
+	g_ptr_array_add(step->examined, cause);
 	FOR_EACH (const Candidate *, candidate, candidates) {
 		Fix *fix = candidate->fix;
 		fix->verdict = VERDICT_UNPROVEN;
@@ -65,32 +65,33 @@ static GPtrArray *propose(Search *search, Stage *stage, Cause *cause)
 	return candidates;
 }
 
-/* Builds the stage again, if a failure could have gone away by itself and so make any patch seem to
+/* Builds the step again, if a failure could have gone away by itself and so make any patch seem to
  * work: it may be flaky, or other builds may have made a header or library that was missing. How a
  * declaration parses depends on neither. */
-static bool still_fails(Search *search, Stage *stage, const Cause *cause)
+static bool still_fails(Search *search, PatchStep *step, const Cause *cause)
 {
 	Prover *prover = search->prover;
 	if (cause->kind == KIND_VEXING_PARSE ||
-	    stage->repeated_at == workshop_build_count(prover->workshop) ||
-	    (stage->repeated_at && cause->symbols->len))
+	    step->repeated_at == builder_build_count(prover->builder) ||
+	    (step->repeated_at && cause->symbols->len))
 		return true;
-	g_autoptr(Outcome) again = stage_build(prover, stage);
-	stage->repeated_at = workshop_build_count(prover->workshop);
-	if (again && !outcome_fails_alike(again, stage->outcome))
+	g_autoptr(BuildResult) again = step_build(prover, step);
+	step->repeated_at = builder_build_count(prover->builder);
+	if (again && !build_result_fails_alike(again, step->result))
 		fail(&prover->stop, ERROR_SYSTEM,
 		     "a failure changed or went away without a patch: it is flaky, or depends on the order "
 		     "of the build");
 	return !prover->stop;
 }
 
-/* Whether `step` brought a cause to light that is still there in the end. */
-static bool is_dead_end(const Search *search, const Stage *step, const Stage *end)
+/* Whether `next` brought a cause to light that is still there in the end. */
+static bool is_dead_end(const Search *search, const PatchStep *next, const PatchStep *end)
 {
-	if (!verdict_doubt(search->prover, step, end))
+	if (!verdict_doubt(search->prover, next, end))
 		return false;
-	FOR_EACH (const Cause *, cause, step->open)
-		if (!likeness_covered(cause, step->parent->open) && likeness_covered(cause, end->open))
+	FOR_EACH (const Cause *, cause, next->open)
+		if (!cause_match_covered(cause, next->parent->open) &&
+		    cause_match_covered(cause, end->open))
 			return true;
 	return false;
 }
@@ -105,22 +106,22 @@ static void explain_untried(const Search *search, const Cause *cause, guint trie
 	}
 }
 
-/* Returns the last stage that the best candidate leads to; NULL if none helps. One that leads to a
+/* Returns the last step that the best candidate leads to; NULL if none helps. One that leads to a
  * dead end is kept only if no other does better. */
-static Stage *try_candidates(Search *search, Stage *stage, Cause *cause)
+static PatchStep *try_candidates(Search *search, PatchStep *step, Cause *cause)
 {
-	g_autoptr(GPtrArray) candidates = propose(search, stage, cause);
+	g_autoptr(GPtrArray) candidates = propose(search, step, cause);
 	g_autoptr(GPtrArray) dead_ends = g_ptr_array_new();
-	Stage *best = NULL, *fallback = NULL;
+	PatchStep *best = NULL, *fallback = NULL;
 	guint tried = 0;
 	while (!best && tried < candidates->len && may_go_on(search) &&
-	       still_fails(search, stage, cause)) {
+	       still_fails(search, step, cause)) {
 		search->trials++;
-		Stage *step = trial_run(search->prover, stage, cause, candidates->pdata[tried++]);
-		Stage *end = step ? mend(search, step) : NULL;
-		if (end && is_dead_end(search, step, end)) {
-			step->fix->why = verdict_doubt(search->prover, step, end);
-			g_ptr_array_add(dead_ends, step->fix);
+		PatchStep *next = trial_run(search->prover, step, cause, candidates->pdata[tried++]);
+		PatchStep *end = next ? mend(search, next) : NULL;
+		if (end && is_dead_end(search, next, end)) {
+			next->fix->why = verdict_doubt(search->prover, next, end);
+			g_ptr_array_add(dead_ends, next->fix);
 			fallback = fallback ? fallback : end;
 		} else {
 			best = end;
@@ -133,28 +134,28 @@ static Stage *try_candidates(Search *search, Stage *stage, Cause *cause)
 	return best ? best : fallback;
 }
 
-static bool was_hopeless(const Stage *stage, const Cause *cause)
+static bool was_hopeless(const PatchStep *step, const Cause *cause)
 {
-	for (const Stage *earlier = stage->parent; earlier; earlier = earlier->parent)
-		if (likeness_find(cause, earlier->hopeless))
+	for (const PatchStep *next = step->parent; next; next = next->parent)
+		if (cause_match_find(cause, next->hopeless))
 			return true;
 	return false;
 }
 
-static Stage *mend(Search *search, Stage *stage)
+static PatchStep *mend(Search *search, PatchStep *step)
 {
-	FOR_EACH (Cause *, cause, stage->open) {
-		if ((!fix_may_help(cause) && !search->given) || was_hopeless(stage, cause))
+	FOR_EACH (Cause *, cause, step->open) {
+		if ((!fix_may_help(cause) && !search->given) || was_hopeless(step, cause))
 			continue;
 		if (!may_go_on(search) ||
-		    (search_repeats_first(cause) && !still_fails(search, stage, cause)))
+		    (search_repeats_first(cause) && !still_fails(search, step, cause)))
 			break;
-		Stage *end = try_candidates(search, stage, cause);
+		PatchStep *end = try_candidates(search, step, cause);
 		if (end)
 			return end;
-		g_ptr_array_add(stage->hopeless, cause);
+		g_ptr_array_add(step->hopeless, cause);
 	}
-	return stage;
+	return step;
 }
 
 bool search_repeats_first(const Cause *cause)
@@ -163,8 +164,8 @@ bool search_repeats_first(const Cause *cause)
 	       cause->kind != KIND_VEXING_PARSE;
 }
 
-Stage *search_patches(Prover *prover, SourceTree *given)
+PatchStep *search_patches(Prover *prover, SourceTree *given)
 {
 	Search search = { prover, given, 0 };
-	return mend(&search, prover->stages->pdata[0]);
+	return mend(&search, prover->steps->pdata[0]);
 }

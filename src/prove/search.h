@@ -3,9 +3,9 @@
 
 #include "prove/trial.h"
 
-/* Starts from the prover's first stage, which has been built and diagnosed, and returns the stage
+/* Starts from the prover's first step, which has been built and diagnosed, and returns the step
  * that it got to. `given` (or NULL) is tried before the fixers' own candidates. */
-Stage *search_patches(Prover *prover, SourceTree *given);
+PatchStep *search_patches(Prover *prover, SourceTree *given);
 
 /* Whether to repeat the failing build before the fixers look at `cause`. That saves configuring
  * twice more once they have a patch, and is wasted on a plain compile error, which seldom gets one,

@@ -10,44 +10,44 @@
 /* A build of named targets from the unpatched tree. */
 typedef struct {
 	GPtrArray *asked;
-	Outcome *outcome;
+	BuildResult *result;
 } Baseline;
 
 static void free_baseline(void *data)
 {
 	Baseline *baseline = data;
 	g_ptr_array_unref(baseline->asked);
-	outcome_free(baseline->outcome);
+	build_result_free(baseline->result);
 	g_free(baseline);
 }
 
-static void free_stage(void *data)
+static void free_step(void *data)
 {
-	Stage *stage = data;
-	GPtrArray *arrays[] = { stage->open,  stage->examined, stage->hopeless,    stage->failed,
-		                    stage->reach, stage->required, stage->old_failures };
+	PatchStep *step = data;
+	GPtrArray *arrays[] = { step->open,  step->examined, step->hopeless,    step->failed,
+		                    step->reach, step->required, step->old_failures };
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_ptr_array_unref(arrays[i]);
-	g_clear_pointer(&stage->outcome, outcome_free);
-	build_model_unref(stage->version.model);
-	tree_unref(stage->version.tree);
-	g_free(stage);
+	g_clear_pointer(&step->result, build_result_free);
+	build_model_unref(step->version.model);
+	tree_unref(step->version.tree);
+	g_free(step);
 }
 
-static Stage *add_stage(Prover *prover, Stage *parent, SourceTree *tree, BuildModel *model)
+static PatchStep *add_step(Prover *prover, PatchStep *parent, SourceTree *tree, BuildModel *model)
 {
-	Stage *stage = g_new(Stage, 1);
-	*stage = (Stage){ .parent = parent,
-		              .version = { tree_ref(tree), build_model_ref(model) },
-		              .open = g_ptr_array_new(),
-		              .examined = g_ptr_array_new(),
-		              .hopeless = g_ptr_array_new(),
-		              .failed = g_ptr_array_new(),
-		              .reach = g_ptr_array_new(),
-		              .required = g_ptr_array_new(),
-		              .old_failures = g_ptr_array_new() };
-	g_ptr_array_add(prover->stages, stage);
-	return stage;
+	PatchStep *step = g_new(PatchStep, 1);
+	*step = (PatchStep){ .parent = parent,
+		                 .version = { tree_ref(tree), build_model_ref(model) },
+		                 .open = g_ptr_array_new(),
+		                 .examined = g_ptr_array_new(),
+		                 .hopeless = g_ptr_array_new(),
+		                 .failed = g_ptr_array_new(),
+		                 .reach = g_ptr_array_new(),
+		                 .required = g_ptr_array_new(),
+		                 .old_failures = g_ptr_array_new() };
+	g_ptr_array_add(prover->steps, step);
+	return step;
 }
 
 /* Appends the names that `names` lacks, as strings of the report. */
@@ -65,27 +65,27 @@ static void add_names(const Prover *prover, GPtrArray *names, const GPtrArray *m
 static void match_reference(Prover *prover, const BuildModel *model, const char *pattern)
 {
 	g_autoptr(GPtrArray) matches = g_ptr_array_new();
-	const Recipe *named = build_model_find(model, pattern);
-	FOR_EACH (const Recipe *, recipe, model->recipes)
-		if (recipe == named || (recipe->target->type != TARGET_UTILITY &&
-		                        fnmatch(pattern, recipe->target->name, 0) == 0))
-			g_ptr_array_add(matches, (char *)recipe->target->name);
+	const BuildTarget *named = build_model_find(model, pattern);
+	FOR_EACH (const BuildTarget *, build_target, model->targets)
+		if (build_target == named || (build_target->target->type != TARGET_UTILITY &&
+		                              fnmatch(pattern, build_target->target->name, 0) == 0))
+			g_ptr_array_add(matches, (char *)build_target->target->name);
 	add_names(prover, prover->reference, matches);
 	if (!matches->len)
 		report_add_line(prover->report, prover->unmatched, "%s", pattern);
 }
 
-Prover *prover_new(Workshop *workshop, Report *report, BuildModel *model, const GPtrArray *patterns)
+Prover *prover_new(Builder *builder, Report *report, BuildModel *model, const GPtrArray *patterns)
 {
 	Prover *prover = g_new(Prover, 1);
-	*prover = (Prover){ .workshop = workshop,
+	*prover = (Prover){ .builder = builder,
 		                .report = report,
 		                .goals = g_ptr_array_new(),
 		                .reference = g_ptr_array_new(),
 		                .unmatched = g_ptr_array_new(),
-		                .stages = g_ptr_array_new_with_free_func(free_stage),
+		                .steps = g_ptr_array_new_with_free_func(free_step),
 		                .baselines = g_ptr_array_new_with_free_func(free_baseline) };
-	add_stage(prover, NULL, workshop_tree(workshop), model);
+	add_step(prover, NULL, builder_tree(builder), model);
 	for (guint i = 0; patterns && i < patterns->len; i++) {
 		g_auto(GStrv) words = g_strsplit_set(patterns->pdata[i], " \t", -1);
 		for (char **word = words; *word; word++)
@@ -97,7 +97,7 @@ Prover *prover_new(Workshop *workshop, Report *report, BuildModel *model, const 
 
 void prover_free(Prover *prover)
 {
-	GPtrArray *arrays[] = { prover->goals, prover->reference, prover->unmatched, prover->stages,
+	GPtrArray *arrays[] = { prover->goals, prover->reference, prover->unmatched, prover->steps,
 		                    prover->baselines };
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_ptr_array_unref(arrays[i]);
@@ -105,23 +105,23 @@ void prover_free(Prover *prover)
 	g_free(prover);
 }
 
-void stage_diagnose(Prover *prover, Stage *stage, const GString *log)
+void step_diagnose(Prover *prover, PatchStep *step, const GString *log)
 {
 	Report *diagnosis = diagnose_failed_run(log);
-	g_ptr_array_set_size(stage->open, 0);
-	g_ptr_array_extend(stage->open, diagnosis->causes, NULL, NULL);
+	g_ptr_array_set_size(step->open, 0);
+	g_ptr_array_extend(step->open, diagnosis->causes, NULL, NULL);
 	prover->report->truncated |= diagnosis->truncated;
 	report_adopt(prover->report, diagnosis);
 }
 
-static const Stage *first_stage(const Prover *prover)
+static const PatchStep *first_step(const Prover *prover)
 {
-	return prover->stages->pdata[0];
+	return prover->steps->pdata[0];
 }
 
 static guint weight_in(const Cause *cause, Failure *failure)
 {
-	return cause && failure ? likeness_weight(cause, failure_causes(failure)) : 0;
+	return cause && failure ? cause_match_weight(cause, failure_causes(failure)) : 0;
 }
 
 static bool is_named(const Cause *cause, const char *target)
@@ -131,13 +131,13 @@ static bool is_named(const Cause *cause, const char *target)
 
 /* A log may name a target by its file, or not at all. Then we go by the failures that show the
  * cause, and failing that by all of them. */
-static void find_failed(const Prover *prover, Stage *stage)
+static void find_failed(const Prover *prover, PatchStep *step)
 {
-	const Cause *cause = stage->cause;
+	const Cause *cause = step->cause;
 	g_autoptr(GPtrArray) failures = g_ptr_array_new();
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	FOR_EACH (Failure *, failure, stage->parent->outcome->failures)
-		if (build_model_find(stage->version.model, failure->target))
+	FOR_EACH (Failure *, failure, step->parent->result->failures)
+		if (build_model_find(step->version.model, failure->target))
 			g_ptr_array_add(failures, failure);
 	FOR_EACH (Failure *, failure, failures)
 		if (is_named(cause, failure->target))
@@ -149,155 +149,157 @@ static void find_failed(const Prover *prover, Stage *stage)
 	if (!names->len)
 		FOR_EACH (Failure *, failure, failures)
 			g_ptr_array_add(names, failure->target);
-	add_names(prover, stage->failed, names->len ? names : prover->goals);
+	add_names(prover, step->failed, names->len ? names : prover->goals);
 }
 
-static void plan(const Prover *prover, Stage *stage, const Candidate *candidate)
+static void plan(const Prover *prover, PatchStep *step, const Candidate *candidate)
 {
-	if (stage->cause)
-		find_failed(prover, stage);
+	if (step->cause)
+		find_failed(prover, step);
 	else
 		FOR_EACH (const char *, name, candidate->targets) {
-			const Recipe *recipe = build_model_find(stage->version.model, name);
-			if (recipe)
-				report_add_line(prover->report, stage->failed, "%s", recipe->target->name);
+			const BuildTarget *build_target = build_model_find(step->version.model, name);
+			if (build_target)
+				report_add_line(prover->report, step->failed, "%s", build_target->target->name);
 		}
 	g_autoptr(GPtrArray) reach =
-		reach_of_patch(&stage->parent->version, &stage->version, candidate->targets);
-	add_names(prover, stage->reach, reach);
-	add_names(prover, stage->required, stage->parent->required);
-	add_names(prover, stage->required, stage->failed);
-	add_names(prover, stage->required, stage->reach);
-	add_names(prover, stage->required, prover->reference);
+		affected_targets(&step->parent->version, &step->version, candidate->targets);
+	add_names(prover, step->reach, reach);
+	add_names(prover, step->required, step->parent->required);
+	add_names(prover, step->required, step->failed);
+	add_names(prover, step->required, step->reach);
+	add_names(prover, step->required, prover->reference);
 }
 
-static Outcome *build(Prover *prover, const Stage *stage, const GPtrArray *targets)
+static BuildResult *build(Prover *prover, const PatchStep *step, const GPtrArray *targets)
 {
-	return workshop_build(prover->workshop, stage->version.tree, targets, &prover->stop);
+	return builder_build(prover->builder, step->version.tree, targets, &prover->stop);
 }
 
-Outcome *stage_build(Prover *prover, const Stage *stage)
+BuildResult *step_build(Prover *prover, const PatchStep *step)
 {
 	g_autoptr(GPtrArray) targets = g_ptr_array_copy(prover->goals, NULL, NULL);
-	add_names(prover, targets, stage->required);
-	return build(prover, stage, targets);
+	add_names(prover, targets, step->required);
+	return build(prover, step, targets);
 }
 
 /* Whether the tool gave up before it ran any step, as Ninja does when an input is missing. */
-static bool never_started(const Outcome *outcome)
+static bool never_started(const BuildResult *result)
 {
-	return !outcome->passed && !outcome->failures->len;
+	return !result->passed && !result->failures->len;
 }
 
 /* The build of the unpatched tree that shows how `target` fared; NULL if none does. One that was
  * only held up there may have faults of its own that the first build did not get to. */
-static const Outcome *find_baseline(const Prover *prover, const Stage *stage, const char *target)
+static const BuildResult *find_baseline(const Prover *prover, const PatchStep *step,
+                                        const char *target)
 {
 	FOR_EACH (const Baseline *, baseline, prover->baselines)
 		if (strings_have(baseline->asked, target))
-			return baseline->outcome;
-	const Outcome *first = first_stage(prover)->outcome;
+			return baseline->result;
+	const BuildResult *first = first_step(prover)->result;
 	if (!first)
 		return NULL;
-	bool held_up = !outcome_failure(stage->outcome, target) && outcome_stops(first, target);
-	return held_up || outcome_failure(first, target) ? first : NULL;
+	bool held_up = !build_result_failure(step->result, target) && build_result_stops(first, target);
+	return held_up || build_result_failure(first, target) ? first : NULL;
 }
 
 /* The required targets that did not build, and any other that failed. */
-static GPtrArray *find_unbuilt(const Prover *prover, const Stage *stage)
+static GPtrArray *find_unbuilt(const Prover *prover, const PatchStep *step)
 {
 	GPtrArray *unbuilt = g_ptr_array_new();
 	g_autoptr(GPtrArray) held_up = g_ptr_array_new();
-	FOR_EACH (const Failure *, failure, stage->outcome->failures)
+	FOR_EACH (const Failure *, failure, step->result->failures)
 		g_ptr_array_add(unbuilt, failure->target);
-	FOR_EACH (char *, name, stage->required)
-		if (outcome_stops(stage->outcome, name))
+	FOR_EACH (char *, name, step->required)
+		if (build_result_stops(step->result, name))
 			g_ptr_array_add(held_up, name);
 	add_names(prover, unbuilt, held_up);
 	return unbuilt;
 }
 
-static bool learn_baselines(Prover *prover, const Stage *stage, const GPtrArray *targets)
+static bool learn_baselines(Prover *prover, const PatchStep *step, const GPtrArray *targets)
 {
 	g_autoptr(GPtrArray) unknown = g_ptr_array_new();
 	FOR_EACH (const char *, name, targets)
-		if (!find_baseline(prover, stage, name) &&
-		    build_model_find(first_stage(prover)->version.model, name))
+		if (!find_baseline(prover, step, name) &&
+		    build_model_find(first_step(prover)->version.model, name))
 			g_ptr_array_add(unknown, (char *)report_keep(prover->report, name));
 	if (!unknown->len)
 		return true;
 	g_autofree char *list = strings_enumerate(unknown, 3);
-	workshop_say(prover->workshop, "building %s without the patch, to compare", list);
-	Outcome *outcome = build(prover, first_stage(prover), unknown);
-	if (!outcome)
+	builder_say(prover->builder, "building %s without the patch, to compare", list);
+	BuildResult *result = build(prover, first_step(prover), unknown);
+	if (!result)
 		return false;
-	Baseline baseline = { g_steal_pointer(&unknown), outcome };
+	Baseline baseline = { g_steal_pointer(&unknown), result };
 	g_ptr_array_add(prover->baselines, g_memdup2(&baseline, sizeof baseline));
 	return true;
 }
 
-static bool built_before(const Prover *prover, const Stage *stage, const char *target)
+static bool built_before(const Prover *prover, const PatchStep *step, const char *target)
 {
-	const Stage *parent = stage->parent;
-	if (strings_have(parent->required, target) && !outcome_stops(parent->outcome, target))
+	const PatchStep *parent = step->parent;
+	if (strings_have(parent->required, target) && !build_result_stops(parent->result, target))
 		return true;
-	const Outcome *baseline = find_baseline(prover, stage, target);
-	return baseline && !never_started(baseline) && !outcome_stops(baseline, target);
+	const BuildResult *baseline = find_baseline(prover, step, target);
+	return baseline && !never_started(baseline) && !build_result_stops(baseline, target);
 }
 
-static bool compiled_before(const Stage *stage, const char *target)
+static bool compiled_before(const PatchStep *step, const char *target)
 {
-	const Outcome *before = stage->parent->outcome;
-	Failure *failure = before ? outcome_failure(before, target) : NULL;
+	const BuildResult *before = step->parent->result;
+	Failure *failure = before ? build_result_failure(before, target) : NULL;
 	const Cause *cause =
 		failure && !failure->in_compiler ? failure_causes(failure)->pdata[0] : NULL;
 	return cause && kind_group(cause->kind) == GROUP_LINK;
 }
 
-static const char *find_breakage(const Prover *prover, const Stage *stage, const GPtrArray *unbuilt)
+static const char *find_breakage(const Prover *prover, const PatchStep *step,
+                                 const GPtrArray *unbuilt)
 {
 	FOR_EACH (const char *, name, unbuilt) {
-		const GPtrArray *obstacles = outcome_obstacles(stage->outcome, name);
-		Failure *own = outcome_failure(stage->outcome, name);
-		if (built_before(prover, stage, name))
+		const GPtrArray *obstacles = build_result_obstacles(step->result, name);
+		Failure *own = build_result_failure(step->result, name);
+		if (built_before(prover, step, name))
 			return report_format(prover->report, "it breaks %s, which built before: %s", name,
 			                     failure_title(obstacles->pdata[0]));
-		if (own && own->in_compiler && compiled_before(stage, name))
+		if (own && own->in_compiler && compiled_before(step, name))
 			return report_format(prover->report, "with it %s no longer compiles: %s", name,
 			                     failure_title(own));
 	}
 	return NULL;
 }
 
-static bool has_helped(const Stage *stage)
+static bool has_helped(const PatchStep *step)
 {
 	guint before = 0, after = 0;
 	bool one_builds = false;
-	FOR_EACH (const char *, name, stage->failed) {
-		before += weight_in(stage->cause, outcome_failure(stage->parent->outcome, name));
-		after += weight_in(stage->cause, outcome_failure(stage->outcome, name));
-		one_builds |=
-			outcome_failure(stage->parent->outcome, name) && !outcome_stops(stage->outcome, name);
+	FOR_EACH (const char *, name, step->failed) {
+		before += weight_in(step->cause, build_result_failure(step->parent->result, name));
+		after += weight_in(step->cause, build_result_failure(step->result, name));
+		one_builds |= build_result_failure(step->parent->result, name) &&
+		              !build_result_stops(step->result, name);
 	}
 	return after < before || one_builds;
 }
 
-static bool is_old_failure(const Prover *prover, const Stage *stage, Failure *failure)
+static bool is_old_failure(const Prover *prover, const PatchStep *step, Failure *failure)
 {
-	const Outcome *baseline = find_baseline(prover, stage, failure->target);
-	Failure *old = baseline ? outcome_failure(baseline, failure->target) : NULL;
+	const BuildResult *baseline = find_baseline(prover, step, failure->target);
+	Failure *old = baseline ? build_result_failure(baseline, failure->target) : NULL;
 	if (!old)
 		return false;
 	FOR_EACH (const Cause *, cause, failure_causes(failure))
-		if (!likeness_covered(cause, failure_causes(old)))
+		if (!cause_match_covered(cause, failure_causes(old)))
 			return false;
 	return true;
 }
 
-static bool is_in_the_way(const Stage *stage, const GPtrArray *targets, const Failure *failure)
+static bool is_in_the_way(const PatchStep *step, const GPtrArray *targets, const Failure *failure)
 {
 	FOR_EACH (const char *, name, targets) {
-		if (array_has(outcome_obstacles(stage->outcome, name), failure))
+		if (array_has(build_result_obstacles(step->result, name), failure))
 			return true;
 	}
 	return false;
@@ -305,41 +307,41 @@ static bool is_in_the_way(const Stage *stage, const GPtrArray *targets, const Fa
 
 /* An old failure is none of our business, unless the user asked for that target, or it is in the
  * way of one, or it shows a cause that a patch is meant to cure. */
-static bool needs_cure(const Prover *prover, const Stage *stage, Failure *failure)
+static bool needs_cure(const Prover *prover, const PatchStep *step, Failure *failure)
 {
-	const Outcome *first = first_stage(prover)->outcome;
-	if (!array_has(stage->old_failures, failure) || is_in_the_way(stage, prover->goals, failure) ||
-	    (first && outcome_failure(first, failure->target)))
+	const BuildResult *first = first_step(prover)->result;
+	if (!array_has(step->old_failures, failure) || is_in_the_way(step, prover->goals, failure) ||
+	    (first && build_result_failure(first, failure->target)))
 		return true;
-	for (const Stage *step = stage; step->parent; step = step->parent)
-		if (weight_in(step->cause, failure) || is_in_the_way(stage, step->failed, failure))
+	for (const PatchStep *earlier = step; earlier->parent; earlier = earlier->parent)
+		if (weight_in(earlier->cause, failure) || is_in_the_way(step, earlier->failed, failure))
 			return true;
 	return false;
 }
 
-static void sort_failures(Prover *prover, Stage *stage)
+static void sort_failures(Prover *prover, PatchStep *step)
 {
 	g_autoptr(GString) log = g_string_new(NULL);
-	FOR_EACH (Failure *, failure, stage->outcome->failures) {
-		if (is_old_failure(prover, stage, failure))
-			g_ptr_array_add(stage->old_failures, failure);
-		if (needs_cure(prover, stage, failure))
+	FOR_EACH (Failure *, failure, step->result->failures) {
+		if (is_old_failure(prover, step, failure))
+			g_ptr_array_add(step->old_failures, failure);
+		if (needs_cure(prover, step, failure))
 			g_string_append(log, failure->log->str);
 	}
 	if (log->len)
-		stage_diagnose(prover, stage, log);
+		step_diagnose(prover, step, log);
 }
 
-static void confirm(Prover *prover, Stage *stage)
+static void confirm(Prover *prover, PatchStep *step)
 {
 	g_autoptr(GPtrArray) rest = g_ptr_array_new();
-	FOR_EACH (char *, name, stage->required)
-		if (!outcome_stops(stage->outcome, name))
+	FOR_EACH (char *, name, step->required)
+		if (!build_result_stops(step->result, name))
 			g_ptr_array_add(rest, name);
-	if (!stage->open->len)
+	if (!step->open->len)
 		add_names(prover, rest, prover->goals);
-	g_autoptr(Outcome) outcome = rest->len ? build(prover, stage, rest) : NULL;
-	stage->confirmed = outcome && outcome->passed;
+	g_autoptr(BuildResult) result = rest->len ? build(prover, step, rest) : NULL;
+	step->confirmed = result && result->passed;
 }
 
 static bool reject(Fix *fix, Verdict verdict, const char *why)
@@ -354,72 +356,72 @@ static bool give_up(const Prover *prover, Fix *fix)
 	return reject(fix, VERDICT_UNPROVEN, report_keep(prover->report, prover->stop->message));
 }
 
-static bool reject_unstarted(Prover *prover, const Stage *stage)
+static bool reject_unstarted(Prover *prover, const PatchStep *step)
 {
-	g_autoptr(Report) diagnosis = diagnose_failed_run(stage->outcome->log);
+	g_autoptr(Report) diagnosis = diagnose_failed_run(step->result->log);
 	const Cause *cause = diagnosis->causes->pdata[0];
-	g_autoptr(Outcome) before = build(prover, stage->parent, stage->required);
+	g_autoptr(BuildResult) before = build(prover, step->parent, step->required);
 	if (!before)
-		return give_up(prover, stage->fix);
-	return reject(stage->fix, never_started(before) ? VERDICT_UNPROVEN : VERDICT_REFUTED,
+		return give_up(prover, step->fix);
+	return reject(step->fix, never_started(before) ? VERDICT_UNPROVEN : VERDICT_REFUTED,
 	              report_format(prover->report, "the build does not start: %s", cause->title));
 }
 
 /* For a build that failed. Returns whether the patch is still worth keeping. */
-static bool judge(Prover *prover, Stage *stage)
+static bool judge(Prover *prover, PatchStep *step)
 {
-	if (never_started(stage->outcome))
-		return reject_unstarted(prover, stage);
-	if (stage->cause && !has_helped(stage)) {
-		g_autofree char *list = strings_enumerate(stage->failed, 3);
-		return reject(stage->fix, VERDICT_REFUTED,
+	if (never_started(step->result))
+		return reject_unstarted(prover, step);
+	if (step->cause && !has_helped(step)) {
+		g_autofree char *list = strings_enumerate(step->failed, 3);
+		return reject(step->fix, VERDICT_REFUTED,
 		              report_format(prover->report, "%s still fail%s in the same way", list,
-		                            stage->failed->len == 1 ? "s" : ""));
+		                            step->failed->len == 1 ? "s" : ""));
 	}
-	g_autoptr(GPtrArray) unbuilt = find_unbuilt(prover, stage);
-	if (!learn_baselines(prover, stage, unbuilt))
-		return give_up(prover, stage->fix);
-	const char *breakage = find_breakage(prover, stage, unbuilt);
+	g_autoptr(GPtrArray) unbuilt = find_unbuilt(prover, step);
+	if (!learn_baselines(prover, step, unbuilt))
+		return give_up(prover, step->fix);
+	const char *breakage = find_breakage(prover, step, unbuilt);
 	if (breakage)
-		return reject(stage->fix, VERDICT_REFUTED, breakage);
-	sort_failures(prover, stage);
-	confirm(prover, stage);
-	return !prover->stop || give_up(prover, stage->fix);
+		return reject(step->fix, VERDICT_REFUTED, breakage);
+	sort_failures(prover, step);
+	confirm(prover, step);
+	return !prover->stop || give_up(prover, step->fix);
 }
 
 /* An edit of a generated file builds, but only until that file is made again. */
-static bool edit_would_last(const Prover *prover, const Stage *stage)
+static bool edit_would_last(const Prover *prover, const PatchStep *step)
 {
 	const char *path =
-		workshop_generated_edit(prover->workshop, stage->version.tree, stage->version.model);
+		builder_generated_edit(prover->builder, step->version.tree, step->version.model);
 	return !path ||
-	       reject(stage->fix, VERDICT_REFUTED,
+	       reject(step->fix, VERDICT_REFUTED,
 	              report_format(prover->report,
 	                            "the build generates %s, so edit what it is made from", path));
 }
 
-static bool try_stage(Prover *prover, Stage *stage, const Candidate *candidate)
+static bool try_step(Prover *prover, PatchStep *step, const Candidate *candidate)
 {
-	g_autofree char *objection = reach_objection(&stage->parent->version, &stage->version);
+	g_autofree char *objection = patch_objection(&step->parent->version, &step->version);
 	if (objection)
-		return reject(stage->fix, VERDICT_REFUTED, report_keep(prover->report, objection));
-	if (!edit_would_last(prover, stage))
+		return reject(step->fix, VERDICT_REFUTED, report_keep(prover->report, objection));
+	if (!edit_would_last(prover, step))
 		return false;
-	plan(prover, stage, candidate);
-	stage->outcome = stage_build(prover, stage);
-	if (!stage->outcome)
-		return give_up(prover, stage->fix);
-	stage->confirmed = stage->outcome->passed;
-	return edit_would_last(prover, stage) && (stage->confirmed || judge(prover, stage));
+	plan(prover, step, candidate);
+	step->result = step_build(prover, step);
+	if (!step->result)
+		return give_up(prover, step->fix);
+	step->confirmed = step->result->passed;
+	return edit_would_last(prover, step) && (step->confirmed || judge(prover, step));
 }
 
-Stage *trial_run(Prover *prover, Stage *from, Cause *cause, const Candidate *candidate)
+PatchStep *trial_run(Prover *prover, PatchStep *from, Cause *cause, const Candidate *candidate)
 {
 	int64_t start = g_get_monotonic_time();
 	Fix *fix = candidate->fix;
-	workshop_say(prover->workshop, "trying: %s", fix->summary);
+	builder_say(prover->builder, "trying: %s", fix->summary);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(BuildModel) model = workshop_configure(prover->workshop, candidate->edited, &error);
+	g_autoptr(BuildModel) model = builder_configure(prover->builder, candidate->edited, &error);
 	if (g_error_matches(error, BUILDLENS_ERROR, ERROR_INPUT)) {
 		reject(
 			fix, VERDICT_REFUTED,
@@ -428,14 +430,14 @@ Stage *trial_run(Prover *prover, Stage *from, Cause *cause, const Candidate *can
 		prover->stop = g_steal_pointer(&error);
 		give_up(prover, fix);
 	} else {
-		Stage *stage = add_stage(prover, from, candidate->edited, model);
-		stage->cause = cause;
-		stage->fix = fix;
-		bool kept = try_stage(prover, stage, candidate);
-		stage->seconds = (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_SECOND;
+		PatchStep *step = add_step(prover, from, candidate->edited, model);
+		step->cause = cause;
+		step->fix = fix;
+		bool kept = try_step(prover, step, candidate);
+		step->seconds = (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_SECOND;
 		if (kept)
-			return stage;
+			return step;
 	}
-	workshop_say(prover->workshop, "  %s: %s", verdict_name(fix->verdict), fix->why);
+	builder_say(prover->builder, "  %s: %s", verdict_name(fix->verdict), fix->why);
 	return NULL;
 }

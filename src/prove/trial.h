@@ -4,16 +4,16 @@
 #include "prove/affected.h"
 #include "prove/build/builder.h"
 
-/* The project with the patches chosen so far. The first stage has none. */
-typedef struct Stage {
-	struct Stage *parent;
+/* The project with the patches chosen so far. The first step has none. */
+typedef struct PatchStep {
+	struct PatchStep *parent;
 	Version version;
-	Outcome *outcome;    /* NULL at the first stage if nothing was built there */
+	BuildResult *result; /* NULL at the first step if nothing was built there */
 	GPtrArray *open;     /* of Cause: what is still to be cured */
 	GPtrArray *examined; /* of Cause: those of them that the fixers have seen */
 	GPtrArray *hopeless; /* of Cause: those of these for which nothing worked */
 
-	guint repeated_at; /* workshop_build_count when it last failed again; 0 before that */
+	guint repeated_at; /* builder_build_count when it last failed again; 0 before that */
 
 	/* The patch that led here. */
 	Cause *cause; /* NULL if it cures nothing */
@@ -24,31 +24,30 @@ typedef struct Stage {
 	GPtrArray *old_failures; /* of Failure: those that the unpatched tree has in the same way */
 	bool confirmed; /* a run with exit status 0 built all that is not held up by a failure */
 	double seconds;
-} Stage;
+} PatchStep;
 
 typedef struct {
-	Workshop *workshop;
+	Builder *builder;
 	Report *report;
 	GPtrArray *goals;     /* of names */
 	GPtrArray *reference; /* of names */
 	GPtrArray *unmatched; /* the reference patterns that match no target */
-	GPtrArray *stages;    /* all that were reached; the first is the unpatched tree */
+	GPtrArray *steps;     /* all that were reached; the first is the unpatched tree */
 	GPtrArray *baselines; /* what further builds of the unpatched tree have shown */
 	GError *stop;         /* why no more can be built */
 } Prover;
 
-/* Starts with the first stage, not built yet. `model` is that of the unpatched tree. */
-Prover *prover_new(Workshop *workshop, Report *report, BuildModel *model,
-                   const GPtrArray *patterns);
+/* Starts with the first step, not built yet. `model` is that of the unpatched tree. */
+Prover *prover_new(Builder *builder, Report *report, BuildModel *model, const GPtrArray *patterns);
 void prover_free(Prover *prover);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prover, prover_free)
 
-/* Builds the goals and all that the stage requires. NULL sets the prover's `stop`. */
-Outcome *stage_build(Prover *prover, const Stage *stage);
+/* Builds the goals and all that the step requires. NULL sets the prover's `stop`. */
+BuildResult *step_build(Prover *prover, const PatchStep *step);
 
-/* Diagnoses `log` into the stage's open causes, which the prover's report then owns. */
-void stage_diagnose(Prover *prover, Stage *stage, const GString *log);
+/* Diagnoses `log` into the step's open causes, which the prover's report then owns. */
+void step_diagnose(Prover *prover, PatchStep *step, const GString *log);
 
-/* Builds `candidate` on top of `from`. Returns the new stage if it helps with `cause` and breaks
+/* Builds `candidate` on top of `from`. Returns the new step if it helps with `cause` and breaks
  * nothing. Otherwise returns NULL, and the candidate's fix has its verdict and the reason. */
-Stage *trial_run(Prover *prover, Stage *from, Cause *cause, const Candidate *candidate);
+PatchStep *trial_run(Prover *prover, PatchStep *from, Cause *cause, const Candidate *candidate);

@@ -2,59 +2,60 @@
 
 #include "finding/cause_match.h"
 
-GPtrArray *stages_between(const Stage *first, const Stage *last)
+GPtrArray *steps_between(const PatchStep *first, const PatchStep *last)
 {
-	GPtrArray *stages = g_ptr_array_new();
-	for (const Stage *stage = last; stage != first->parent; stage = stage->parent)
-		g_ptr_array_insert(stages, 0, (Stage *)stage);
-	return stages;
+	GPtrArray *steps = g_ptr_array_new();
+	for (const PatchStep *step = last; step != first->parent; step = step->parent)
+		g_ptr_array_insert(steps, 0, (PatchStep *)step);
+	return steps;
 }
 
-static bool is_excused(const Stage *step, const Stage *stage, const char *target, Failure *failure)
+static bool is_excused(const PatchStep *own, const PatchStep *step, const char *target,
+                       Failure *failure)
 {
-	return !strings_have(step->failed, target) && array_has(stage->old_failures, failure) &&
-	       !(step->cause && likeness_weight(step->cause, failure_causes(failure)));
+	return !strings_have(own->failed, target) && array_has(step->old_failures, failure) &&
+	       !(own->cause && cause_match_weight(own->cause, failure_causes(failure)));
 }
 
-const char *verdict_doubt(const Prover *prover, const Stage *step, const Stage *stage)
+const char *verdict_doubt(const Prover *prover, const PatchStep *own, const PatchStep *step)
 {
-	FOR_EACH (const char *, name, stage->required) {
-		const GPtrArray *obstacles = outcome_obstacles(stage->outcome, name);
+	FOR_EACH (const char *, name, step->required) {
+		const GPtrArray *obstacles = build_result_obstacles(step->result, name);
 		FOR_EACH (Failure *, failure, obstacles)
-			if (!is_excused(step, stage, name, failure))
+			if (!is_excused(own, step, name, failure))
 				return report_format(prover->report, "with it %s still does not build: %s", name,
 				                     failure_title(failure));
 	}
-	return stage->confirmed ? NULL
-	                        : "the build still fails with it, in a step that belongs to no target";
+	return step->confirmed ? NULL
+	                       : "the build still fails with it, in a step that belongs to no target";
 }
 
-static Proof *new_proof(const Prover *prover, const Stage *step, const Stage *stage)
+static Proof *new_proof(const Prover *prover, const PatchStep *own, const PatchStep *step)
 {
 	Report *report = prover->report;
 	Proof *proof = report_new_proof(report);
-	const char *configuration = stage->version.model->project->configuration;
+	const char *configuration = step->version.model->project->configuration;
 	proof->configuration = *configuration ? report_keep(report, configuration) : NULL;
-	proof->isolation = report_keep(report, workshop_options(prover->workshop)->isolation);
-	g_ptr_array_extend(proof->rebuilt, step->failed, NULL, NULL);
-	FOR_EACH (char *, name, stage->required) {
-		if (outcome_stops(stage->outcome, name))
+	proof->isolation = report_keep(report, builder_options(prover->builder)->isolation);
+	g_ptr_array_extend(proof->rebuilt, own->failed, NULL, NULL);
+	FOR_EACH (char *, name, step->required) {
+		if (build_result_stops(step->result, name))
 			g_ptr_array_add(proof->already_broken, name);
 		else if (strings_have(prover->reference, name))
 			g_ptr_array_add(proof->reference, name);
-		else if (strings_have(step->reach, name) && !strings_have(step->failed, name))
+		else if (strings_have(own->reach, name) && !strings_have(own->failed, name))
 			g_ptr_array_add(proof->dependents, name);
 	}
-	FOR_EACH (const Failure *, failure, stage->old_failures)
+	FOR_EACH (const Failure *, failure, step->old_failures)
 		report_add_line(report, proof->already_broken, "%s", failure->target);
-	for (const Stage *each = stage; each != step->parent; each = each->parent)
+	for (const PatchStep *each = step; each != own->parent; each = each->parent)
 		proof->seconds += each->seconds;
 	return proof;
 }
 
-static void mark_proven(const Prover *prover, const Stage *step, const Stage *stage)
+static void mark_proven(const Prover *prover, const PatchStep *own, const PatchStep *step)
 {
-	Fix *fix = step->fix;
+	Fix *fix = own->fix;
 	if (prover->unmatched->len) {
 		g_autofree char *list = strings_enumerate(prover->unmatched, prover->unmatched->len);
 		fix->why = report_format(prover->report,
@@ -63,22 +64,22 @@ static void mark_proven(const Prover *prover, const Stage *step, const Stage *st
 	}
 	fix->verdict = VERDICT_PROVEN;
 	fix->why = NULL;
-	fix->proof = new_proof(prover, step, stage);
-	g_autoptr(GPtrArray) needed = stages_between(step, stage);
-	FOR_EACH (const Stage *, later, needed)
-		if (later != step)
+	fix->proof = new_proof(prover, own, step);
+	g_autoptr(GPtrArray) needed = steps_between(own, step);
+	FOR_EACH (const PatchStep *, later, needed)
+		if (later != own)
 			report_add_line(prover->report, fix->evidence, "proven together with: %s",
 			                later->fix->summary);
 }
 
-void verdict_conclude(const Prover *prover, const Stage *step, const Stage *last)
+void verdict_conclude(const Prover *prover, const PatchStep *own, const PatchStep *last)
 {
-	step->fix->verdict = VERDICT_UNPROVEN;
-	g_autoptr(GPtrArray) stages = stages_between(step, last);
-	FOR_EACH (const Stage *, stage, stages) {
-		step->fix->why = verdict_doubt(prover, step, stage);
-		if (!step->fix->why) {
-			mark_proven(prover, step, stage);
+	own->fix->verdict = VERDICT_UNPROVEN;
+	g_autoptr(GPtrArray) steps = steps_between(own, last);
+	FOR_EACH (const PatchStep *, step, steps) {
+		own->fix->why = verdict_doubt(prover, own, step);
+		if (!own->fix->why) {
+			mark_proven(prover, own, step);
 			return;
 		}
 	}

@@ -156,7 +156,7 @@ static void choose_sites(Page *page, const Cause *cause, GPtrArray *sites)
 		g_ptr_array_add(sites, page_new_site(page, cause->file, cause->line, cause->column));
 }
 
-void outline_cause(Page *page, const Cause *cause)
+void layout_cause(Page *page, const Cause *cause)
 {
 	const char *label = page_format(page, "error[%s]", kind_name(cause->kind));
 	Section *section =
@@ -182,7 +182,7 @@ void outline_cause(Page *page, const Cause *cause)
 		page_add_row(page, "cut", NULL, "this cause is past a limit, so its lists are not whole");
 	page_add_row(page, "advice", NULL, cause->advice);
 	for (guint i = 0; i < MIN(cause->fixes->len, MOST_FIXES); i++)
-		outline_fix(page, cause->fixes->pdata[i], i == 0);
+		layout_fix(page, cause->fixes->pdata[i], i == 0);
 	page_add_rest(page, "others", cause->fixes->len, MOST_FIXES);
 }
 
@@ -244,7 +244,7 @@ static void add_chain(Page *page, const GPtrArray *edges)
 	page_add_rest(page, "links", edges->len, MOST_EVIDENCE);
 }
 
-void outline_fix(Page *page, const Fix *fix, bool is_best)
+void layout_fix(Page *page, const Fix *fix, bool is_best)
 {
 	bool refuted = fix->verdict == VERDICT_REFUTED;
 	const char *verdict = verdict_name(fix->verdict ? fix->verdict : VERDICT_UNPROVEN);
@@ -328,11 +328,11 @@ static const char *first_step(Page *page, const Report *report)
 	return NULL;
 }
 
-Page *outline_report(const Report *report, const char *apply_command)
+Page *layout_report(const Report *report, const char *apply_command)
 {
 	Page *page = page_new();
 	for (guint i = 0; i < MIN(report->causes->len, MOST_CAUSES); i++)
-		outline_cause(page, report->causes->pdata[i]);
+		layout_cause(page, report->causes->pdata[i]);
 	add_notes(page, report);
 	page->summary = summarise(page, report);
 	if (report->patch && *report->patch && report->verdict != VERDICT_REFUTED)

@@ -4,8 +4,8 @@
 #include "report/page.h"
 
 /* The page borrows from the report. */
-Page *outline_report(const Report *report, const char *apply_command);
+Page *layout_report(const Report *report, const char *apply_command);
 
 /* The parts of that. A cause adds its own section, and then one for each of its fixes. */
-void outline_cause(Page *page, const Cause *cause);
-void outline_fix(Page *page, const Fix *fix, bool is_best);
+void layout_cause(Page *page, const Cause *cause);
+void layout_fix(Page *page, const Fix *fix, bool is_best);

@@ -30,6 +30,6 @@ char *report_render(const Report *report, const RenderOptions *options)
 		g_autofree char *text = json_print(json, true);
 		return g_strconcat(text, "\n", NULL);
 	}
-	g_autoptr(Page) page = outline_report(report, options->apply_command);
+	g_autoptr(Page) page = layout_report(report, options->apply_command);
 	return page_render(page, options);
 }

@@ -93,7 +93,7 @@ static void put_fix(cJSON *result, const Fix *fix)
 static void add_result(cJSON *results, const Cause *cause)
 {
 	g_autoptr(Page) page = page_new();
-	outline_cause(page, cause);
+	layout_cause(page, cause);
 	g_autofree char *description = page_describe(page, 0);
 	cJSON *result = json_append_object(results);
 	json_put_string(result, "ruleId", kind_name(cause->kind));

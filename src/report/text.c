@@ -2,8 +2,8 @@
  * since a reader may copy those. */
 #include "report/formats.h"
 
-#include "base/text.h"
 #include "base/diff.h"
+#include "base/text.h"
 #include "report/shorten.h"
 
 enum {

@@ -10,10 +10,10 @@
 
 #define FIELD(name) \
 	{ \
-#name, offsetof(Search, name) \
+#name, offsetof(FailureQuery, name) \
 	}
 const SearchField search_fields[] = {
-	{ "q", offsetof(Search, text) },
+	{ "q", offsetof(FailureQuery, text) },
 	FIELD(symbol),
 	FIELD(project),
 	FIELD(branch),
@@ -31,7 +31,7 @@ const SearchField search_fields[] = {
 	{ 0 },
 };
 
-const char **search_field(Search *search, const SearchField *field)
+const char **search_field(FailureQuery *search, const SearchField *field)
 {
 	return (const char **)((char *)search + field->offset);
 }
@@ -157,7 +157,7 @@ static bool require_pull(Filter *filter, const char *text, GError **error)
 	       fail(error, ERROR_INPUT, "the pull request must be a number, not \"%s\"", text);
 }
 
-static bool read_paging(Filter *filter, const Search *search, GError **error)
+static bool read_paging(Filter *filter, const FailureQuery *search, GError **error)
 {
 	filter->limit = search->limit ? build_id_parse(search->limit) : SEARCH_DEFAULT_LIMIT;
 	filter->cursor = search->cursor ? build_id_parse(search->cursor) : G_MAXINT64;
@@ -175,7 +175,7 @@ static bool read_paging(Filter *filter, const Search *search, GError **error)
 }
 
 /* Leaves NULL in each field that is empty. */
-static bool check_fields(Search *search, GError **error)
+static bool check_fields(FailureQuery *search, GError **error)
 {
 	for (const SearchField *field = search_fields; field->name; field++) {
 		const char **value = search_field(search, field);
@@ -190,7 +190,7 @@ static bool check_fields(Search *search, GError **error)
 	return true;
 }
 
-static bool add_conditions(Db *db, Filter *filter, const Search *search, GError **error)
+static bool add_conditions(Db *db, Filter *filter, const FailureQuery *search, GError **error)
 {
 	require_value(filter, TERM_PROJECT, "f.project = ?", search->project);
 	require_value(filter, TERM_BRANCH, "f.branch = ?", build_normal_branch(search->branch));
@@ -210,14 +210,14 @@ static bool add_conditions(Db *db, Filter *filter, const Search *search, GError 
 	       (!search->since || require_since(db, filter, search->since, error));
 }
 
-Filter *filter_new(Db *db, const Search *search, GError **error)
+Filter *filter_new(Db *db, const FailureQuery *search, GError **error)
 {
 	g_autoptr(Filter) filter = g_new0(Filter, 1);
 	filter->conditions = g_string_new(NULL);
 	filter->terms = g_string_new(NULL);
 	filter->values = g_array_new(false, false, sizeof(SqlValue));
 	filter->strings = g_string_chunk_new(256);
-	Search checked = *search;
+	FailureQuery checked = *search;
 	if (!check_fields(&checked, error) || !read_paging(filter, &checked, error) ||
 	    !add_conditions(db, filter, &checked, error))
 		return NULL;

@@ -1,4 +1,4 @@
-/* A Search, checked and turned into SQL. For search.c. */
+/* A FailureQuery, checked and turned into SQL. For search.c. */
 #pragma once
 
 #include "store/search.h"
@@ -17,6 +17,6 @@ typedef struct {
 } Filter;
 
 /* It borrows the search's strings. */
-Filter *filter_new(Db *db, const Search *search, GError **error);
+Filter *filter_new(Db *db, const FailureQuery *search, GError **error);
 void filter_free(Filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)

@@ -115,7 +115,7 @@ static void fill_page(Db *db, const Filter *filter, cJSON *page)
 	}
 }
 
-cJSON *search_failures(Db *db, const Search *search, GError **error)
+cJSON *search_failures(Db *db, const FailureQuery *search, GError **error)
 {
 	g_autoptr(Filter) filter = filter_new(db, search, error);
 	if (!filter)

@@ -17,7 +17,7 @@ typedef struct {
 	const char *since;  /* "3d" or a date */
 	const char *group;  /* "cause" */
 	const char *limit, *cursor;
-} Search;
+} FailureQuery;
 
 /* The fields by their names in a URL. A row with a NULL name ends the table. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 } SearchField;
 extern const SearchField search_fields[];
 
-const char **search_field(Search *search, const SearchField *field);
+const char **search_field(FailureQuery *search, const SearchField *field);
 
 /* {"failures": [...], "next": CURSOR}, newest first. A bad filter is ERROR_INPUT. */
-cJSON *search_failures(Db *db, const Search *search, GError **error);
+cJSON *search_failures(Db *db, const FailureQuery *search, GError **error);

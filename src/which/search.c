@@ -64,20 +64,20 @@ static Fit fit_of(const Query *query, const char *mangled, const char *readable,
 	return g_str_has_suffix(name->qualified, tail) ? FIT_NEAR : FIT_NONE;
 }
 
-static const char *keep(Search *search, const char *text)
+static const char *keep(SymbolSearch *search, const char *text)
 {
 	return text ? g_string_chunk_insert_const(search->strings, text) : NULL;
 }
 
-static void add_definition(Search *search, Fit fit, Definition definition)
+static void add_definition(SymbolSearch *search, Fit fit, Definition definition)
 {
 	g_ptr_array_add(fit == FIT_MATCH ? search->definitions : search->near_misses,
 	                g_memdup2(&definition, sizeof definition));
 }
 
 /* `hidden` says that whatever the file defines is not exported. */
-static bool search_file(Search *search, const Query *query, const Holder *holder, const char *path,
-                        bool hidden)
+static bool search_file(SymbolSearch *search, const Query *query, const TargetFiles *target_files,
+                        const char *path, bool hidden)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Binary) binary = binary_open_matching(path, query->words, &error);
@@ -96,7 +96,7 @@ static bool search_file(Search *search, const Query *query, const Holder *holder
 		Fit fit = fit_of(query, symbol->name, readable->pdata[i], binary_facts(binary)->format);
 		if (fit != FIT_NONE)
 			add_definition(search, fit,
-			               (Definition){ .holder = holder,
+			               (Definition){ .target_files = target_files,
 			                             .symbol = keep(search, readable->pdata[i]),
 			                             .mangled = keep(search, symbol->name),
 			                             .file = path,
@@ -107,43 +107,45 @@ static bool search_file(Search *search, const Query *query, const Holder *holder
 	return true;
 }
 
-static bool search_objects(Search *search, const Query *query, const Holder *holder, bool hidden)
+static bool search_objects(SymbolSearch *search, const Query *query,
+                           const TargetFiles *target_files, bool hidden)
 {
 	bool whole = true;
-	FOR_EACH (const char *, object, holder->objects)
-		whole &= search_file(search, query, holder, object, hidden);
+	FOR_EACH (const char *, object, target_files->objects)
+		whole &= search_file(search, query, target_files, object, hidden);
 	return whole;
 }
 
 /* A program's own objects are searched, since the program also has copies from its libraries. */
-static bool search_holder(Search *search, const Query *query, const Holder *holder)
+static bool search_target(SymbolSearch *search, const Query *query, const TargetFiles *target_files)
 {
-	if (holder->artifact && !holder->is_program &&
-	    search_file(search, query, holder, holder->artifact, false))
+	if (target_files->artifact && !target_files->is_program &&
+	    search_file(search, query, target_files, target_files->artifact, false))
 		return true;
-	return search_objects(search, query, holder, false) &&
-	       (holder->objects->len || holder->is_program);
+	return search_objects(search, query, target_files, false) &&
+	       (target_files->objects->len || target_files->is_program);
 }
 
-static GHashTable *index_sources(const GPtrArray *holders, const SourceTree *tree)
+static GHashTable *index_sources(const GPtrArray *targets, const SourceTree *tree)
 {
 	GHashTable *owners =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-	FOR_EACH (Holder *, holder, holders) {
-		FOR_EACH (const char *, source, holder->sources) {
+	FOR_EACH (TargetFiles *, target_files, targets) {
+		FOR_EACH (const char *, source, target_files->sources) {
 			g_autofree char *real = realpath(source, NULL);
 			const char *file = real ? path_below(tree_top(tree), real) : NULL;
 			if (file && !g_hash_table_contains(owners, file))
 				g_hash_table_insert(owners, g_strdup(file), g_ptr_array_new());
 			if (file)
-				g_ptr_array_add(g_hash_table_lookup(owners, file), holder);
+				g_ptr_array_add(g_hash_table_lookup(owners, file), target_files);
 		}
 	}
 	return owners;
 }
 
 /* Where a target is built, its binary has the last word: the source may be switched off. */
-static void add_source_match(Search *search, const SourceMatch *match, const GPtrArray *owners)
+static void add_source_match(SymbolSearch *search, const SourceMatch *match,
+                             const GPtrArray *owners)
 {
 	Definition definition = { .symbol = keep(search, match->signature),
 		                      .file = keep(search, match->file),
@@ -152,21 +154,21 @@ static void add_source_match(Search *search, const SourceMatch *match, const GPt
 	if (!owners)
 		add_definition(search, FIT_NEAR, definition);
 	for (guint i = 0; owners && i < owners->len; i++) {
-		definition.holder = owners->pdata[i];
+		definition.target_files = owners->pdata[i];
 		bool counts = match->kind == MATCH_DEFINITION && !match->local &&
-		              array_has(search->not_built, definition.holder->name);
+		              array_has(search->not_built, definition.target_files->name);
 		add_definition(search, counts ? FIT_MATCH : FIT_NEAR, definition);
 	}
 }
 
-static void search_sources(Search *search, const Query *query, const GPtrArray *holders,
+static void search_sources(SymbolSearch *search, const Query *query, const GPtrArray *targets,
                            SourceTree *tree, const char *cache_folder)
 {
 	g_autoptr(SourceIndex) index = source_index_new(tree, cache_folder);
 	g_autoptr(GPtrArray) symbols = g_ptr_array_new();
 	g_ptr_array_add(symbols, query->readable);
 	g_autoptr(GPtrArray) found = source_index_find(index, symbols);
-	g_autoptr(GHashTable) owners = index_sources(holders, tree);
+	g_autoptr(GHashTable) owners = index_sources(targets, tree);
 	const GPtrArray *matches = found->pdata[0];
 	FOR_EACH (const SourceMatch *, match, matches)
 		if (match->kind == MATCH_DEFINITION || match->kind == MATCH_OTHER_SIGNATURE)
@@ -187,13 +189,14 @@ static void tidy(GPtrArray *definitions)
 	g_autoptr(GHashTable) in_binary = g_hash_table_new(NULL, NULL);
 	FOR_EACH (const Definition *, definition, definitions)
 		if (definition->mangled)
-			g_hash_table_add(in_binary, (Holder *)definition->holder);
+			g_hash_table_add(in_binary, (TargetFiles *)definition->target_files);
 	g_ptr_array_sort(definitions, compare_definitions);
 	gsize count;
 	g_autofree Definition **all = (Definition **)g_ptr_array_steal(definitions, &count);
 	for (gsize i = 0; i < count; i++) {
-		const void *place = all[i]->holder ? (const void *)all[i]->holder : all[i]->file;
-		if ((all[i]->mangled || !g_hash_table_contains(in_binary, all[i]->holder)) &&
+		const void *place =
+			all[i]->target_files ? (const void *)all[i]->target_files : all[i]->file;
+		if ((all[i]->mangled || !g_hash_table_contains(in_binary, all[i]->target_files)) &&
 		    g_hash_table_add(seen, g_strdup_printf("%p %s", place, all[i]->symbol)))
 			g_ptr_array_add(definitions, all[i]);
 		else
@@ -201,33 +204,34 @@ static void tidy(GPtrArray *definitions)
 	}
 }
 
-Search *search_definitions(const GPtrArray *holders, const char *symbol, OpenSources open_sources,
-                           const void *data, const char *cache_folder)
+SymbolSearch *search_definitions(const GPtrArray *targets, const char *symbol,
+                                 OpenSources open_sources, const void *data,
+                                 const char *cache_folder)
 {
-	Search *search = g_new(Search, 1);
-	*search = (Search){ .definitions = g_ptr_array_new_with_free_func(g_free),
-		                .near_misses = g_ptr_array_new_with_free_func(g_free),
-		                .not_built = g_ptr_array_new(),
-		                .unreadable = g_ptr_array_new(),
-		                .strings = g_string_chunk_new(4096) };
+	SymbolSearch *search = g_new(SymbolSearch, 1);
+	*search = (SymbolSearch){ .definitions = g_ptr_array_new_with_free_func(g_free),
+		                      .near_misses = g_ptr_array_new_with_free_func(g_free),
+		                      .not_built = g_ptr_array_new(),
+		                      .unreadable = g_ptr_array_new(),
+		                      .strings = g_string_chunk_new(4096) };
 	g_auto(Query) query;
 	query_init(&query, symbol);
-	FOR_EACH (const Holder *, holder, holders) {
-		if (search_holder(search, &query, holder))
+	FOR_EACH (const TargetFiles *, target_files, targets) {
+		if (search_target(search, &query, target_files))
 			search->searched++;
-		else if (!holder->imported)
-			g_ptr_array_add(search->not_built, holder->name);
+		else if (!target_files->imported)
+			g_ptr_array_add(search->not_built, target_files->name);
 	}
 	/* A DLL, or a stripped library, shows nothing of what it keeps to itself. */
 	bool found = search->definitions->len;
-	FOR_EACH (const Holder *, holder, holders)
-		if (!found && holder->artifact && is_shared_library_name(holder->artifact) &&
-		    g_file_test(holder->artifact, G_FILE_TEST_EXISTS))
-			search_objects(search, &query, holder, true);
+	FOR_EACH (const TargetFiles *, target_files, targets)
+		if (!found && target_files->artifact && is_shared_library_name(target_files->artifact) &&
+		    g_file_test(target_files->artifact, G_FILE_TEST_EXISTS))
+			search_objects(search, &query, target_files, true);
 	g_autoptr(SourceTree) tree =
 		search->not_built->len || !search->definitions->len ? open_sources(data) : NULL;
 	if (tree)
-		search_sources(search, &query, holders, tree, cache_folder);
+		search_sources(search, &query, targets, tree, cache_folder);
 	if (search->definitions->len)
 		g_ptr_array_set_size(search->near_misses, 0);
 	tidy(search->definitions);
@@ -235,7 +239,7 @@ Search *search_definitions(const GPtrArray *holders, const char *symbol, OpenSou
 	return search;
 }
 
-void search_free(Search *search)
+void search_free(SymbolSearch *search)
 {
 	g_ptr_array_unref(search->definitions);
 	g_ptr_array_unref(search->near_misses);

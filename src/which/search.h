@@ -2,16 +2,16 @@
  * their sources. */
 #pragma once
 
-#include "git/tree.h"
 #include "cmake/tree/inventory.h"
+#include "git/tree.h"
 
 typedef struct {
-	const Holder *holder; /* NULL for a source file that no target compiles */
-	const char *symbol;   /* readable */
-	const char *mangled;  /* NULL when only the source shows it */
-	const char *file;     /* a library, an object, or a source file from the tree's top */
-	const char *member;   /* of an archive, or NULL */
-	unsigned line;        /* in a source file */
+	const TargetFiles *target_files; /* NULL for a source file that no target compiles */
+	const char *symbol;              /* readable */
+	const char *mangled;             /* NULL when only the source shows it */
+	const char *file;   /* a library, an object, or a source file from the tree's top */
+	const char *member; /* of an archive, or NULL */
+	unsigned line;      /* in a source file */
 	bool weak, hidden;
 } Definition;
 
@@ -23,14 +23,15 @@ typedef struct {
 	GPtrArray *unreadable; /* of const char *: why a file that is there could not be read */
 	unsigned searched;     /* how many holders were */
 	GStringChunk *strings;
-} Search;
+} SymbolSearch;
 
 /* Opens the sources, or gives NULL. It is called only if the binaries leave a doubt. */
 typedef SourceTree *(*OpenSources)(const void *data);
 
 /* `symbol` is mangled, readable as a linker prints it, or a qualified name for all its overloads.
  * The result borrows from `holders`. */
-Search *search_definitions(const GPtrArray *holders, const char *symbol, OpenSources open_sources,
-                           const void *data, const char *cache_folder);
-void search_free(Search *search);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)
+SymbolSearch *search_definitions(const GPtrArray *targets, const char *symbol,
+                                 OpenSources open_sources, const void *data,
+                                 const char *cache_folder);
+void search_free(SymbolSearch *search);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolSearch, search_free)

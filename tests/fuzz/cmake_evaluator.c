@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* A search costs many runs, and has nothing to go by unless its goal is named. */
 	if (memmem(data, size, "goal", strlen("goal"))) {
 		g_autoptr(Project) reached =
-			cmake_evaluate_towards(tree, &options, &(EvaluateGoal){ .target = "goal" }, assumed);
+			cmake_find_options(tree, &options, &(EvaluateGoal){ .target = "goal" }, assumed);
 		g_assert_true(!reached || project_find_target(reached, "goal"));
 	}
 	g_hash_table_foreach_remove(scripts, is_from_tree, NULL);

@@ -90,7 +90,7 @@ static cJSON *describe(const SourceTree *tree, const Request *request, GError **
 	EvaluateGoal goal = { request->target, request->source };
 	bool search = goal.target || goal.source;
 	clock_t start = clock();
-	g_autoptr(Project) project = search ? cmake_evaluate_towards(tree, &options, &goal, assumed)
+	g_autoptr(Project) project = search ? cmake_find_options(tree, &options, &goal, assumed)
 	                                    : cmake_evaluate(tree, &options, error);
 	if (!project && !search)
 		return NULL;

@@ -9,8 +9,8 @@
 typedef struct {
 	char *folder;
 	BuildTree *tree;
-	WorkshopOptions options;
-	Workshop *workshop;
+	BuilderOptions options;
+	Builder *builder;
 	BuildModel *model;
 } Fixture;
 
@@ -86,10 +86,9 @@ static void set_up(Fixture *fixture, const void *data)
 	g_autofree char *build = g_build_filename(fixture->folder, "out", NULL);
 	fixture->tree = build_tree_open(build, NULL, &error);
 	g_assert_no_error(error);
-	fixture->workshop = workshop_open(fixture->tree, fixture->tree, &fixture->options, &error);
+	fixture->builder = builder_open(fixture->tree, fixture->tree, &fixture->options, &error);
 	g_assert_no_error(error);
-	fixture->model =
-		workshop_configure(fixture->workshop, workshop_tree(fixture->workshop), &error);
+	fixture->model = builder_configure(fixture->builder, builder_tree(fixture->builder), &error);
 	g_assert_no_error(error);
 }
 
@@ -97,7 +96,7 @@ static void tear_down(Fixture *fixture, const void *data)
 {
 	(void)data;
 	build_model_unref(fixture->model);
-	workshop_free(fixture->workshop);
+	builder_free(fixture->builder);
 	build_tree_free(fixture->tree);
 	files_remove_tree(fixture->folder);
 	g_free(fixture->folder);
@@ -200,10 +199,10 @@ static void test_files_are_where_the_model_says(Fixture *fixture, const void *da
 	g_autoptr(GPtrArray) targets = g_ptr_array_new();
 	g_ptr_array_add(targets, "core");
 	g_ptr_array_add(targets, "parts");
-	g_autoptr(Outcome) outcome =
-		workshop_build(fixture->workshop, workshop_tree(fixture->workshop), targets, NULL);
-	g_assert_true(outcome->passed);
-	g_assert_true(outcome->model == fixture->model); /* it was not configured again */
+	g_autoptr(BuildResult) result =
+		builder_build(fixture->builder, builder_tree(fixture->builder), targets, NULL);
+	g_assert_true(result->passed);
+	g_assert_true(result->model == fixture->model); /* it was not configured again */
 	FOR_EACH (const char *, name, targets) {
 		const Target *target = target_named(fixture->model->project, name);
 		g_assert_cmpuint(target->objects->len, ==, target->sources->len);

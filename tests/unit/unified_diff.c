@@ -45,7 +45,7 @@ static void test_random_edits(void)
 		g_autoptr(SourceTree) before = with_text(tree, old->str);
 		g_autoptr(SourceTree) after = with_text(tree, new->str);
 		g_autofree char *diff = patch_between(before, after);
-		g_autoptr(SourceTree) applied = unified_apply(before, diff, NULL);
+		g_autoptr(SourceTree) applied = apply_patch(before, diff, NULL);
 		g_assert_cmpint(applied == NULL, ==, g_string_equal(old, new));
 		if (applied)
 			assert_text(applied, new->str);
@@ -58,12 +58,12 @@ static void test_moved_and_broken_hunks(void)
 	g_autoptr(SourceTree) before = with_text(tree, "new\none\n\ntwo\n");
 	g_autoptr(GString) diff =
 		g_string_new("A note.\n+++ b/" NAME "\n@@ -1,3 +1,3 @@\n one\n\n-two\n+2\n");
-	g_autoptr(SourceTree) applied = unified_apply(before, diff->str, NULL);
+	g_autoptr(SourceTree) applied = apply_patch(before, diff->str, NULL);
 	assert_text(applied, "new\none\n\n2\n");
 	for (g_string_truncate(diff, diff->len - strlen("+2\n")); diff->len;
 	     g_string_truncate(diff, diff->len - 1)) {
 		g_autoptr(GError) error = NULL;
-		g_assert_null(unified_apply(before, diff->str, &error));
+		g_assert_null(apply_patch(before, diff->str, &error));
 		g_assert_error(error, BUILDLENS_ERROR, ERROR_INPUT);
 	}
 }
@@ -73,7 +73,7 @@ static void test_lost_carriage_returns(void)
 	g_autoptr(SourceTree) tree = open_tree();
 	g_autoptr(SourceTree) before = with_text(tree, "one\r\ntwo\r\n");
 	g_autoptr(SourceTree) applied =
-		unified_apply(before, "+++ b/" NAME "\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n", NULL);
+		apply_patch(before, "+++ b/" NAME "\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n", NULL);
 	assert_text(applied, "one\r\n2\r\n");
 }
 

@@ -32,13 +32,13 @@ const CmakeFile *scripts_get(Scripts *scripts, const char *path)
 	return file;
 }
 
-bool scripts_find(Scripts *scripts, const Call *call, Written *written)
+bool scripts_find(Scripts *scripts, const Call *call, CallText *written)
 {
 	const CmakeFile *file = call && call->file ? scripts_get(scripts, call->file) : NULL;
 	for (unsigned i = 0; file && i < file->command_count; i++) {
 		const CmakeCommand *command = &file->commands[i];
 		if (command->line <= call->line && call->line <= command->last_line) {
-			*written = (Written){ call->file, file, command };
+			*written = (CallText){ call->file, file, command };
 			return true;
 		}
 	}
@@ -54,7 +54,7 @@ static bool starts_with(const CmakeCommand *command, const char *word)
 
 GArray *scripts_starting_with(Scripts *scripts, const char *word)
 {
-	GArray *found = g_array_new(false, false, sizeof(Written));
+	GArray *found = g_array_new(false, false, sizeof(CallText));
 	FOR_EACH (const char *, path, tree_files(scripts->tree)) {
 		g_autoptr(GBytes) text = is_cmake_file(path) ? tree_read(scripts->tree, path) : NULL;
 		if (!text || !strcasestr(g_bytes_get_data(text, NULL), word))
@@ -62,7 +62,7 @@ GArray *scripts_starting_with(Scripts *scripts, const char *word)
 		const CmakeFile *file = scripts_get(scripts, path);
 		for (unsigned i = 0; i < file->command_count; i++)
 			if (starts_with(&file->commands[i], word))
-				g_array_append_vals(found, &(Written){ path, file, &file->commands[i] }, 1);
+				g_array_append_vals(found, &(CallText){ path, file, &file->commands[i] }, 1);
 	}
 	return found;
 }
@@ -111,7 +111,7 @@ static bool is_definition(const CmakeFile *file, const CmakeCommand *command)
 	return kind_of(file, command) == STEP_FUNCTION || kind_of(file, command) == STEP_MACRO;
 }
 
-const CmakeCommand *loop_around(const Written *written)
+const CmakeCommand *loop_around(const CallText *written)
 {
 	const CmakeCommand *loop = NULL, *block = written->command;
 	while ((block = block_around(written->file, block)) && !is_definition(written->file, block))
@@ -120,7 +120,7 @@ const CmakeCommand *loop_around(const Written *written)
 	return loop;
 }
 
-const CmakeCommand *definition_around(const Written *written)
+const CmakeCommand *definition_around(const CallText *written)
 {
 	const CmakeCommand *block = written->command;
 	while ((block = block_around(written->file, block)) && !is_definition(written->file, block))

@@ -21,35 +21,35 @@ enum {
 };
 
 typedef struct {
-	const Workbench *bench;
+	const ProjectView *view;
 	Scripts *scripts;
 	const Target *target, *library;
 	const char *item; /* the library's name in this project; or NULL */
 	bool passed_on;
-	GArray *spots;
+	GArray *places;
 	int penalty; /* of the frame that is being looked at */
 	bool in_variable;
 	Respelling respelling; /* of the list that is being looked at */
 } Search;
 
-static void add_spot(Search *search, SpotKind kind, const char *path, ArgumentList list,
-                     const char *name, int rank)
+static void add_place(Search *search, LinkPlaceKind kind, const char *path, ArgumentList list,
+                      const char *name, int rank)
 {
-	for (guint i = 0; i < search->spots->len; i++) {
-		Spot *known = &g_array_index(search->spots, Spot, i);
+	for (guint i = 0; i < search->places->len; i++) {
+		LinkPlace *known = &g_array_index(search->places, LinkPlace, i);
 		if (known->kind == kind && known->list.command == list.command &&
 		    known->list.first == list.first && g_strcmp0(known->name, name) == 0) {
 			known->rank = MIN(known->rank, rank + search->penalty);
 			return;
 		}
 	}
-	Spot spot = {
+	LinkPlace place = {
 		kind, path, list, g_strdup(name), search->respelling, rank + search->penalty, NULL
 	};
-	g_array_append_val(search->spots, spot);
+	g_array_append_val(search->places, place);
 }
 
-static ArgumentList whole(const Written *written)
+static ArgumentList whole(const CallText *written)
 {
 	return (ArgumentList){ .file = written->file, .command = written->command };
 }
@@ -93,7 +93,7 @@ static bool names_target(const CmakeCommand *command, const Target *target)
 }
 
 /* A line in a wrapper's body or in a loop stands for other targets too, now or later. */
-static bool is_own_frame(const Written *written, const Target *target)
+static bool is_own_frame(const CallText *written, const Target *target)
 {
 	return names_target(written->command, target) ||
 	       (!definition_around(written) && !loop_around(written));
@@ -105,7 +105,7 @@ static bool enters_file(const Call *frame)
 	       g_str_equal(frame->command, "add_subdirectory");
 }
 
-bool spots_own_frame(Scripts *scripts, const Call *call, const Target *target, Written *written)
+bool call_own_frame(Scripts *scripts, const Call *call, const Target *target, CallText *written)
 {
 	for (const Call *frame = call; frame && !enters_file(frame); frame = frame->caller)
 		if (scripts_find(scripts, frame, written) && is_own_frame(written, target))
@@ -114,7 +114,7 @@ bool spots_own_frame(Scripts *scripts, const Call *call, const Target *target, W
 }
 
 /* Computed arguments can be told apart only where each gives one value. */
-int spots_argument_of(const Written *written, const Item *link)
+int call_argument_of(const CallText *written, const Item *link)
 {
 	const CmakeCommand *command = written->command;
 	bool aligned = link->call->line == command->line &&
@@ -136,7 +136,7 @@ static bool same_arguments(const CmakeCommand *left, const CmakeCommand *right)
 
 static bool is_declared_under(Search *search, const Target *target, const CmakeCommand *condition)
 {
-	Written written;
+	CallText written;
 	for (const Call *frame = target->call; frame; frame = frame->caller) {
 		if (!scripts_find(search->scripts, frame, &written))
 			continue;
@@ -149,7 +149,7 @@ static bool is_declared_under(Search *search, const Target *target, const CmakeC
 }
 
 /* A list under if(WIN32) suits a system library, but not one that every platform needs. */
-static int condition_penalty(Search *search, const Written *written)
+static int condition_penalty(Search *search, const CallText *written)
 {
 	const CmakeCommand *block = block_around(written->file, written->command);
 	if (!block || !g_str_equal(block->name, "if") ||
@@ -170,12 +170,12 @@ static int filled_variable(const CmakeCommand *command)
 	return fills ? (int)at : -1;
 }
 
-static void add_list_spots(Search *search, const char *path, ArgumentList list, const char *name,
-                           int rank);
-static bool add_scoped_spots(Search *search, const Written *written, const char *name, int rank);
+static void add_list_places(Search *search, const char *path, ArgumentList list, const char *name,
+                            int rank);
+static bool add_scoped_places(Search *search, const CallText *written, const char *name, int rank);
 
 /* The commands that fill `variable`, in `path`. */
-static void add_variable_spots(Search *search, const char *path, const char *variable, int rank)
+static void add_variable_places(Search *search, const char *path, const char *variable, int rank)
 {
 	const CmakeFile *file = scripts_get(search->scripts, path);
 	for (unsigned i = 0; i < file->command_count; i++) {
@@ -187,14 +187,14 @@ static void add_variable_spots(Search *search, const char *path, const char *var
 		ArgumentList list = cmake_list_around(file, command, at);
 		list.first = at + 1;
 		int outer_penalty = search->penalty;
-		Written written = { path, file, command };
+		CallText written = { path, file, command };
 		search->penalty += condition_penalty(search, &written);
 		search->in_variable = true;
 		bool joined = list.end == at + 2 && strchr(command->arguments[at + 1].text, ';');
 		if (joined)
-			add_spot(search, SPOT_JOINED, path, list, variable, rank);
-		else if (!add_scoped_spots(search, &written, variable, rank))
-			add_list_spots(search, path, list, variable, rank);
+			add_place(search, PLACE_JOINED, path, list, variable, rank);
+		else if (!add_scoped_places(search, &written, variable, rank))
+			add_list_places(search, path, list, variable, rank);
 		search->in_variable = false;
 		search->penalty = outer_penalty;
 	}
@@ -210,30 +210,30 @@ static unsigned count_mentions(const CmakeFile *file, const char *variable)
 
 /* A variable that this file reads once and never fills may be the target's own list, kept in an
  * included file or a folder above. */
-static void add_distant_variable_spots(Search *search, const char *variable, int rank)
+static void add_distant_variable_places(Search *search, const char *variable, int rank)
 {
 	g_autoptr(GArray) commands = scripts_starting_with(search->scripts, variable);
 	for (guint i = 0; commands->len <= MAX_DISTANT_FILLS && i < commands->len; i++)
-		add_variable_spots(search, g_array_index(commands, Written, i).path, variable, rank);
+		add_variable_places(search, g_array_index(commands, CallText, i).path, variable, rank);
 }
 
-static void add_list_spots(Search *search, const char *path, ArgumentList list, const char *name,
-                           int rank)
+static void add_list_places(Search *search, const char *path, ArgumentList list, const char *name,
+                            int rank)
 {
 	list = past_capitals(search, list);
 	Respelling outer = search->respelling;
 	for (unsigned i = list.first; i < list.end && !search->respelling.name; i++)
 		find_link(search, list.command->arguments[i].text, &search->respelling);
-	add_spot(search, SPOT_LIST, path, list, name, rank);
+	add_place(search, PLACE_LIST, path, list, name, rank);
 	search->respelling = outer;
 	g_autofree char *variable = list.end == list.first + 1 && !search->in_variable
 	                                ? variable_of(&list.command->arguments[list.first])
 	                                : NULL;
 	rank += RANK_VARIABLE_ALONE - RANK_FILLED_LIST;
 	if (variable && count_mentions(list.file, variable) > 1)
-		add_variable_spots(search, path, variable, rank);
+		add_variable_places(search, path, variable, rank);
 	else if (variable && search->library)
-		add_distant_variable_spots(search, variable, rank);
+		add_distant_variable_places(search, variable, rank);
 }
 
 static unsigned count_arguments(const CmakeCommand *command, const char *text)
@@ -245,7 +245,7 @@ static unsigned count_arguments(const CmakeCommand *command, const char *text)
 }
 
 /* The lists after PRIVATE and its kin; false if the command has none of those words. */
-static bool add_scoped_spots(Search *search, const Written *written, const char *name, int rank)
+static bool add_scoped_places(Search *search, const CallText *written, const char *name, int rank)
 {
 	static const char *const scopes[] = { "PRIVATE", "LINK_PRIVATE", "PUBLIC", "LINK_PUBLIC",
 		                                  "INTERFACE" };
@@ -261,21 +261,21 @@ static bool add_scoped_spots(Search *search, const Written *written, const char 
 			continue;
 		/* Some projects repeat the keyword before each library. */
 		if (list.end == list.first + 1 && count_arguments(written->command, scopes[i]) > 1)
-			add_spot(search, SPOT_KEYWORD, written->path, whole(written), scopes[i], rank + i);
+			add_place(search, PLACE_KEYWORD, written->path, whole(written), scopes[i], rank + i);
 		else
-			add_list_spots(search, written->path, list, name, rank + i);
+			add_list_places(search, written->path, list, name, rank + i);
 	}
 	if (has_scope && !header_only)
-		add_spot(search, SPOT_KEYWORD, written->path, whole(written),
-		         search->passed_on ? "PUBLIC" : "PRIVATE", MAX(rank, RANK_NEW_SCOPE));
+		add_place(search, PLACE_KEYWORD, written->path, whole(written),
+		          search->passed_on ? "PUBLIC" : "PRIVATE", MAX(rank, RANK_NEW_SCOPE));
 	return has_scope;
 }
 
-static void look_at_builtin(Search *search, const Written *written)
+static void look_at_builtin(Search *search, const CallText *written)
 {
 	ArgumentList rest = { written->file, written->command, 1, written->command->argument_count };
-	if (!add_scoped_spots(search, written, NULL, RANK_FILLED_LIST))
-		add_list_spots(search, written->path, rest, NULL, RANK_FILLED_LIST);
+	if (!add_scoped_places(search, written, NULL, RANK_FILLED_LIST))
+		add_list_places(search, written->path, rest, NULL, RANK_FILLED_LIST);
 }
 
 /* A wrapper may keep the project's libraries in one list, and those from outside in another. */
@@ -285,7 +285,7 @@ static bool holds_same_sort(const Search *search, const ArgumentList *list)
 		Respelling respelling;
 		const Item *link = find_link(search, list->command->arguments[i].text, &respelling);
 		const Target *linked =
-			link ? project_find_target(search->bench->project, link->value) : NULL;
+			link ? project_find_target(search->view->project, link->value) : NULL;
 		if (link && (linked && !linked->imported) == (search->library != NULL))
 			return true;
 	}
@@ -306,7 +306,7 @@ static ArgumentList run_of_links(const Search *search, ArgumentList list, unsign
 }
 
 /* The lists of a wrapper's call in which the target's present links are written. */
-static void look_at_filled_lists(Search *search, const Written *written)
+static void look_at_filled_lists(Search *search, const CallText *written)
 {
 	const CmakeCommand *command = written->command;
 	for (unsigned i = 1; i < command->argument_count; i++) {
@@ -324,66 +324,67 @@ static void look_at_filled_lists(Search *search, const Written *written)
 		rank += (search->respelling.name ? 5 : 0) + (holds_same_sort(search, &list) ? 0 : 3);
 		if (!name)
 			list = run_of_links(search, list, i);
-		add_spot(search, SPOT_LIST, written->path, list, name, rank + (joined ? 2 : 0));
+		add_place(search, PLACE_LIST, written->path, list, name, rank + (joined ? 2 : 0));
 		if (!name || joined)
-			add_spot(search, SPOT_JOINED, written->path,
-			         (ArgumentList){ written->file, command, i, i + 1 }, name, rank + 1);
+			add_place(search, PLACE_JOINED, written->path,
+			          (ArgumentList){ written->file, command, i, i + 1 }, name, rank + 1);
 		i = list.end - 1;
 	}
 	search->respelling = (Respelling){ 0 };
 }
 
-static void add_keyword_spot(Search *search, const Written *written, const char *keyword, int rank)
+static void add_keyword_place(Search *search, const CallText *written, const char *keyword,
+                              int rank)
 {
 	ArgumentList list;
 	if (cmake_list_after(written->file, written->command, keyword, &list))
-		add_list_spots(search, written->path, list, keyword, rank);
+		add_list_places(search, written->path, list, keyword, rank);
 	else
-		add_spot(search, SPOT_KEYWORD, written->path, whole(written), keyword, rank);
+		add_place(search, PLACE_KEYWORD, written->path, whole(written), keyword, rank);
 }
 
-static void look_at_users_word(Search *search, const Written *written)
+static void look_at_users_word(Search *search, const CallText *written)
 {
-	const GPtrArray *wrappers = search->bench->wrappers;
+	const GPtrArray *wrappers = search->view->wrappers;
 	size_t length = strlen(written->command->name);
 	for (guint i = 0; wrappers && i < wrappers->len; i++) {
 		const char *wrapper = wrappers->pdata[i];
 		if (g_ascii_strncasecmp(wrapper, written->command->name, length) == 0 &&
 		    wrapper[length] == ':')
-			add_keyword_spot(search, written, wrapper + length + 1, RANK_USERS_WORD);
+			add_keyword_place(search, written, wrapper + length + 1, RANK_USERS_WORD);
 	}
 }
 
 /* A wrapper without keywords may take libraries in a variable, in an empty argument or at the end.
  */
-static void look_at_positions(Search *search, const Written *written)
+static void look_at_positions(Search *search, const CallText *written)
 {
 	const CmakeCommand *command = written->command;
 	unsigned count = command->argument_count;
 	for (unsigned i = 1; i < count; i++) {
 		g_autofree char *variable = variable_of(&command->arguments[i]);
 		if (variable && sounds_like_libraries(variable))
-			add_variable_spots(search, written->path, variable, RANK_GUESSED_KEYWORD);
+			add_variable_places(search, written->path, variable, RANK_GUESSED_KEYWORD);
 		if (!*command->arguments[i].text)
-			add_spot(search, SPOT_JOINED, written->path,
-			         (ArgumentList){ written->file, command, i, i + 1 }, NULL, RANK_LAST_ARGUMENT);
+			add_place(search, PLACE_JOINED, written->path,
+			          (ArgumentList){ written->file, command, i, i + 1 }, NULL, RANK_LAST_ARGUMENT);
 	}
 	if (search->target->link_calls->len)
-		add_spot(search, SPOT_LIST, written->path,
-		         (ArgumentList){ written->file, command, count, count }, NULL, RANK_LAST_ARGUMENT);
+		add_place(search, PLACE_LIST, written->path,
+		          (ArgumentList){ written->file, command, count, count }, NULL, RANK_LAST_ARGUMENT);
 }
 
-static void look_at_wrapper(Search *search, const Call *frame, const Written *written)
+static void look_at_wrapper(Search *search, const Call *frame, const CallText *written)
 {
 	look_at_users_word(search, written);
 	look_at_filled_lists(search, written);
 	g_autoptr(GPtrArray) keywords =
-		wrapper_keywords(search->bench, search->scripts, search->target, frame);
+		wrapper_keywords(search->view, search->scripts, search->target, frame);
 	for (guint i = 0; i < MIN(keywords->len, MAX_GUESSED_KEYWORDS); i++) {
 		if (search->item)
-			search->respelling = wrapper_respelling(search->bench->project, frame->command,
+			search->respelling = wrapper_respelling(search->view->project, frame->command,
 			                                        keywords->pdata[i], search->item);
-		add_keyword_spot(search, written, keywords->pdata[i], RANK_GUESSED_KEYWORD + (int)i);
+		add_keyword_place(search, written, keywords->pdata[i], RANK_GUESSED_KEYWORD + (int)i);
 	}
 	search->respelling = (Respelling){ 0 };
 	if (!keywords->len)
@@ -391,11 +392,11 @@ static void look_at_wrapper(Search *search, const Call *frame, const Written *wr
 }
 
 /* A loop may link the static and the shared build of one library, which have the same needs. */
-static bool serves_twins(const Search *search, const Call *call, const Written *written)
+static bool serves_twins(const Search *search, const Call *call, const CallText *written)
 {
 	if (definition_around(written))
 		return false;
-	FOR_EACH (const Target *, twin, search->bench->project->targets)
+	FOR_EACH (const Target *, twin, search->view->project->targets)
 		FOR_EACH (const Call *, other, twin->link_calls)
 			if (other->line == call->line && g_strcmp0(other->file, call->file) == 0 &&
 			    twin != search->target && targets_are_twins(search->target, twin))
@@ -405,7 +406,7 @@ static bool serves_twins(const Search *search, const Call *call, const Written *
 
 static void look_at_stack(Search *search, const Call *call)
 {
-	Written written;
+	CallText written;
 	for (const Call *frame = call; frame && !enters_file(frame); frame = frame->caller) {
 		if (!scripts_find(search->scripts, frame, &written) || !written.command->argument_count ||
 		    !(is_own_frame(&written, search->target) || serves_twins(search, frame, &written)))
@@ -432,12 +433,12 @@ static void look_at_variables(Search *search, const char *path)
 		int named = filled_variable(command);
 		for (unsigned at = named + 1; named >= 0 && at < command->argument_count; at++) {
 			if (!find_link(search, command->arguments[at].text, &search->respelling) ||
-			    definition_around(&(Written){ path, file, command }))
+			    definition_around(&(CallText){ path, file, command }))
 				continue;
 			const char *variable = command->arguments[named].text;
 			bool telling = search->respelling.name || strcasestr(variable, search->target->name);
-			add_variable_spots(search, path, variable,
-			                   telling ? RANK_TELLING_VARIABLE : RANK_ANY_VARIABLE);
+			add_variable_places(search, path, variable,
+			                    telling ? RANK_TELLING_VARIABLE : RANK_ANY_VARIABLE);
 			break;
 		}
 	}
@@ -449,7 +450,7 @@ static void look_at_registrations(Search *search)
 {
 	g_autoptr(GArray) calls = scripts_starting_with(search->scripts, search->target->name);
 	for (guint i = 0; i < calls->len; i++) {
-		const Written *written = &g_array_index(calls, Written, i);
+		const CallText *written = &g_array_index(calls, CallText, i);
 		g_autoptr(GPtrArray) keywords =
 			wrapper_keywords_by_name(search->scripts, written->command->name);
 		look_at_users_word(search, written);
@@ -458,14 +459,14 @@ static void look_at_registrations(Search *search)
 			continue;
 		look_at_filled_lists(search, written);
 		for (guint k = 0; k < MIN(keywords->len, MAX_GUESSED_KEYWORDS); k++)
-			add_keyword_spot(search, written, keywords->pdata[k], RANK_GUESSED_KEYWORD + (int)k);
+			add_keyword_place(search, written, keywords->pdata[k], RANK_GUESSED_KEYWORD + (int)k);
 	}
 }
 
 static void look_off_the_stack(Search *search)
 {
-	Written written;
-	bool own = spots_own_frame(search->scripts, search->target->call, search->target, &written);
+	CallText written;
+	bool own = call_own_frame(search->scripts, search->target->call, search->target, &written);
 	if (!own)
 		look_at_registrations(search);
 	const Call *outermost = search->target->call;
@@ -496,7 +497,7 @@ static const char *scope_for_new_command(const Search *search)
 	if (target->type == TARGET_INTERFACE)
 		return "INTERFACE";
 	int near = 0, anywhere = 0;
-	FOR_EACH (const Target *, other, search->bench->project->targets) {
+	FOR_EACH (const Target *, other, search->view->project->targets) {
 		int vote = other->type == TARGET_INTERFACE || other->imported ? 0 : plainness(other);
 		anywhere += vote;
 		near += g_str_equal(other->folder, target->folder) ? vote : 0;
@@ -507,9 +508,9 @@ static const char *scope_for_new_command(const Search *search)
 	return search->passed_on ? "PUBLIC" : "PRIVATE";
 }
 
-static void add_new_command_spot(Search *search)
+static void add_new_command_place(Search *search)
 {
-	Written written;
+	CallText written;
 	for (const Call *frame = search->target->call; frame; frame = frame->caller) {
 		if (!scripts_find(search->scripts, frame, &written))
 			continue;
@@ -522,39 +523,39 @@ static void add_new_command_spot(Search *search)
 				continue;
 			written.command = block_end(written.file, loop_around(&written));
 		}
-		add_spot(search, SPOT_COMMAND, written.path, whole(&written), scope_for_new_command(search),
-		         RANK_NEW_COMMAND);
-		g_array_index(search->spots, Spot, search->spots->len - 1).target_word = word;
+		add_place(search, PLACE_COMMAND, written.path, whole(&written),
+		          scope_for_new_command(search), RANK_NEW_COMMAND);
+		g_array_index(search->places, LinkPlace, search->places->len - 1).target_word = word;
 		return;
 	}
 }
 
 static int compare_ranks(const void *left, const void *right)
 {
-	return ((const Spot *)left)->rank - ((const Spot *)right)->rank;
+	return ((const LinkPlace *)left)->rank - ((const LinkPlace *)right)->rank;
 }
 
-static void clear_spot(void *data)
+static void clear_place(void *data)
 {
-	g_free(((Spot *)data)->name);
+	g_free(((LinkPlace *)data)->name);
 }
 
-GArray *spots_find(const Workbench *bench, Scripts *scripts, const Target *target,
-                   const Target *library, bool passed_on)
+GArray *link_places_find(const ProjectView *view, Scripts *scripts, const Target *target,
+                         const Target *library, bool passed_on)
 {
-	Search search = { bench,
+	Search search = { view,
 		              scripts,
 		              target,
 		              library,
-		              library ? link_spelling(bench->project, library) : NULL,
+		              library ? link_spelling(view->project, library) : NULL,
 		              .passed_on = passed_on };
-	search.spots = g_array_new(false, false, sizeof(Spot));
-	g_array_set_clear_func(search.spots, clear_spot);
+	search.places = g_array_new(false, false, sizeof(LinkPlace));
+	g_array_set_clear_func(search.places, clear_place);
 	look_at_stack(&search, target->call);
 	FOR_EACH (const Call *, call, target->link_calls)
 		look_at_stack(&search, call);
 	look_off_the_stack(&search);
-	add_new_command_spot(&search);
-	g_array_sort(search.spots, compare_ranks);
-	return search.spots;
+	add_new_command_place(&search);
+	g_array_sort(search.places, compare_ranks);
+	return search.places;
 }

@@ -1,22 +1,22 @@
 #include "cmake/edit/links.h"
 
-#include "fix/candidate.h"
-#include "cmake/edit/verify.h"
 #include "cmake/edit/link_places.h"
+#include "cmake/edit/verify.h"
 #include "cmake/model/words.h"
+#include "fix/candidate.h"
 
 /* Each experiment may be a whole CMake run. The last place, a new call, is always tried. */
 #define MAX_EXPERIMENTS 8
 
 /* The search for one target's place. */
 typedef struct {
-	GArray *spots;
+	GArray *places;
 	guint at;
 	bool settled;
 } Trial;
 
 struct LinkEditor {
-	const Workbench *bench;
+	const ProjectView *view;
 	Scripts *scripts;
 	GHashTable *trials; /* target's name and scope to Trial */
 };
@@ -82,14 +82,14 @@ const char *link_spelling(const Project *project, const Target *library)
 
 static void free_trial(void *data)
 {
-	g_array_unref(((Trial *)data)->spots);
+	g_array_unref(((Trial *)data)->places);
 	g_free(data);
 }
 
-LinkEditor *link_editor_new(const Workbench *bench)
+LinkEditor *link_editor_new(const ProjectView *view)
 {
 	LinkEditor *editor = g_new(LinkEditor, 1);
-	*editor = (LinkEditor){ bench, scripts_open(bench->tree),
+	*editor = (LinkEditor){ view, scripts_open(view->tree),
 		                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_trial) };
 	return editor;
 }
@@ -107,21 +107,23 @@ static Trial *trial_for(LinkEditor *editor, const LinkRequest *request)
 	Trial *trial = g_hash_table_lookup(editor->trials, key);
 	if (trial)
 		return trial;
-	const Target *library = project_find_target(editor->bench->project, request->items->pdata[0]);
+	const Target *library = project_find_target(editor->view->project, request->items->pdata[0]);
 	trial = g_new0(Trial, 1);
-	trial->spots = spots_find(editor->bench, editor->scripts, request->target,
-	                          library && !library->imported ? library : NULL, request->passed_on);
-	for (guint i = trial->spots->len; i-- > 0 && trial->spots->len > MAX_EXPERIMENTS;)
-		if (g_array_index(trial->spots, Spot, i).kind != SPOT_COMMAND)
-			g_array_remove_index(trial->spots, i);
+	trial->places =
+		link_places_find(editor->view, editor->scripts, request->target,
+	                     library && !library->imported ? library : NULL, request->passed_on);
+	for (guint i = trial->places->len; i-- > 0 && trial->places->len > MAX_EXPERIMENTS;)
+		if (g_array_index(trial->places, LinkPlace, i).kind != PLACE_COMMAND)
+			g_array_remove_index(trial->places, i);
 	g_hash_table_insert(editor->trials, g_steal_pointer(&key), trial);
 	return trial;
 }
 
-static const Spot *spot_for(LinkEditor *editor, const LinkRequest *request)
+static const LinkPlace *place_for(LinkEditor *editor, const LinkRequest *request)
 {
 	const Trial *trial = trial_for(editor, request);
-	return trial->at < trial->spots->len ? &g_array_index(trial->spots, Spot, trial->at) : NULL;
+	return trial->at < trial->places->len ? &g_array_index(trial->places, LinkPlace, trial->at)
+	                                      : NULL;
 }
 
 /* The link by which `target` has `item` for itself alone, or for its users alone. */
@@ -134,7 +136,7 @@ static const Item *one_sided_link(const Project *project, const Target *target, 
 	return NULL;
 }
 
-bool link_edit_unscope(GArray *splices, const Written *written, unsigned at)
+bool link_edit_unscope(GArray *splices, const CallText *written, unsigned at)
 {
 	ArgumentList list = cmake_list_around(written->file, written->command, at), public;
 	const CmakeArgument *arguments = written->command->arguments,
@@ -155,29 +157,29 @@ bool link_edit_unscope(GArray *splices, const Written *written, unsigned at)
 static bool unwrite_link(LinkEditor *editor, GArray *splices, const Target *target,
                          const Item *link)
 {
-	Written written;
-	int at = spots_own_frame(editor->scripts, link->call, target, &written)
-	             ? spots_argument_of(&written, link)
+	CallText written;
+	int at = call_own_frame(editor->scripts, link->call, target, &written)
+	             ? call_argument_of(&written, link)
 	             : -1;
 	return at >= 0 && !g_str_has_suffix(written.command->arguments[at].text, "}") &&
 	       link_edit_unscope(splices, &written, at);
 }
 
-static void write_command(GArray *splices, const Spot *spot, const GPtrArray *items)
+static void write_command(GArray *splices, const LinkPlace *place, const GPtrArray *items)
 {
 	g_autofree char *joined = strings_join(items, " ");
 	g_autofree char *arguments =
-		g_strdup_printf("%s %s%s%s", spot->target_word, spot->name ? spot->name : "",
-	                    spot->name ? " " : "", joined);
-	cmake_add_command(splices, spot->list.file, spot->list.command, false, "target_link_libraries",
-	                  arguments);
+		g_strdup_printf("%s %s%s%s", place->target_word, place->name ? place->name : "",
+	                    place->name ? " " : "", joined);
+	cmake_add_command(splices, place->list.file, place->list.command, false,
+	                  "target_link_libraries", arguments);
 }
 
 static void write_packages(LinkEditor *editor, GArray *splices, const LinkRequest *request,
-                           const Spot *spot)
+                           const LinkPlace *place)
 {
-	Written declared = { spot->path, spot->list.file, spot->list.command };
-	spots_own_frame(editor->scripts, request->target->call, request->target, &declared);
+	CallText declared = { place->path, place->list.file, place->list.command };
+	call_own_frame(editor->scripts, request->target->call, request->target, &declared);
 	FOR_EACH (const char *, package, request->packages) {
 		g_autofree char *arguments = g_strconcat(package, " REQUIRED", NULL);
 		cmake_add_command(splices, declared.file, declared.command, true, "find_package",
@@ -187,24 +189,24 @@ static void write_packages(LinkEditor *editor, GArray *splices, const LinkReques
 
 static void write_request(LinkEditor *editor, GArray *splices, const LinkRequest *request)
 {
-	const Spot *spot = spot_for(editor, request);
-	write_packages(editor, splices, request, spot);
+	const LinkPlace *place = place_for(editor, request);
+	write_packages(editor, splices, request, place);
 	g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
 	FOR_EACH (char *, item, request->items) {
-		const Item *link = one_sided_link(editor->bench->project, request->target, item);
+		const Item *link = one_sided_link(editor->view->project, request->target, item);
 		if (!link || !unwrite_link(editor, splices, request->target, link))
-			g_ptr_array_add(items, respelling_apply(&spot->respelling, item));
+			g_ptr_array_add(items, respelling_apply(&place->respelling, item));
 	}
 	if (!items->len)
 		return;
-	if (spot->kind == SPOT_LIST)
-		cmake_add_items(splices, &spot->list, items);
-	else if (spot->kind == SPOT_JOINED)
-		cmake_join_items(splices, &spot->list, spot->list.first, items);
-	else if (spot->kind == SPOT_KEYWORD)
-		cmake_add_keyword(splices, spot->list.file, spot->list.command, spot->name, items);
+	if (place->kind == PLACE_LIST)
+		cmake_add_items(splices, &place->list, items);
+	else if (place->kind == PLACE_JOINED)
+		cmake_join_items(splices, &place->list, place->list.first, items);
+	else if (place->kind == PLACE_KEYWORD)
+		cmake_add_keyword(splices, place->list.file, place->list.command, place->name, items);
 	else
-		write_command(splices, spot, items);
+		write_command(splices, place, items);
 }
 
 static bool repeats_earlier(const GArray *splices, guint at)
@@ -233,12 +235,12 @@ static bool experiment(LinkEditor *editor, LinkRequest *const *requests, guint c
                        GError **error)
 {
 	for (guint i = 0; i < count; i++)
-		if (!spot_for(editor, requests[i]))
+		if (!place_for(editor, requests[i]))
 			return fail(error, ERROR_NOT_FOUND, "%s is not declared in this tree",
 			            requests[i]->target->name);
 	g_autoptr(SourceTree) edited = write_requests(editor, requests, count);
-	g_autoptr(Project) after = editor->bench->load(editor->bench->data, edited, error);
-	return after && model_gained_only(editor->bench->project, after, requests, count, error);
+	g_autoptr(Project) after = editor->view->load(editor->view->data, edited, error);
+	return after && model_gained_only(editor->view->project, after, requests, count, error);
 }
 
 static bool must_stop(const GError *error)
@@ -256,7 +258,7 @@ static bool settle(LinkEditor *editor, LinkRequest *const *requests, guint count
 		if (count > 1 && !must_stop(problem))
 			return settle(editor, requests, count / 2, error) &&
 			       settle(editor, requests + count / 2, count - count / 2, error);
-		if (must_stop(problem) || ++trial->at >= trial->spots->len) {
+		if (must_stop(problem) || ++trial->at >= trial->places->len) {
 			trial->at = 0;
 			trial->settled = false;
 			g_propagate_error(error, g_steal_pointer(&problem));
@@ -271,14 +273,14 @@ static bool settle(LinkEditor *editor, LinkRequest *const *requests, guint count
 
 static char *describe(LinkEditor *editor, const LinkRequest *request)
 {
-	const Spot *spot = spot_for(editor, request);
+	const LinkPlace *place = place_for(editor, request);
 	const char *target = request->target->name;
 	g_autofree char *items = strings_enumerate(request->items, 6);
-	if (one_sided_link(editor->bench->project, request->target, request->items->pdata[0]))
+	if (one_sided_link(editor->view->project, request->target, request->items->pdata[0]))
 		return g_strdup_printf("make %s a public dependency of %s", items, target);
-	if (spot->name && !name_among(spot->name, "PRIVATE PUBLIC INTERFACE") &&
-	    !g_str_equal(spot->list.command->name, "target_link_libraries"))
-		return g_strdup_printf("add %s to the %s of %s", items, spot->name, target);
+	if (place->name && !name_among(place->name, "PRIVATE PUBLIC INTERFACE") &&
+	    !g_str_equal(place->list.command->name, "target_link_libraries"))
+		return g_strdup_printf("add %s to the %s of %s", items, place->name, target);
 	return g_strdup_printf("link %s to %s", target, items);
 }
 
@@ -290,10 +292,10 @@ static Candidate *make_candidate(LinkEditor *editor, Report *report, const GPtrA
 	g_autofree char *summary = strings_enumerate(parts, 3);
 	g_autoptr(SourceTree) edited =
 		write_requests(editor, (LinkRequest *const *)requests->pdata, requests->len);
-	Candidate *candidate = candidate_new(editor->bench, report, edited, summary);
-	const Spot *first = spot_for(editor, requests->pdata[0]);
+	Candidate *candidate = candidate_new(editor->view, report, edited, summary);
+	const LinkPlace *first = place_for(editor, requests->pdata[0]);
 	candidate->fix->site =
-		site_in_tree(report, editor->bench->tree, first->path, first->list.command->line);
+		site_in_tree(report, editor->view->tree, first->path, first->list.command->line);
 	FOR_EACH (const LinkRequest *, request, requests) {
 		candidate_touch(candidate, request->target);
 		FOR_EACH (const char *, item, request->items)
@@ -305,8 +307,8 @@ static Candidate *make_candidate(LinkEditor *editor, Report *report, const GPtrA
 /* A place that took one library takes the next, unless the library itself has a say in that. */
 static bool needs_experiment(LinkEditor *editor, const LinkRequest *request)
 {
-	return !trial_for(editor, request)->settled || spot_for(editor, request)->respelling.name ||
-	       (!editor->bench->build && target_property(request->target, PROPERTY_EXPORTED));
+	return !trial_for(editor, request)->settled || place_for(editor, request)->respelling.name ||
+	       (!editor->view->build && target_property(request->target, PROPERTY_EXPORTED));
 }
 
 Candidate *link_editor_write(LinkEditor *editor, Report *report, const GPtrArray *requests,
@@ -322,19 +324,19 @@ Candidate *link_editor_write(LinkEditor *editor, Report *report, const GPtrArray
 	return make_candidate(editor, report, requests);
 }
 
-Candidate *fix_declare_links(const Workbench *bench, Report *report, const GArray *links,
+Candidate *fix_declare_links(const ProjectView *view, Report *report, const GArray *links,
                              GError **error)
 {
 	g_autoptr(GPtrArray) requests = link_requests_new();
 	for (guint i = 0; i < links->len; i++) {
 		const WantedLink *link = &g_array_index(links, WantedLink, i);
-		link_requests_add(requests, link->user, link_spelling(bench->project, link->library), NULL,
+		link_requests_add(requests, link->user, link_spelling(view->project, link->library), NULL,
 		                  false);
 	}
 	if (!requests->len) {
 		fail(error, ERROR_NOT_FOUND, "there is no link to declare");
 		return NULL;
 	}
-	g_autoptr(LinkEditor) editor = link_editor_new(bench);
+	g_autoptr(LinkEditor) editor = link_editor_new(view);
 	return link_editor_write(editor, report, requests, error);
 }

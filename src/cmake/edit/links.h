@@ -2,8 +2,8 @@
  * the model again, and see that the items arrived and nothing else changed. */
 #pragma once
 
-#include "fix/fix.h"
 #include "cmake/edit/calls.h"
+#include "fix/fix.h"
 
 /* What one target should gain. */
 typedef struct {
@@ -23,12 +23,12 @@ const char *link_spelling(const Project *project, const Target *library);
 
 /* Takes argument `at` out of its PRIVATE or INTERFACE list. Where it is alone there, the keyword
  * becomes PUBLIC instead; then the result is true, as nothing is left to add. */
-bool link_edit_unscope(GArray *splices, const Written *written, unsigned at);
+bool link_edit_unscope(GArray *splices, const CallText *written, unsigned at);
 
 typedef struct LinkEditor LinkEditor;
 
 /* It remembers the place that worked for each target, so a runner-up costs no experiment. */
-LinkEditor *link_editor_new(const Workbench *bench);
+LinkEditor *link_editor_new(const ProjectView *view);
 void link_editor_free(LinkEditor *editor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LinkEditor, link_editor_free)
 

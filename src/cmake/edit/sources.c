@@ -1,9 +1,9 @@
 #include "cmake/edit/sources.h"
 
 #include "base/files.h"
-#include "fix/candidate.h"
-#include "cmake/edit/verify.h"
 #include "cmake/edit/link_places.h"
+#include "cmake/edit/verify.h"
+#include "fix/candidate.h"
 #include "symbols/source_path.h"
 
 #define MAX_EXPERIMENTS 4
@@ -15,11 +15,11 @@ typedef struct {
 	ArgumentList list;
 	char *spelling; /* NULL: a new target_sources call after the list's command */
 	int rank;
-} Place;
+} SourcePlace;
 
 static void clear_place(void *data)
 {
-	g_free(((Place *)data)->spelling);
+	g_free(((SourcePlace *)data)->spelling);
 }
 
 /* If `written` is how a list names `neighbour`, the same for `file`. What the list leaves unsaid of
@@ -84,10 +84,10 @@ static void look_for_neighbour(GArray *places, const CmakeFile *script, const ch
 			           8 * (path_below(folder, neighbour->value) != path_name(neighbour->value)) +
 			           4 * (block_around(script, command) != NULL) +
 			           2 * !is_on_stack(neighbour->call, path, command);
-			Place place = { path,
-				            bare ? cmake_list_around(script, command, at)
-				                 : files_around(script, command, at),
-				            spelling, rank };
+			SourcePlace place = { path,
+				                  bare ? cmake_list_around(script, command, at)
+				                       : files_around(script, command, at),
+				                  spelling, rank };
 			g_array_append_val(places, place);
 		}
 	}
@@ -110,14 +110,15 @@ static GPtrArray *scripts_to_search(const SourceTree *tree, const SourceAddition
 
 static int compare_places(const void *left, const void *right)
 {
-	return ((const Place *)left)->rank - ((const Place *)right)->rank;
+	return ((const SourcePlace *)left)->rank - ((const SourcePlace *)right)->rank;
 }
 
-static GArray *find_places(const Workbench *bench, Scripts *scripts, const SourceAddition *addition)
+static GArray *find_places(const ProjectView *view, Scripts *scripts,
+                           const SourceAddition *addition)
 {
-	GArray *places = g_array_new(false, false, sizeof(Place));
+	GArray *places = g_array_new(false, false, sizeof(SourcePlace));
 	g_array_set_clear_func(places, clear_place);
-	g_autoptr(GPtrArray) paths = scripts_to_search(bench->tree, addition);
+	g_autoptr(GPtrArray) paths = scripts_to_search(view->tree, addition);
 	FOR_EACH (const char *, path, paths) {
 		const CmakeFile *script = scripts_get(scripts, path);
 		FOR_EACH (const Item *, neighbour, addition->target->sources)
@@ -127,21 +128,21 @@ static GArray *find_places(const Workbench *bench, Scripts *scripts, const Sourc
 	g_array_sort(places, compare_places);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	for (guint i = 0; i < places->len && i < MAX_EXPERIMENTS;) {
-		if (g_hash_table_add(seen, (void *)g_array_index(places, Place, i).list.command))
+		if (g_hash_table_add(seen, (void *)g_array_index(places, SourcePlace, i).list.command))
 			i++;
 		else
 			g_array_remove_index(places, i);
 	}
 	g_array_set_size(places, MIN(places->len, MAX_EXPERIMENTS));
-	Written declared;
-	if (spots_own_frame(scripts, addition->target->call, addition->target, &declared)) {
-		Place place = { declared.path, { declared.file, declared.command, 0, 0 }, NULL, 0 };
+	CallText declared;
+	if (call_own_frame(scripts, addition->target->call, addition->target, &declared)) {
+		SourcePlace place = { declared.path, { declared.file, declared.command, 0, 0 }, NULL, 0 };
 		g_array_append_val(places, place);
 	}
 	return places;
 }
 
-static void write_at(GArray *splices, const Place *place, const SourceAddition *addition)
+static void write_at(GArray *splices, const SourcePlace *place, const SourceAddition *addition)
 {
 	if (place->spelling) {
 		g_autoptr(GPtrArray) items = g_ptr_array_new();
@@ -155,13 +156,13 @@ static void write_at(GArray *splices, const Place *place, const SourceAddition *
 	                  arguments);
 }
 
-static bool works(const Workbench *bench, Scripts *scripts, const Place *place,
+static bool works(const ProjectView *view, Scripts *scripts, const SourcePlace *place,
                   const SourceAddition *addition)
 {
 	g_autoptr(GArray) splices = splices_new();
 	write_at(splices, place, addition);
 	g_autoptr(SourceTree) edited = scripts_apply(scripts, splices);
-	g_autoptr(Project) after = bench->load(bench->data, edited, NULL);
+	g_autoptr(Project) after = view->load(view->data, edited, NULL);
 	const Target *target = after ? project_find_target(after, addition->target->name) : NULL;
 	return target && target_has_source(target, addition->file) &&
 	       target->sources->len > addition->target->sources->len;
@@ -172,34 +173,34 @@ static int compare_files(const void *left, const void *right)
 	return strcmp(((const SourceAddition *)left)->file, ((const SourceAddition *)right)->file);
 }
 
-Candidate *source_edit_write(const Workbench *bench, Report *report, const GArray *additions,
+Candidate *source_edit_write(const ProjectView *view, Report *report, const GArray *additions,
                              bool verify)
 {
-	g_autoptr(Scripts) scripts = scripts_open(bench->tree);
+	g_autoptr(Scripts) scripts = scripts_open(view->tree);
 	g_autoptr(GArray) splices = splices_new(), sorted = g_array_copy((GArray *)additions);
 	g_array_sort(sorted, compare_files);
 	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
 	const Site *site = NULL;
 	for (guint i = 0; i < sorted->len; i++) {
 		const SourceAddition *addition = &g_array_index(sorted, SourceAddition, i);
-		g_autoptr(GArray) places = find_places(bench, scripts, addition);
+		g_autoptr(GArray) places = find_places(view, scripts, addition);
 		guint at = 0;
 		while (at < places->len &&
-		       (verify || g_array_index(places, Place, at).rank >= RANK_BARE_NAME) &&
-		       !works(bench, scripts, &g_array_index(places, Place, at), addition))
+		       (verify || g_array_index(places, SourcePlace, at).rank >= RANK_BARE_NAME) &&
+		       !works(view, scripts, &g_array_index(places, SourcePlace, at), addition))
 			at++;
 		if (at == places->len)
 			return NULL;
-		const Place *place = &g_array_index(places, Place, at);
+		const SourcePlace *place = &g_array_index(places, SourcePlace, at);
 		write_at(splices, place, addition);
 		site =
-			site ? site : site_in_tree(report, bench->tree, place->path, place->list.command->line);
+			site ? site : site_in_tree(report, view->tree, place->path, place->list.command->line);
 		g_ptr_array_add(parts, g_strdup_printf("add %s to the sources of %s",
 		                                       path_name(addition->file), addition->target->name));
 	}
 	g_autoptr(SourceTree) edited = scripts_apply(scripts, splices);
 	g_autofree char *summary = strings_enumerate(parts, 3);
-	Candidate *candidate = candidate_new(bench, report, edited, summary);
+	Candidate *candidate = candidate_new(view, report, edited, summary);
 	candidate->fix->site = site;
 	for (guint i = 0; i < sorted->len; i++)
 		candidate_touch(candidate, g_array_index(sorted, SourceAddition, i).target);

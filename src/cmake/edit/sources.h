@@ -10,5 +10,5 @@ typedef struct {
 
 /* One patch for all `additions`; NULL if one of them has no place. With `verify`, each place is
  * confirmed by loading the model again; without, the likeliest is taken. */
-Candidate *source_edit_write(const Workbench *bench, Report *report, const GArray *additions,
+Candidate *source_edit_write(const ProjectView *view, Report *report, const GArray *additions,
                              bool verify);

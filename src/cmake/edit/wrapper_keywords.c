@@ -38,7 +38,7 @@ typedef struct {
 	GString *copied;     /* the arguments of commands that fill other variables */
 } Bodies;
 
-static void read_body(Bodies *bodies, const Written *inside)
+static void read_body(Bodies *bodies, const CallText *inside)
 {
 	const CmakeCommand *opener = definition_around(inside);
 	const CmakeCommand *end = opener ? block_end(inside->file, opener) : NULL;
@@ -65,7 +65,7 @@ static void read_bodies(Bodies *bodies, Scripts *scripts, const Call *call, cons
 	const Call *outer = call;
 	while (outer && !(outer->line == frame->line && g_strcmp0(outer->file, frame->file) == 0))
 		outer = outer->caller;
-	Written written;
+	CallText written;
 	for (const Call *inner = call; outer && inner != outer; inner = inner->caller)
 		if (scripts_find(scripts, inner, &written))
 			read_body(bodies, &written);
@@ -84,12 +84,12 @@ bool sounds_like_libraries(const char *name)
 	       !sounds_like_flags(name);
 }
 
-GPtrArray *wrapper_keywords(const Workbench *bench, Scripts *scripts, const Target *target,
+GPtrArray *wrapper_keywords(const ProjectView *view, Scripts *scripts, const Target *target,
                             const Call *frame)
 {
 	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
 	learn_from_calls(found, target, frame->command);
-	FOR_EACH (const Target *, other, bench->project->targets)
+	FOR_EACH (const Target *, other, view->project->targets)
 		learn_from_calls(found, other, frame->command);
 
 	g_autoptr(GPtrArray) declared = g_ptr_array_new_with_free_func(g_free);
@@ -127,7 +127,7 @@ GPtrArray *wrapper_keywords_by_name(Scripts *scripts, const char *wrapper)
 	g_autoptr(GString) rest = g_string_new(NULL);
 	g_autoptr(GArray) commands = scripts_starting_with(scripts, wrapper);
 	for (guint i = 0; i < commands->len; i++) {
-		Written inside = g_array_index(commands, Written, i);
+		CallText inside = g_array_index(commands, CallText, i);
 		const CmakeCommand *opener = inside.command++;
 		if (definition_around(&inside) == opener)
 			read_body(&(Bodies){ declared, rest, rest }, &inside);

@@ -1,12 +1,12 @@
 /* Which keyword of a wrapper takes libraries? Its other calls and its own body tell. */
 #pragma once
 
-#include "fix/fix.h"
-#include "cmake/edit/respelling.h"
 #include "cmake/edit/calls.h"
+#include "cmake/edit/respelling.h"
+#include "fix/fix.h"
 
 /* The keywords under which the wrapper `frame` of `target` may take libraries, likeliest first. */
-GPtrArray *wrapper_keywords(const Workbench *bench, Scripts *scripts, const Target *target,
+GPtrArray *wrapper_keywords(const ProjectView *view, Scripts *scripts, const Target *target,
                             const Call *frame);
 /* The same for a wrapper that only notes its arguments down, and so is on no target's stack. */
 GPtrArray *wrapper_keywords_by_name(Scripts *scripts, const char *wrapper);

@@ -108,8 +108,8 @@ static void run_project(Evaluator *ev, const Script *top, const char *source)
 	finish_project(ev);
 }
 
-Project *evaluate_watched(const SourceTree *tree, const EvaluateOptions *options, Watch *watch,
-                          GError **error)
+Project *evaluate_watched(const SourceTree *tree, const EvaluateOptions *options,
+                          OptionWatch *watch, GError **error)
 {
 	Evaluator ev = { .tree = tree, .options = options, .watch = watch };
 	open_evaluator(&ev);

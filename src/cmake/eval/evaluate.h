@@ -33,5 +33,5 @@ typedef struct {
 /* Works out, from the conditions around the places that mention it, which further settings meet
  * `goal`. Returns the model under them and appends each, as a new "VAR=VALUE", to `assumed`.
  * NULL when no settings were found. */
-Project *cmake_evaluate_towards(const SourceTree *tree, const EvaluateOptions *options,
-                                const EvaluateGoal *goal, GPtrArray *assumed);
+Project *cmake_find_options(const SourceTree *tree, const EvaluateOptions *options,
+                            const EvaluateGoal *goal, GPtrArray *assumed);

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "cmake/eval/evaluate.h"
-#include "cmake/syntax/script.h"
 #include "cmake/eval/variables.h"
 #include "cmake/model/declarations.h"
+#include "cmake/syntax/script.h"
 #include "project/value.h"
 
 #define BUILD_ROOT "/buildlens-build" /* stands for the build tree, which does not exist */
@@ -15,7 +15,7 @@
 #define MAX_PATH_BYTES 4096 /* of a folder that is entered, or a glob */
 
 typedef struct Evaluator Evaluator;
-typedef struct Watch Watch;
+typedef struct OptionWatch OptionWatch;
 
 /* A command that is running. */
 typedef struct Frame {
@@ -64,7 +64,7 @@ struct Evaluator {
 	Project *project;
 	Declarations *model; /* fills the project, and knows the current folder */
 	const char *root;    /* the tree's top */
-	Watch *watch;        /* NULL unless options are being searched for */
+	OptionWatch *watch;  /* NULL unless options are being searched for */
 
 	Variables *variables;
 	GHashTable *environment; /* name to value; starts empty */
@@ -104,8 +104,8 @@ struct Evaluator {
 
 /* evaluate.c */
 
-Project *evaluate_watched(const SourceTree *tree, const EvaluateOptions *options, Watch *watch,
-                          GError **error);
+Project *evaluate_watched(const SourceTree *tree, const EvaluateOptions *options,
+                          OptionWatch *watch, GError **error);
 
 /* limits.c */
 

@@ -1,8 +1,8 @@
 #include "cmake/eval/option_leads.h"
 
 #include "base/files.h"
-#include "project/value.h"
 #include "cmake/model/words.h"
+#include "project/value.h"
 
 #include <fnmatch.h>
 
@@ -21,7 +21,7 @@ static const char *argument(const CmakeCommand *command, unsigned index)
 	return index < command->argument_count ? command->arguments[index].text : "";
 }
 
-static void load_scripts(Marks *marks, const SourceTree *tree, GHashTable *table)
+static void load_scripts(OptionLeads *leads, const SourceTree *tree, GHashTable *table)
 {
 	size_t size = 0;
 	FOR_EACH (const char *, path, tree_files(tree)) {
@@ -29,7 +29,7 @@ static void load_scripts(Marks *marks, const SourceTree *tree, GHashTable *table
 		                           ? script_table_load(table, tree, path, &size)
 		                           : NULL;
 		if (script)
-			g_ptr_array_add(marks->scripts, (Script *)script);
+			g_ptr_array_add(leads->scripts, (Script *)script);
 	}
 }
 
@@ -70,13 +70,13 @@ static size_t target_closeness(const char *target, const CmakeCommand *command, 
 	return !strncmp(name, target, length) && name[length] == '.' ? 2 * length - 1 : 0;
 }
 
-static void want(Marks *marks, const Script *script, const CmakeCommand *command)
+static void want(OptionLeads *leads, const Script *script, const CmakeCommand *command)
 {
-	g_hash_table_add(marks->wanted, (CmakeCommand *)command);
-	g_hash_table_add(marks->leading, (Script *)script);
+	g_hash_table_add(leads->wanted, (CmakeCommand *)command);
+	g_hash_table_add(leads->leading, (Script *)script);
 }
 
-static void mark_mentions(Marks *marks, const Script *script, Search *search)
+static void mark_mentions(OptionLeads *leads, const Script *script, Search *search)
 {
 	for (unsigned i = 0; i < script->file->command_count; i++) {
 		const CmakeCommand *command = &script->file->commands[i];
@@ -85,17 +85,17 @@ static void mark_mentions(Marks *marks, const Script *script, Search *search)
 			                       ? source_closeness(search->text, script, argument(command, j))
 			                       : target_closeness(search->text, command, j);
 			if (closeness > search->best) {
-				g_hash_table_remove_all(marks->wanted);
-				g_hash_table_remove_all(marks->leading);
+				g_hash_table_remove_all(leads->wanted);
+				g_hash_table_remove_all(leads->leading);
 				search->best = closeness;
 			}
 			if (closeness && closeness == search->best)
-				want(marks, script, command);
+				want(leads, script, command);
 		}
 	}
 }
 
-bool marks_within(GHashTable *set, const Script *script, unsigned first, unsigned end)
+bool leads_within(GHashTable *set, const Script *script, unsigned first, unsigned end)
 {
 	for (unsigned i = first; i < end; i++)
 		if (g_hash_table_contains(set, &script->file->commands[i]))
@@ -104,7 +104,7 @@ bool marks_within(GHashTable *set, const Script *script, unsigned first, unsigne
 }
 
 /* Collects the ways into a script: its file or folders, and its functions that are wanted. */
-static void add_ways(const Marks *marks, const Script *script, GHashTable *ways)
+static void add_ways(const OptionLeads *leads, const Script *script, GHashTable *ways)
 {
 	if (g_str_has_suffix(script->path, ".cmake")) {
 		g_autofree char *stem = path_stem(script->path);
@@ -117,8 +117,8 @@ static void add_ways(const Marks *marks, const Script *script, GHashTable *ways)
 	const CmakeFile *file = script->file;
 	g_autofree bool *holds = g_new0(bool, file->command_count + 1);
 	for (unsigned i = file->command_count; i-- > 0;) {
-		const Step *step = &file->steps[i];
-		holds[i] |= g_hash_table_contains(marks->wanted, &file->commands[i]);
+		const BlockStep *step = &file->steps[i];
+		holds[i] |= g_hash_table_contains(leads->wanted, &file->commands[i]);
 		holds[step->around] |= holds[i];
 		if (holds[i] && (step->kind == STEP_FUNCTION || step->kind == STEP_MACRO))
 			g_hash_table_add(ways, g_ascii_strdown(argument(&file->commands[i], 0), -1));
@@ -149,8 +149,9 @@ static bool uses_variable(const CmakeCommand *command, GHashTable *references)
 	return false;
 }
 
-/* Marks the commands that take one of the ways, or use a list that a wanted command filled. */
-static void mark_callers(Marks *marks, const Script *script, GHashTable *ways)
+/* OptionLeads the commands that take one of the ways, or use a list that a wanted command filled.
+ */
+static void mark_callers(OptionLeads *leads, const Script *script, GHashTable *ways)
 {
 	g_autoptr(GHashTable) references = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for (unsigned i = 0; i < script->file->command_count; i++) {
@@ -159,58 +160,58 @@ static void mark_callers(Marks *marks, const Script *script, GHashTable *ways)
 		if (g_hash_table_contains(ways, command->name) ||
 		    (way && g_hash_table_contains(ways, way)) ||
 		    (script->file->steps[i].kind == STEP_COMMAND && uses_variable(command, references)))
-			want(marks, script, command);
+			want(leads, script, command);
 		if (name_among(command->name, "set list file") &&
-		    g_hash_table_contains(marks->wanted, command))
+		    g_hash_table_contains(leads->wanted, command))
 			g_hash_table_add(references,
 			                 g_strdup_printf("${%s}", argument(command, *command->name != 's')));
 	}
 }
 
-static void spread(Marks *marks)
+static void spread(OptionLeads *leads)
 {
 	g_autoptr(GHashTable) ways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	guint before = 0;
-	for (int round = 0; round < MAX_SPREADING_ROUNDS && before < g_hash_table_size(marks->wanted);
+	for (int round = 0; round < MAX_SPREADING_ROUNDS && before < g_hash_table_size(leads->wanted);
 	     round++) {
-		before = g_hash_table_size(marks->wanted);
-		FOR_EACH (const Script *, script, marks->scripts)
-			if (g_hash_table_contains(marks->leading, script))
-				add_ways(marks, script, ways);
-		FOR_EACH (const Script *, script, marks->scripts)
-			mark_callers(marks, script, ways);
+		before = g_hash_table_size(leads->wanted);
+		FOR_EACH (const Script *, script, leads->scripts)
+			if (g_hash_table_contains(leads->leading, script))
+				add_ways(leads, script, ways);
+		FOR_EACH (const Script *, script, leads->scripts)
+			mark_callers(leads, script, ways);
 	}
 }
 
-Marks *marks_new(const SourceTree *tree, GHashTable *script_table, const EvaluateGoal *goal)
+OptionLeads *leads_new(const SourceTree *tree, GHashTable *script_table, const EvaluateGoal *goal)
 {
-	Marks *marks = g_new(Marks, 1);
-	*marks = (Marks){ g_ptr_array_new(),
-		              g_hash_table_new(NULL, NULL),
-		              g_hash_table_new(NULL, NULL),
-		              g_hash_table_new(NULL, NULL),
-		              g_hash_table_new(NULL, NULL),
-		              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
-	load_scripts(marks, tree, script_table);
+	OptionLeads *leads = g_new(OptionLeads, 1);
+	*leads = (OptionLeads){ g_ptr_array_new(),
+		                    g_hash_table_new(NULL, NULL),
+		                    g_hash_table_new(NULL, NULL),
+		                    g_hash_table_new(NULL, NULL),
+		                    g_hash_table_new(NULL, NULL),
+		                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+	load_scripts(leads, tree, script_table);
 	Search search = { goal->target ? goal->target : goal->source, !goal->target, 0 };
-	FOR_EACH (const Script *, script, marks->scripts)
-		mark_mentions(marks, script, &search);
-	spread(marks);
-	return marks;
+	FOR_EACH (const Script *, script, leads->scripts)
+		mark_mentions(leads, script, &search);
+	spread(leads);
+	return leads;
 }
 
-void marks_free(Marks *marks)
+void leads_free(OptionLeads *leads)
 {
-	g_hash_table_unref(marks->wanted);
-	g_hash_table_unref(marks->avoided);
-	g_hash_table_unref(marks->leading);
-	g_hash_table_unref(marks->assigned);
-	g_hash_table_unref(marks->setters);
-	g_ptr_array_unref(marks->scripts);
-	g_free(marks);
+	g_hash_table_unref(leads->wanted);
+	g_hash_table_unref(leads->avoided);
+	g_hash_table_unref(leads->leading);
+	g_hash_table_unref(leads->assigned);
+	g_hash_table_unref(leads->setters);
+	g_ptr_array_unref(leads->scripts);
+	g_free(leads);
 }
 
-static bool mark_assignments(Marks *marks, const Script *script, const char *name,
+static bool mark_assignments(OptionLeads *leads, const Script *script, const char *name,
                              const char *value)
 {
 	bool found = false;
@@ -221,22 +222,22 @@ static bool mark_assignments(Marks *marks, const Script *script, const char *nam
 		    !(sets || strstr(command->name, "dependent_option")))
 			continue;
 		if (sets && value_is_off(argument(command, 1)) != value_is_off(value))
-			g_hash_table_add(marks->avoided, (CmakeCommand *)command);
+			g_hash_table_add(leads->avoided, (CmakeCommand *)command);
 		else
-			want(marks, script, command);
+			want(leads, script, command);
 		found = true;
 	}
 	return found;
 }
 
-bool marks_add_assignments(Marks *marks, const char *name, const char *value)
+bool leads_add_assignments(OptionLeads *leads, const char *name, const char *value)
 {
-	if (!g_hash_table_add(marks->assigned, g_strdup(name)))
+	if (!g_hash_table_add(leads->assigned, g_strdup(name)))
 		return false;
 	bool found = false;
-	FOR_EACH (const Script *, script, marks->scripts)
-		found |= mark_assignments(marks, script, name, value);
-	spread(marks);
+	FOR_EACH (const Script *, script, leads->scripts)
+		found |= mark_assignments(leads, script, name, value);
+	spread(leads);
 	return found;
 }
 
@@ -250,17 +251,17 @@ static bool sets_variable(const Script *script, const char *name)
 	return false;
 }
 
-bool marks_add_setters(Marks *marks, const char *setting)
+bool leads_add_setters(OptionLeads *leads, const char *setting)
 {
 	g_autofree char *name = g_strndup(setting, strcspn(setting, "="));
 	bool news = false;
-	FOR_EACH (Script *, script, marks->scripts) {
+	FOR_EACH (Script *, script, leads->scripts) {
 		if (!sets_variable(script, name))
 			continue;
 		g_autofree char *folder = path_folder(script->path);
 		news |=
-			g_str_equal(path_name(script->path), "CMakeLists.txt") && !marks_folder(marks, folder);
-		g_hash_table_add(marks->setters, script);
+			g_str_equal(path_name(script->path), "CMakeLists.txt") && !leads_folder(leads, folder);
+		g_hash_table_add(leads->setters, script);
 	}
 	return news;
 }
@@ -276,7 +277,7 @@ static bool has_script_below(GHashTable *scripts, const char *folder)
 	return false;
 }
 
-bool marks_folder(const Marks *marks, const char *folder)
+bool leads_folder(const OptionLeads *leads, const char *folder)
 {
-	return has_script_below(marks->leading, folder) || has_script_below(marks->setters, folder);
+	return has_script_below(leads->leading, folder) || has_script_below(leads->setters, folder);
 }

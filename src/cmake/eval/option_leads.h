@@ -11,19 +11,20 @@ typedef struct {
 	GHashTable *leading;  /* of Script: those with a wanted command */
 	GHashTable *setters;  /* of Script: those that give a value to a variable of interest */
 	GHashTable *assigned; /* the names whose assignments are marked already */
-} Marks;
+} OptionLeads;
 
-Marks *marks_new(const SourceTree *tree, GHashTable *script_table, const EvaluateGoal *goal);
-void marks_free(Marks *marks);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Marks, marks_free)
+OptionLeads *leads_new(const SourceTree *tree, GHashTable *script_table, const EvaluateGoal *goal);
+void leads_free(OptionLeads *leads);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OptionLeads, leads_free)
 
-/* Marks the commands that give a variable that value, or another one. False if nothing is new. */
-bool marks_add_assignments(Marks *marks, const char *name, const char *value);
+/* OptionLeads the commands that give a variable that value, or another one. False if nothing is
+ * new. */
+bool leads_add_assignments(OptionLeads *leads, const char *name, const char *value);
 
-/* Takes an interest in the variable that "VAR=VALUE" sets. Whether that is news to marks_folder. */
-bool marks_add_setters(Marks *marks, const char *setting);
+/* Takes an interest in the variable that "VAR=VALUE" sets. Whether that is news to leads_folder. */
+bool leads_add_setters(OptionLeads *leads, const char *setting);
 /* Whether a leading script or a setter lies in or below a folder of the tree. */
-bool marks_folder(const Marks *marks, const char *folder);
+bool leads_folder(const OptionLeads *leads, const char *folder);
 
 /* Whether one of the commands from `first` up to `end` is in `set`. */
-bool marks_within(GHashTable *set, const Script *script, unsigned first, unsigned end);
+bool leads_within(GHashTable *set, const Script *script, unsigned first, unsigned end);

@@ -14,11 +14,11 @@ typedef struct {
 	const SourceTree *tree;
 	const EvaluateOptions *options;
 	const EvaluateGoal *goal;
-	Marks *marks;
+	OptionLeads *leads;
 	GPtrArray *settings;
 	GPtrArray *needed; /* those that were a round's only news, so nothing else opens their way */
 	bool hurried;
-} Quest;
+} OptionSearch;
 
 static bool meets(const Project *project, const EvaluateGoal *goal)
 {
@@ -31,71 +31,71 @@ static bool meets(const Project *project, const EvaluateGoal *goal)
 	return false;
 }
 
-static Watch watch_for(const Quest *quest)
+static OptionWatch watch_for(const OptionSearch *search)
 {
-	return (Watch){ quest->marks, g_ptr_array_new_with_free_func(g_free),
-		            g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL),
-		            .hurried = quest->hurried };
+	return (OptionWatch){ search->leads, g_ptr_array_new_with_free_func(g_free),
+		                  g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL),
+		                  .hurried = search->hurried };
 }
 
-static void clear_watch(Watch *watch)
+static void clear_watch(OptionWatch *watch)
 {
 	g_ptr_array_unref(watch->settings);
 	g_ptr_array_unref(watch->derived);
 	g_hash_table_unref(watch->tried);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Watch, clear_watch)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OptionWatch, clear_watch)
 
 /* The model, if the settings other than `left_out` meet the goal. */
-static Project *attempt(const Quest *quest, const char *left_out, Watch *watch)
+static Project *attempt(const OptionSearch *search, const char *left_out, OptionWatch *watch)
 {
 	g_autoptr(GPtrArray) defines = g_ptr_array_new();
-	if (quest->options->defines)
-		g_ptr_array_extend(defines, (GPtrArray *)quest->options->defines, NULL, NULL);
-	FOR_EACH (char *, setting, quest->settings)
+	if (search->options->defines)
+		g_ptr_array_extend(defines, (GPtrArray *)search->options->defines, NULL, NULL);
+	FOR_EACH (char *, setting, search->settings)
 		if (setting != left_out)
 			g_ptr_array_add(defines, setting);
-	EvaluateOptions options = *quest->options;
+	EvaluateOptions options = *search->options;
 	options.defines = defines;
-	g_autoptr(Project) project = evaluate_watched(quest->tree, &options, watch, NULL);
-	return project && meets(project, quest->goal) ? g_steal_pointer(&project) : NULL;
+	g_autoptr(Project) project = evaluate_watched(search->tree, &options, watch, NULL);
+	return project && meets(project, search->goal) ? g_steal_pointer(&project) : NULL;
 }
 
-static bool mark_setting(const Quest *quest, const char *setting)
+static bool mark_setting(const OptionSearch *search, const char *setting)
 {
 	g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
-	return marks_add_assignments(quest->marks, parts[0], parts[1]);
+	return leads_add_assignments(search->leads, parts[0], parts[1]);
 }
 
 /* Returns whether another run could go further. */
-static bool learn(Quest *quest, const Watch *watch)
+static bool learn(OptionSearch *search, const OptionWatch *watch)
 {
 	bool marked = false;
 	FOR_EACH (const char *, setting, watch->settings)
-		marked |= quest->hurried && marks_add_setters(quest->marks, setting);
+		marked |= search->hurried && leads_add_setters(search->leads, setting);
 	if (marked) /* a folder that was left out may give the variable its value */
 		return true;
-	guint before = quest->settings->len;
+	guint before = search->settings->len;
 	FOR_EACH (const char *, setting, watch->settings) {
-		if (strings_have(quest->settings, setting)) /* it was given, so the project undid it */
-			marked |= mark_setting(quest, setting);
-		else if (quest->settings->len < MAX_SETTINGS)
-			g_ptr_array_add(quest->settings, g_strdup(setting));
+		if (strings_have(search->settings, setting)) /* it was given, so the project undid it */
+			marked |= mark_setting(search, setting);
+		else if (search->settings->len < MAX_SETTINGS)
+			g_ptr_array_add(search->settings, g_strdup(setting));
 	}
 	FOR_EACH (const char *, setting, watch->derived)
-		marked |= mark_setting(quest, setting);
-	if (quest->settings->len == before + 1 && !marked && !quest->needed->len)
-		g_ptr_array_add(quest->needed, quest->settings->pdata[before]);
-	return marked || quest->settings->len > before;
+		marked |= mark_setting(search, setting);
+	if (search->settings->len == before + 1 && !marked && !search->needed->len)
+		g_ptr_array_add(search->needed, search->settings->pdata[before]);
+	return marked || search->settings->len > before;
 }
 
-static Project *search(Quest *quest)
+static Project *search_rounds(OptionSearch *search)
 {
 	for (int round = 0; round < MAX_ROUNDS; round++) {
-		g_auto(Watch) watch = watch_for(quest);
-		Project *project = attempt(quest, NULL, &watch);
-		if (project || !learn(quest, &watch))
+		g_auto(OptionWatch) watch = watch_for(search);
+		Project *project = attempt(search, NULL, &watch);
+		if (project || !learn(search, &watch))
 			return project;
 	}
 	return NULL;
@@ -110,18 +110,18 @@ static bool is_declared(const Project *project, const char *setting)
 	return false;
 }
 
-static void drop_needless(Quest *quest, Project **project, bool declared)
+static void drop_needless(OptionSearch *search, Project **project, bool declared)
 {
-	for (guint i = quest->settings->len; i-- > 0 && quest->settings->len > 1;) {
-		const char *setting = quest->settings->pdata[i];
-		if (array_has(quest->needed, setting) || is_declared(*project, setting) != declared)
+	for (guint i = search->settings->len; i-- > 0 && search->settings->len > 1;) {
+		const char *setting = search->settings->pdata[i];
+		if (array_has(search->needed, setting) || is_declared(*project, setting) != declared)
 			continue;
-		g_auto(Watch) watch = watch_for(quest);
-		Project *without = attempt(quest, setting, quest->hurried ? &watch : NULL);
+		g_auto(OptionWatch) watch = watch_for(search);
+		Project *without = attempt(search, setting, search->hurried ? &watch : NULL);
 		if (without) {
 			project_unref(*project);
 			*project = without;
-			g_ptr_array_remove_index(quest->settings, i);
+			g_ptr_array_remove_index(search->settings, i);
 		}
 	}
 }
@@ -129,26 +129,26 @@ static void drop_needless(Quest *quest, Project **project, bool declared)
 static Project *pursue(const SourceTree *tree, const EvaluateOptions *options,
                        const EvaluateGoal *goal, bool hurried, GPtrArray *assumed)
 {
-	g_autoptr(Marks) marks = marks_new(tree, options->scripts, goal);
+	g_autoptr(OptionLeads) leads = leads_new(tree, options->scripts, goal);
 	g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) needed = g_ptr_array_new();
-	Quest quest = { tree, options, goal, marks, settings, needed, hurried };
-	Project *project = search(&quest);
+	OptionSearch search = { tree, options, goal, leads, settings, needed, hurried };
+	Project *project = search_rounds(&search);
 	if (!project)
 		return NULL;
-	drop_needless(&quest, &project, false);
-	drop_needless(&quest, &project, true);
+	drop_needless(&search, &project, false);
+	drop_needless(&search, &project, true);
 	if (hurried) {
 		project_unref(project);
-		project = attempt(&quest, NULL, NULL);
+		project = attempt(&search, NULL, NULL);
 	}
 	for (guint i = 0; project && i < settings->len; i++)
 		g_ptr_array_add(assumed, g_strdup(settings->pdata[i]));
 	return project;
 }
 
-Project *cmake_evaluate_towards(const SourceTree *tree, const EvaluateOptions *options,
-                                const EvaluateGoal *goal, GPtrArray *assumed)
+Project *cmake_find_options(const SourceTree *tree, const EvaluateOptions *options,
+                            const EvaluateGoal *goal, GPtrArray *assumed)
 {
 	g_autoptr(GHashTable) scripts = options->scripts ? NULL : script_table_new();
 	EvaluateOptions sharing = *options;

@@ -14,7 +14,7 @@ void watch_enter(Evaluator *ev)
 	const char *name = ev->frame->command->name;
 	if (strstr(name, "subdirectory") || g_str_equal(name, "include"))
 		return;
-	if (!ev->watch->wanted && g_hash_table_contains(ev->watch->marks->wanted, ev->frame->command))
+	if (!ev->watch->wanted && g_hash_table_contains(ev->watch->leads->wanted, ev->frame->command))
 		ev->watch->wanted = ev->frame;
 }
 
@@ -151,7 +151,7 @@ static bool leads_on(Evaluator *ev, const Body *body, unsigned first, unsigned e
 	for (unsigned i = first; ev->watch->wanted && i < end; i++)
 		if (call_declares(ev, body->script->file->commands[i].name))
 			return true;
-	return marks_within(ev->watch->marks->wanted, body->script, first, end);
+	return leads_within(ev->watch->leads->wanted, body->script, first, end);
 }
 
 /* Whether a branch undoes a setting, or returns before what is wanted. */
@@ -161,7 +161,7 @@ static bool bars_way(Evaluator *ev, const Body *body, unsigned first, unsigned e
 	for (unsigned i = first + 1; i < end; i++) {
 		if (script->file->steps[i].kind == STEP_IF)
 			i = blocks_end(script->file, i);
-		else if (g_hash_table_contains(ev->watch->marks->avoided, &script->file->commands[i]))
+		else if (g_hash_table_contains(ev->watch->leads->avoided, &script->file->commands[i]))
 			return true;
 		else if (name_among(script->file->commands[i].name, "return continue"))
 			return ev->watch->wanted || leads_on(ev, body, end, script->file->command_count);
@@ -171,7 +171,7 @@ static bool bars_way(Evaluator *ev, const Body *body, unsigned first, unsigned e
 
 void watch_branch(Evaluator *ev, const Body *body, unsigned index, unsigned taken)
 {
-	const Step *steps = body->script->file->steps;
+	const BlockStep *steps = body->script->file->steps;
 	bool runs = steps[taken].kind != STEP_END;
 	if (runs && leads_on(ev, body, taken, steps[taken].next))
 		return;

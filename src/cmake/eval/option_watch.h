@@ -5,8 +5,8 @@
 #include "cmake/eval/interpreter.h"
 #include "cmake/eval/option_leads.h"
 
-struct Watch {
-	const Marks *marks;
+struct OptionWatch {
+	const OptionLeads *leads;
 	GPtrArray *settings; /* collects new "VAR=VALUE" strings, one for each variable */
 	GPtrArray *derived;  /* likewise, for variables that the project sets and no -D can */
 	GHashTable *tried;   /* of CmakeCommand: each if() is solved once in a run */

@@ -18,7 +18,7 @@ static void run_inside(Evaluator *ev, const Body *body, unsigned index)
 
 unsigned run_choose_branch(Evaluator *ev, const Body *body, unsigned index)
 {
-	const Step *steps = body->script->file->steps;
+	const BlockStep *steps = body->script->file->steps;
 	while (!condition_holds(ev, command_at(body, index), body->substitution)) {
 		index = steps[index].next;
 		if (steps[index].kind != STEP_ELSEIF)

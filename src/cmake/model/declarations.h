@@ -6,8 +6,8 @@
  * the model promises. */
 #pragma once
 
-#include "project/project.h"
 #include "cmake/model/words.h"
+#include "project/project.h"
 
 /* Those of target_link_libraries. */
 #define SCOPE_KEYWORDS "PUBLIC PRIVATE INTERFACE LINK_PUBLIC LINK_PRIVATE LINK_INTERFACE_LIBRARIES"

@@ -19,11 +19,11 @@ static bool is_later_branch(StepKind kind)
 	return kind == STEP_ELSEIF || kind == STEP_ELSE;
 }
 
-Step *blocks_pair(const CmakeFile *file)
+BlockStep *blocks_pair(const CmakeFile *file)
 {
 	unsigned none = file->command_count;
-	Step *steps = g_new(Step, none + 1);
-	steps[none] = (Step){ STEP_END, none, none };
+	BlockStep *steps = g_new(BlockStep, none + 1);
+	steps[none] = (BlockStep){ STEP_END, none, none };
 	/* For each open block, its latest branch; the opener itself if it has no other. */
 	g_autofree unsigned *branch = g_new(unsigned, none + 1);
 	unsigned open = none;
@@ -32,7 +32,7 @@ Step *blocks_pair(const CmakeFile *file)
 		StepKind closed = g_str_has_prefix(name, "end") ? kind_named(name + 3) : STEP_COMMAND;
 		StepKind kind = closed ? STEP_END : kind_named(name);
 		bool branches = is_later_branch(kind);
-		steps[i] = (Step){ kind, none, open };
+		steps[i] = (BlockStep){ kind, none, open };
 		if (steps[open].kind == (branches ? STEP_IF : closed)) {
 			steps[branch[open]].next = i;
 			branch[open] = i;

@@ -17,14 +17,14 @@ typedef enum {
 } StepKind;
 
 /* The numbers are indexes of commands. The file's command_count stands for none. */
-struct Step {
+struct BlockStep {
 	StepKind kind;
 	unsigned next;   /* ends this block or branch */
 	unsigned around; /* opens the innermost block around this one; the if() for any branch */
 };
 
 /* The Steps of a file, for the parser. */
-Step *blocks_pair(const CmakeFile *file);
+BlockStep *blocks_pair(const CmakeFile *file);
 
 /* The command that ends the whole block, all its branches included, which opens at `index`. */
 unsigned blocks_end(const CmakeFile *file, unsigned index);

@@ -25,13 +25,13 @@ typedef struct {
 	unsigned argument_count;
 } CmakeCommand;
 
-typedef struct Step Step; /* see blocks.h */
+typedef struct BlockStep BlockStep; /* see blocks.h */
 
 typedef struct {
 	GBytes *text;
 	CmakeCommand *commands;
 	unsigned command_count;
-	Step *steps;         /* one for each command, and a STEP_END after them */
+	BlockStep *steps;    /* one for each command, and a STEP_END after them */
 	const char *problem; /* the first syntax error, with its line; parsing goes on after it */
 	GStringChunk *strings;
 	GArray *arguments;

@@ -13,7 +13,7 @@ Script *script_new(const char *path, GBytes *text)
 	script->path = g_strdup(path);
 	script->file = cmake_parse(text);
 	script->size = 2 * g_bytes_get_size(text) + 1024 +
-	               script->file->command_count * (sizeof(CmakeCommand) + sizeof(Step)) +
+	               script->file->command_count * (sizeof(CmakeCommand) + sizeof(BlockStep)) +
 	               script->file->arguments->len * sizeof(CmakeArgument);
 	return script;
 }

@@ -52,24 +52,24 @@ static cJSON *read_codemodel(const Reader *reader, GError **error)
 	           : NULL;
 }
 
-static void free_recipe(void *data)
+static void free_build_target(void *data)
 {
-	Recipe *recipe = data;
-	g_ptr_array_unref(recipe->users);
-	g_ptr_array_unref(recipe->outputs);
-	g_free(recipe->compiling);
-	g_free(recipe->linking);
-	g_free(recipe);
+	BuildTarget *build_target = data;
+	g_ptr_array_unref(build_target->users);
+	g_ptr_array_unref(build_target->outputs);
+	g_free(build_target->compiling);
+	g_free(build_target->linking);
+	g_free(build_target);
 }
 
-static void add_recipe(BuildModel *model, const char *name)
+static void add_build_target(BuildModel *model, const char *name)
 {
-	Recipe *recipe = g_new0(Recipe, 1);
-	recipe->target = project_add_target(model->project, name, TARGET_UTILITY, NULL);
-	recipe->users = g_ptr_array_new();
-	recipe->outputs = g_ptr_array_new();
-	g_ptr_array_add(model->recipes, recipe);
-	g_hash_table_insert(model->by_name, (char *)recipe->target->name, recipe);
+	BuildTarget *build_target = g_new0(BuildTarget, 1);
+	build_target->target = project_add_target(model->project, name, TARGET_UTILITY, NULL);
+	build_target->users = g_ptr_array_new();
+	build_target->outputs = g_ptr_array_new();
+	g_ptr_array_add(model->targets, build_target);
+	g_hash_table_insert(model->by_name, (char *)build_target->target->name, build_target);
 }
 
 /* The strings alone: the numbers are backtraces, which change when a line moves. */
@@ -95,13 +95,14 @@ static const char *keep_absolute(const Reader *reader, const char *base, const c
 	return project_keep(reader->model->project, full);
 }
 
-static void read_artifacts(const Reader *reader, const cJSON *json, Target *target, Recipe *recipe)
+static void read_artifacts(const Reader *reader, const cJSON *json, Target *target,
+                           BuildTarget *build_target)
 {
 	const cJSON *artifacts = json_get(json, "artifacts"), *artifact;
 	cJSON_ArrayForEach(artifact, artifacts)
 	{
 		const char *path = keep_absolute(reader, reader->tree->folder, text_at(artifact, "path"));
-		g_ptr_array_add(recipe->outputs, (char *)path);
+		g_ptr_array_add(build_target->outputs, (char *)path);
 		if (target->type == TARGET_OBJECT)
 			g_ptr_array_add(target->objects, (char *)path);
 		else if (!target->artifact)
@@ -151,7 +152,8 @@ static void add_object(const Reader *reader, const cJSON *json, Target *target, 
 
 /* The trace cannot tell a generated source's folder, nor see what other targets pass on. So the
  * list is the File API's, and the trace adds the call that named each file. */
-static void read_sources(const Reader *reader, const cJSON *json, Target *target, Recipe *recipe)
+static void read_sources(const Reader *reader, const cJSON *json, Target *target,
+                         BuildTarget *build_target)
 {
 	Project *project = reader->model->project;
 	g_autoptr(GPtrArray) traced = g_ptr_array_copy(target->sources, NULL, NULL);
@@ -173,7 +175,7 @@ static void read_sources(const Reader *reader, const cJSON *json, Target *target
 		if (rule)
 			full[strlen(full) - strlen(".rule")] = '\0';
 		if (!object && json_get_bool(source, "isGenerated"))
-			g_ptr_array_add(recipe->outputs, (char *)project_keep(project, full));
+			g_ptr_array_add(build_target->outputs, (char *)project_keep(project, full));
 		if (rule || object)
 			continue;
 		g_autofree char *path = build_tree_model_path(reader->tree, NULL, full);
@@ -185,25 +187,26 @@ static void read_sources(const Reader *reader, const cJSON *json, Target *target
 	}
 }
 
-static void read_target(const Reader *reader, const cJSON *json, Recipe *recipe)
+static void read_target(const Reader *reader, const cJSON *json, BuildTarget *build_target)
 {
-	Target *target = project_find_target(reader->model->project, recipe->target->name);
+	Target *target = project_find_target(reader->model->project, build_target->target->name);
 	for (TargetType type = 0; type < TARGET_UTILITY; type++)
 		if (g_str_equal(target_type_name(type), text_at(json, "type")))
 			target->type = type;
-	recipe->folder = project_keep(reader->model->project, text_at(json, "paths.build"));
-	read_artifacts(reader, json, target, recipe);
-	read_sources(reader, json, target, recipe);
-	recipe->compiling = strings_of(json_get(json, "compileGroups"), json_get(json, "sources"));
-	recipe->linking = strings_of(json_get(json, "link"), json_get(json, "archive"));
+	build_target->folder = project_keep(reader->model->project, text_at(json, "paths.build"));
+	read_artifacts(reader, json, target, build_target);
+	read_sources(reader, json, target, build_target);
+	build_target->compiling =
+		strings_of(json_get(json, "compileGroups"), json_get(json, "sources"));
+	build_target->linking = strings_of(json_get(json, "link"), json_get(json, "archive"));
 	const cJSON *dependencies = json_get(json, "dependencies"), *dependency;
 	cJSON_ArrayForEach(dependency, dependencies)
 	{
 		const char *id = text_at(dependency, "id"); /* "name::@hash" */
 		g_autofree char *name = g_strndup(id, strcspn(id, ":"));
-		Recipe *needed = g_hash_table_lookup(reader->model->by_name, name);
+		BuildTarget *needed = g_hash_table_lookup(reader->model->by_name, name);
 		if (needed)
-			g_ptr_array_add(needed->users, recipe);
+			g_ptr_array_add(needed->users, build_target);
 	}
 }
 
@@ -217,14 +220,14 @@ static bool read_targets(const Reader *reader, const cJSON *codemodel, GError **
 			chosen = configuration;
 	}
 	const cJSON *targets = json_get(chosen, "targets"), *entry;
-	cJSON_ArrayForEach(entry, targets) add_recipe(reader->model, text_at(entry, "name"));
+	cJSON_ArrayForEach(entry, targets) add_build_target(reader->model, text_at(entry, "name"));
 	guint index = 0;
 	cJSON_ArrayForEach(entry, targets)
 	{
 		g_autoptr(cJSON) json = read_reply(reader, text_at(entry, "jsonFile"), error);
 		if (!json)
 			return false;
-		read_target(reader, json, reader->model->recipes->pdata[index++]);
+		read_target(reader, json, reader->model->targets->pdata[index++]);
 	}
 	return true;
 }
@@ -234,7 +237,7 @@ BuildModel *build_model_load(const BuildTree *tree, const char *configuration, c
 {
 	g_autoptr(BuildModel) model = g_rc_box_new0(BuildModel);
 	Project *project = model->project = project_new();
-	model->recipes = g_ptr_array_new_with_free_func(free_recipe);
+	model->targets = g_ptr_array_new_with_free_func(free_build_target);
 	model->by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	project->source_folder = project_keep(project, path_below(tree->top, tree->real_source));
 	project->build_folder = project_keep(project, tree->folder);
@@ -263,7 +266,7 @@ static void clear_model(void *data)
 {
 	BuildModel *model = data;
 	g_hash_table_unref(model->by_name);
-	g_ptr_array_unref(model->recipes);
+	g_ptr_array_unref(model->targets);
 	project_unref(model->project);
 }
 
@@ -272,20 +275,20 @@ void build_model_unref(BuildModel *model)
 	g_rc_box_release_full(model, clear_model);
 }
 
-const Recipe *build_model_find(const BuildModel *model, const char *name)
+const BuildTarget *build_model_find(const BuildModel *model, const char *name)
 {
 	const Target *target = project_find_target(model->project, name);
 	return target ? g_hash_table_lookup(model->by_name, target->name) : NULL;
 }
 
-GPtrArray *recipe_with_users(const Recipe *recipe)
+GPtrArray *build_target_with_users(const BuildTarget *build_target)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	GPtrArray *found = g_ptr_array_new();
-	g_ptr_array_add(found, (Recipe *)recipe);
-	g_hash_table_add(seen, (Recipe *)recipe);
-	FOR_EACH (const Recipe *, used, found)
-		FOR_EACH (Recipe *, user, used->users)
+	g_ptr_array_add(found, (BuildTarget *)build_target);
+	g_hash_table_add(seen, (BuildTarget *)build_target);
+	FOR_EACH (const BuildTarget *, used, found)
+		FOR_EACH (BuildTarget *, user, used->users)
 			if (g_hash_table_add(seen, user))
 				g_ptr_array_add(found, user);
 	return found;

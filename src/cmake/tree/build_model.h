@@ -10,16 +10,16 @@
 typedef struct {
 	const Target *target;
 	const char *folder; /* where it is built, from the top of the build tree */
-	GPtrArray *users;   /* of Recipe: those that wait for it */
+	GPtrArray *users;   /* of BuildTarget: those that wait for it */
 	GPtrArray *outputs; /* of const char *: absolute paths of its artifacts and generated sources */
 	char *compiling;    /* its sources and their flags, as a text to compare or search */
 	char *linking;      /* likewise its link line */
-} Recipe;
+} BuildTarget;
 
 typedef struct {
 	Project *project;
 	const char *compiler; /* CMAKE_<LANG>_COMPILER_ID, or NULL */
-	GPtrArray *recipes;   /* of Recipe */
+	GPtrArray *targets;   /* of BuildTarget */
 	GHashTable *by_name;
 } BuildModel;
 
@@ -34,7 +34,7 @@ void build_model_unref(BuildModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildModel, build_model_unref)
 
 /* By name or alias; NULL for a target with nothing to build. */
-const Recipe *build_model_find(const BuildModel *model, const char *name);
+const BuildTarget *build_model_find(const BuildModel *model, const char *name);
 
 /* `recipe`, then all that wait for it, however indirectly. */
-GPtrArray *recipe_with_users(const Recipe *recipe);
+GPtrArray *build_target_with_users(const BuildTarget *build_target);

@@ -6,7 +6,7 @@ static const char *const unwanted_variables[] = {
 	"MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKELEVEL", "NINJA_STATUS", "CLICOLOR_FORCE",
 };
 
-GStrv tools_environment(void)
+GStrv build_environment(void)
 {
 	GStrv environment = g_get_environ();
 	for (size_t i = 0; i < G_N_ELEMENTS(unwanted_variables); i++)
@@ -32,10 +32,11 @@ static void add_make_goals(GStrvBuilder *words, const BuildModel *model, const G
 		g_strv_builder_add_many(words, "-s", "-f", "CMakeFiles/Makefile2", NULL);
 	g_strv_builder_add(words, "--");
 	FOR_EACH (const char *, name, targets) {
-		const Recipe *recipe = all_known ? build_model_find(model, name) : NULL;
-		g_autofree char *rule = recipe ? g_strdup_printf("%s/CMakeFiles/%s.dir/all", recipe->folder,
-		                                                 recipe->target->name)
-		                               : NULL;
+		const BuildTarget *build_target = all_known ? build_model_find(model, name) : NULL;
+		g_autofree char *rule =
+			build_target ? g_strdup_printf("%s/CMakeFiles/%s.dir/all", build_target->folder,
+		                                   build_target->target->name)
+						 : NULL;
 		g_strv_builder_add(words, rule ? rule : name);
 	}
 }
@@ -73,20 +74,20 @@ static GStrv ninja_command(const BuildTree *tree, const BuildModel *model, int j
 	return g_strv_builder_end(words);
 }
 
-GStrv tools_build_command(const BuildTree *tree, const BuildModel *model, int jobs,
-                          const GPtrArray *targets)
+GStrv command_line_build(const BuildTree *tree, const BuildModel *model, int jobs,
+                         const GPtrArray *targets)
 {
 	return (tree->ninja ? ninja_command : make_command)(tree, model, jobs, targets);
 }
 
-GStrv tools_list_headers_command(const BuildTree *tree, const char *configuration)
+GStrv command_line_list_headers(const BuildTree *tree, const char *configuration)
 {
 	g_autoptr(GStrvBuilder) words = start_ninja(tree, configuration);
 	g_strv_builder_add_many(words, "-t", "deps", NULL);
 	return g_strv_builder_end(words);
 }
 
-bool tools_may_be_goal(const BuildTree *tree, const char *name)
+bool target_may_be_goal(const BuildTree *tree, const char *name)
 {
 	g_autofree char *path = g_canonicalize_filename(name, tree->folder);
 	g_autofree char *makefile = g_build_filename(tree->folder, "Makefile", NULL);
@@ -95,7 +96,7 @@ bool tools_may_be_goal(const BuildTree *tree, const char *name)
 	       !g_file_get_contents(makefile, &text, NULL, NULL) || strstr(text, rule);
 }
 
-GStrv tools_configure_command(const BuildTree *tree, const char *trace)
+GStrv command_line_configure(const BuildTree *tree, const char *trace)
 {
 	g_autofree char *redirect = g_strconcat("--trace-redirect=", trace, NULL);
 	const char *words[] = { find_tool(tree, "CMAKE_COMMAND", "cmake"),
@@ -110,7 +111,7 @@ GStrv tools_configure_command(const BuildTree *tree, const char *trace)
 	return g_strdupv((char **)words);
 }
 
-char *tools_file_commands(const char *trace)
+char *trace_file_commands(const char *trace)
 {
 	g_autoptr(GRegex) command =
 		g_regex_new("\"cmd\":\"(?i:configure_file|execute_process|file)\"", G_REGEX_RAW, 0, NULL);

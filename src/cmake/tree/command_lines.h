@@ -4,21 +4,21 @@
 #include "cmake/tree/build_model.h"
 
 /* Ours, less what would make Make ignore errors or skip steps, or change how a log reads. */
-GStrv tools_environment(void);
+GStrv build_environment(void);
 
 /* Configures again, and writes the trace to the file `trace`. */
-GStrv tools_configure_command(const BuildTree *tree, const char *trace);
+GStrv command_line_configure(const BuildTree *tree, const char *trace);
 
 /* The lines of that trace in which CMake may read or write a file by name. */
-char *tools_file_commands(const char *trace);
+char *trace_file_commands(const char *trace);
 
 /* Has Ninja list the files that each object was compiled from. */
-GStrv tools_list_headers_command(const BuildTree *tree, const char *configuration);
+GStrv command_line_list_headers(const BuildTree *tree, const char *configuration);
 
 /* False for a name that Make would take as met because the build folder has such a file or folder,
  * however broken the targets in it are. Other wrong names the tools refuse themselves. */
-bool tools_may_be_goal(const BuildTree *tree, const char *name);
+bool target_may_be_goal(const BuildTree *tree, const char *name);
 
 /* Keeps going past failures. `targets` may be NULL, and `jobs` 0. */
-GStrv tools_build_command(const BuildTree *tree, const BuildModel *model, int jobs,
-                          const GPtrArray *targets);
+GStrv command_line_build(const BuildTree *tree, const BuildModel *model, int jobs,
+                         const GPtrArray *targets);

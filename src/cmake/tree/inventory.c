@@ -5,30 +5,30 @@
 
 typedef struct {
 	const BuildTree *tree;
-	GPtrArray *holders;
-	Holder *current;   /* the target whose rules are being read, or NULL */
-	GPtrArray *linked; /* of char *: the libraries on link lines */
-	GHashTable *known; /* the real paths of the holders' artifacts */
+	GPtrArray *targets;
+	TargetFiles *current; /* the target whose rules are being read, or NULL */
+	GPtrArray *linked;    /* of char *: the libraries on link lines */
+	GHashTable *known;    /* the real paths of the holders' artifacts */
 } Inventory;
 
-static void holder_free(void *data)
+static void target_files_free(void *data)
 {
-	Holder *holder = data;
-	g_free(holder->name);
-	g_free(holder->artifact);
-	g_ptr_array_unref(holder->objects);
-	g_ptr_array_unref(holder->sources);
-	g_free(holder);
+	TargetFiles *target_files = data;
+	g_free(target_files->name);
+	g_free(target_files->artifact);
+	g_ptr_array_unref(target_files->objects);
+	g_ptr_array_unref(target_files->sources);
+	g_free(target_files);
 }
 
-static Holder *add_holder(GPtrArray *holders, const char *name, const char *artifact)
+static TargetFiles *add_target_files(GPtrArray *targets, const char *name, const char *artifact)
 {
-	Holder holder = { .name = g_strdup(name),
-		              .artifact = g_strdup(artifact),
-		              .objects = g_ptr_array_new_with_free_func(g_free),
-		              .sources = g_ptr_array_new_with_free_func(g_free) };
-	g_ptr_array_add(holders, g_memdup2(&holder, sizeof holder));
-	return holders->pdata[holders->len - 1];
+	TargetFiles target_files = { .name = g_strdup(name),
+		                         .artifact = g_strdup(artifact),
+		                         .objects = g_ptr_array_new_with_free_func(g_free),
+		                         .sources = g_ptr_array_new_with_free_func(g_free) };
+	g_ptr_array_add(targets, g_memdup2(&target_files, sizeof target_files));
+	return targets->pdata[targets->len - 1];
 }
 
 static char *absolute(const Inventory *inventory, const char *path)
@@ -139,7 +139,7 @@ static bool read_ninja(Inventory *inventory, const char *configuration, GError *
 	for (char *rest = text; rest;) {
 		const char *line = strsep(&rest, "\n");
 		if (g_str_has_prefix(line, "# Object build statements for ")) {
-			inventory->current = add_holder(inventory->holders, strrchr(line, ' ') + 1, NULL);
+			inventory->current = add_target_files(inventory->targets, strrchr(line, ' ') + 1, NULL);
 			inventory->current->is_program = strstr(line, " EXECUTABLE target ");
 		} else if (inventory->current && g_str_has_prefix(line, "build ")) {
 			read_ninja_statement(inventory, line + strlen("build "));
@@ -175,7 +175,7 @@ static void read_target_makefile(Inventory *inventory, const char *folder)
 	if (!g_file_get_contents(path, &text, NULL, NULL) || !strstr(text, "/flags.make"))
 		return;
 	g_autofree char *name = path_stem(folder);
-	inventory->current = add_holder(inventory->holders, name, NULL);
+	inventory->current = add_target_files(inventory->targets, name, NULL);
 	inventory->current->is_program = g_regex_match_simple("\"Linking \\S+ executable ", text, 0, 0);
 	for (char *rest = text; rest;) {
 		const char *line = strsep(&rest, "\n");
@@ -198,7 +198,7 @@ static bool read_makefiles(Inventory *inventory, GError **error)
 static void add_imported(Inventory *inventory, const char *name, const char *path)
 {
 	if (path && is_library_name(path) && is_new_file(inventory, path))
-		add_holder(inventory->holders, name, path)->imported = true;
+		add_target_files(inventory->targets, name, path)->imported = true;
 }
 
 /* An installed package gives paths from its prefix, which is some folder above its own. */
@@ -259,10 +259,10 @@ static void add_outside_libraries(Inventory *inventory)
 static GPtrArray *take_stock(const BuildTree *tree, const char *configuration, bool with_outside,
                              GError **error)
 {
-	g_autoptr(GPtrArray) holders = g_ptr_array_new_with_free_func(holder_free);
+	g_autoptr(GPtrArray) targets = g_ptr_array_new_with_free_func(target_files_free);
 	g_autoptr(GPtrArray) linked = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-	Inventory inventory = { .tree = tree, .holders = holders, .linked = linked, .known = known };
+	Inventory inventory = { .tree = tree, .targets = targets, .linked = linked, .known = known };
 	if (!(tree->ninja ? read_ninja(&inventory, configuration, error)
 	                  : read_makefiles(&inventory, error))) {
 		g_prefix_error(error, "CMake has not finished configuring %s: ", tree->folder);
@@ -270,7 +270,7 @@ static GPtrArray *take_stock(const BuildTree *tree, const char *configuration, b
 	}
 	if (with_outside)
 		add_outside_libraries(&inventory);
-	return g_steal_pointer(&holders);
+	return g_steal_pointer(&targets);
 }
 
 GPtrArray *inventory_of_build_tree(const BuildTree *tree, const char *configuration, GError **error)
@@ -285,12 +285,12 @@ GPtrArray *inventory_of_targets(const BuildTree *tree, const char *configuration
 
 GPtrArray *inventory_of_folder(const char *folder)
 {
-	GPtrArray *holders = g_ptr_array_new_with_free_func(holder_free);
+	GPtrArray *targets = g_ptr_array_new_with_free_func(target_files_free);
 	g_autoptr(GPtrArray) files = library_files_below(folder);
 	FOR_EACH (const char *, file, files) {
 		g_autofree char *relative = g_build_filename(folder, file, NULL);
 		g_autofree char *path = g_canonicalize_filename(relative, NULL);
-		add_holder(holders, file, path)->imported = true;
+		add_target_files(targets, file, path)->imported = true;
 	}
-	return holders;
+	return targets;
 }

@@ -10,9 +10,9 @@ typedef struct {
 	char *artifact; /* NULL for an object library */
 	bool is_program, imported;
 	GPtrArray *objects, *sources; /* of char * */
-} Holder;
+} TargetFiles;
 
-/* These give arrays of Holder. */
+/* These give arrays of TargetFiles. */
 GPtrArray *inventory_of_build_tree(const BuildTree *tree, const char *configuration,
                                    GError **error);
 /* The project's own alone, so no installed package is read. */

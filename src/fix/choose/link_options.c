@@ -1,10 +1,10 @@
 #include "fix/choose/link_options.h"
 
 #include "base/files.h"
-#include "fix/choose/score.h"
-#include "fix/locate/header_owners.h"
 #include "cmake/edit/verify.h"
 #include "fix/choose/outside.h"
+#include "fix/choose/score.h"
+#include "fix/locate/header_owners.h"
 #include "fix/locate/users.h"
 #include "project/graph.h"
 
@@ -23,14 +23,14 @@ enum {
 };
 
 typedef struct {
-	const Inquiry *inquiry;
+	const FixContext *context;
 	const Project *project;
 	Need need;
 	const Target *user;
 	const GPtrArray *needed;
 	GPtrArray *declared; /* what the user has, or is passed */
-	GPtrArray *offers;
-} Market;
+	GPtrArray *options;
+} LinkOptionSearch;
 
 const Definer *definer_among(const Missing *symbol, const GPtrArray *libraries)
 {
@@ -42,38 +42,39 @@ const Definer *definer_among(const Missing *symbol, const GPtrArray *libraries)
 	return NULL;
 }
 
-GPtrArray *offers_brought_by(const Project *project, Need need, const Target *library)
+GPtrArray *libraries_brought_by(const Project *project, Need need, const Target *library)
 {
 	return need == NEED_SYMBOLS ? graph_brought_by(project, library)
 	                            : graph_passed_on(project, library);
 }
 
-const Missing *offer_first_covered(const Inquiry *inquiry, const Offer *offer)
+const Missing *link_option_first_covered(const FixContext *context, const LinkOption *option)
 {
-	FOR_EACH (const Missing *, symbol, inquiry->missing)
-		if (g_hash_table_contains(offer->covers, symbol))
+	FOR_EACH (const Missing *, symbol, context->missing)
+		if (g_hash_table_contains(option->covers, symbol))
 			return symbol;
 	return NULL;
 }
 
-static void free_offer(void *data)
+static void free_option(void *data)
 {
-	g_hash_table_unref(((Offer *)data)->covers);
+	g_hash_table_unref(((LinkOption *)data)->covers);
 	g_free(data);
 }
 
-static Offer *add_offer(Market *market, const Target *owner, const char *item)
+static LinkOption *add_option(LinkOptionSearch *search, const Target *owner, const char *item)
 {
-	FOR_EACH (Offer *, offer, market->offers)
-		if (offer->owner == owner && g_str_equal(offer->item, item))
-			return offer;
-	Offer *offer = g_new(Offer, 1);
-	*offer = (Offer){ .owner = owner,
+	FOR_EACH (LinkOption *, option, search->options)
+		if (option->owner == owner && g_str_equal(option->item, item))
+			return option;
+	LinkOption *option = g_new(LinkOption, 1);
+	*option =
+		(LinkOption){ .owner = owner,
 		              .item = item,
-		              .passed_on = owner != market->user || market->need == NEED_HEADERS_FOR_USERS,
+		              .passed_on = owner != search->user || search->need == NEED_HEADERS_FOR_USERS,
 		              .covers = g_hash_table_new(NULL, NULL) };
-	g_ptr_array_add(market->offers, offer);
-	return offer;
+	g_ptr_array_add(search->options, option);
+	return option;
 }
 
 static int score_definition(const Definer *definer, const Target *library)
@@ -93,46 +94,49 @@ static int score_definition(const Definer *definer, const Target *library)
 	return score;
 }
 
-static void credit_header(Offer *offer, const char *header, int bonus)
+static void credit_header(LinkOption *option, const char *header, int bonus)
 {
-	if (offer && !offer->header) {
-		offer->header = header;
-		offer->header_score = bonus;
-		offer->score += bonus;
+	if (option && !option->header) {
+		option->header = header;
+		option->header_score = bonus;
+		option->score += bonus;
 	}
 }
 
 /* NULL if `library` cannot be linked there, or brings nothing that is needed. */
-static Offer *offer_library(Market *market, const Target *owner, const Target *library)
+static LinkOption *offer_library(LinkOptionSearch *search, const Target *owner,
+                                 const Target *library)
 {
-	FOR_EACH (Offer *, offer, market->offers)
-		if (offer->owner == owner && offer->library == library)
-			return offer;
-	if (choice_is_impossible(market->project, owner, library))
+	FOR_EACH (LinkOption *, option, search->options)
+		if (option->owner == owner && option->library == library)
+			return option;
+	if (link_is_impossible(search->project, owner, library))
 		return NULL;
-	g_autoptr(GPtrArray) brought = offers_brought_by(market->project, market->need, library);
-	Offer *offer = NULL;
+	g_autoptr(GPtrArray) brought = libraries_brought_by(search->project, search->need, library);
+	LinkOption *option = NULL;
 	int best = G_MININT;
-	FOR_EACH (Missing *, symbol, market->needed) {
+	FOR_EACH (Missing *, symbol, search->needed) {
 		const Definer *definer = definer_among(symbol, brought);
 		if (!definer && !(symbol->known && outside_link_among(brought, symbol->known)))
 			continue;
-		offer = offer ? offer : add_offer(market, owner, link_spelling(market->project, library));
-		g_hash_table_add(offer->covers, symbol);
+		option =
+			option ? option : add_option(search, owner, link_spelling(search->project, library));
+		g_hash_table_add(option->covers, symbol);
 		best = MAX(best, definer ? score_definition(definer, library) : 0);
-		if (definer && definer->target == library && definer->hint && market->need != NEED_SYMBOLS)
-			credit_header(offer, definer->hint, OWNS_INCLUDED_HEADER);
+		if (definer && definer->target == library && definer->hint && search->need != NEED_SYMBOLS)
+			credit_header(option, definer->hint, OWNS_INCLUDED_HEADER);
 	}
-	if (offer) {
-		offer->library = library;
-		offer->score += best + choice_score(market->inquiry, owner, library);
+	if (option) {
+		option->library = library;
+		option->score += best + link_score(search->context, owner, library);
 	}
-	return offer;
+	return option;
 }
 
-static const Target *owner_among(Market *market, const char *path, const GPtrArray *libraries)
+static const Target *owner_among(LinkOptionSearch *search, const char *path,
+                                 const GPtrArray *libraries)
 {
-	FOR_EACH (const Target *, owner, headers_owners(market->inquiry->headers, path))
+	FOR_EACH (const Target *, owner, headers_owners(search->context->headers, path))
 		if (array_has(libraries, owner))
 			return owner;
 	return NULL;
@@ -140,52 +144,53 @@ static const Target *owner_among(Market *market, const char *path, const GPtrArr
 
 /* The library of the nearest header on the way to `header` that has one, if the user declares it.
  */
-static const Target *declared_includer(Market *market, const SourceUnit *unit, const char *header)
+static const Target *declared_includer(LinkOptionSearch *search, const SourceUnit *unit,
+                                       const char *header)
 {
-	Headers *headers = market->inquiry->headers;
+	Headers *headers = search->context->headers;
 	const char *by = unit_includer(unit, header);
 	while (unit_includer(unit, by) && !headers_owners(headers, by)->len)
 		by = unit_includer(unit, by);
-	if (!unit_includer(unit, by) || array_has(headers_owners(headers, by), market->user))
+	if (!unit_includer(unit, by) || array_has(headers_owners(headers, by), search->user))
 		return NULL;
-	const Target *includer = owner_among(market, by, market->declared);
+	const Target *includer = owner_among(search, by, search->declared);
 	return includer && !includer->imported ? includer : NULL;
 }
 
 /* Whether the user's own text names something that the offer brings. */
-static bool is_used_directly(Market *market, const Offer *offer, const char *source)
+static bool is_used_directly(LinkOptionSearch *search, const LinkOption *option, const char *source)
 {
-	FOR_EACH (const Missing *, symbol, market->needed)
-		if (g_hash_table_contains(offer->covers, symbol) &&
-		    file_has_word(market->inquiry->bench->tree, source, symbol->parsed->leaf))
+	FOR_EACH (const Missing *, symbol, search->needed)
+		if (g_hash_table_contains(option->covers, symbol) &&
+		    file_has_word(search->context->view->tree, source, symbol->parsed->leaf))
 			return true;
 	return false;
 }
 
 /* An inline function in a library's header makes its reference in the user's object. The link is
  * then that library's, and it has to pass it on. */
-static void look_at_header(Market *market, const SourceUnit *unit, const char *header)
+static void look_at_header(LinkOptionSearch *search, const SourceUnit *unit, const char *header)
 {
 	const char *source = unit->files->pdata[0], *by = unit_includer(unit, header);
-	FOR_EACH (const Target *, library, headers_owners(market->inquiry->headers, header)) {
-		if (library == market->user || array_has(market->declared, library))
+	FOR_EACH (const Target *, library, headers_owners(search->context->headers, header)) {
+		if (library == search->user || array_has(search->declared, library))
 			continue;
-		const Target *includer = declared_includer(market, unit, header);
-		Offer *direct = offer_library(market, market->user, library);
-		if (direct && includer && !direct->header && !is_used_directly(market, direct, source))
-			credit_header(offer_library(market, includer, library), by,
+		const Target *includer = declared_includer(search, unit, header);
+		LinkOption *direct = offer_library(search, search->user, library);
+		if (direct && includer && !direct->header && !is_used_directly(search, direct, source))
+			credit_header(offer_library(search, includer, library), by,
 			              HEADER_OF_A_LIBRARY_NEEDS_IT);
 		credit_header(direct, header, by == source ? OWNS_INCLUDED_HEADER : OWNS_DEEPER_HEADER);
 	}
 }
 
-static GPtrArray *find_user_files(const Market *market)
+static GPtrArray *find_user_files(const LinkOptionSearch *search)
 {
 	GPtrArray *files = g_ptr_array_new();
-	FOR_EACH (const Missing *, symbol, market->needed) {
+	FOR_EACH (const Missing *, symbol, search->needed) {
 		FOR_EACH (const char *, file, symbol->user_files) {
 			bool ours = symbol->users->len == 1 ||
-			            array_has(inquiry_owners(market->inquiry, file), market->user);
+			            array_has(context_owners(search->context, file), search->user);
 			if (ours && files->len < MAX_USER_FILES)
 				strings_add_once(files, file);
 		}
@@ -193,25 +198,25 @@ static GPtrArray *find_user_files(const Market *market)
 	return files;
 }
 
-static void look_at_includes(Market *market)
+static void look_at_includes(LinkOptionSearch *search)
 {
-	g_autoptr(GPtrArray) files = find_user_files(market);
+	g_autoptr(GPtrArray) files = find_user_files(search);
 	/* Direct includes first, as the first header to speak for an offer counts. */
 	for (int deep = 0; deep < 2; deep++) {
 		FOR_EACH (const char *, source, files) {
-			const SourceUnit *unit = source_units_get(market->inquiry->units, source);
+			const SourceUnit *unit = source_units_get(search->context->units, source);
 			FOR_EACH (const char *, header, unit->files) {
 				const char *by = unit_includer(unit, header);
 				if (by && deep == (by != unit->files->pdata[0]))
-					look_at_header(market, unit, header);
+					look_at_header(search, unit, header);
 			}
 		}
 	}
 }
 
-static bool defines_any(const Market *market, const Target *library)
+static bool defines_any(const LinkOptionSearch *search, const Target *library)
 {
-	FOR_EACH (const Missing *, symbol, market->needed)
+	FOR_EACH (const Missing *, symbol, search->needed)
 		FOR_EACH (const Definer *, definer, symbol->definers)
 			if (definer->target == library)
 				return true;
@@ -219,25 +224,26 @@ static bool defines_any(const Market *market, const Target *library)
 }
 
 /* Whether one of the libraries that an offer brings along would do as well alone. */
-static bool is_umbrella(const Market *market, const Offer *offer)
+static bool is_umbrella(const LinkOptionSearch *search, const LinkOption *option)
 {
-	g_autoptr(GPtrArray) brought = offers_brought_by(market->project, market->need, offer->library);
-	FOR_EACH (const Offer *, part, market->offers)
-		if (part != offer && part->owner == offer->owner && array_has(brought, part->library) &&
-		    part->library->type != TARGET_OBJECT && part->header_score >= offer->header_score &&
-		    g_hash_table_size(part->covers) == g_hash_table_size(offer->covers))
+	g_autoptr(GPtrArray) brought =
+		libraries_brought_by(search->project, search->need, option->library);
+	FOR_EACH (const LinkOption *, part, search->options)
+		if (part != option && part->owner == option->owner && array_has(brought, part->library) &&
+		    part->library->type != TARGET_OBJECT && part->header_score >= option->header_score &&
+		    g_hash_table_size(part->covers) == g_hash_table_size(option->covers))
 			return true;
 	return false;
 }
 
 /* A library that only brings the provider is meant only if its header is included directly. */
-static void drop_bystanders(Market *market)
+static void drop_bystanders(LinkOptionSearch *search)
 {
-	for (guint i = market->offers->len; i-- > 0;) {
-		const Offer *offer = market->offers->pdata[i];
-		bool included = offer->header_score >= OWNS_INCLUDED_HEADER;
-		if (!(included || defines_any(market, offer->library)) || is_umbrella(market, offer))
-			g_ptr_array_remove_index(market->offers, i);
+	for (guint i = search->options->len; i-- > 0;) {
+		const LinkOption *option = search->options->pdata[i];
+		bool included = option->header_score >= OWNS_INCLUDED_HEADER;
+		if (!(included || defines_any(search, option->library)) || is_umbrella(search, option))
+			g_ptr_array_remove_index(search->options, i);
 	}
 }
 
@@ -250,58 +256,58 @@ static bool links_directly(const Project *project, const Target *user, const Tar
 }
 
 /* Where all others reach a library through an INTERFACE target, that is its public name. */
-static void offer_facades(Market *market, const Offer *offer)
+static void offer_facades(LinkOptionSearch *search, const LinkOption *option)
 {
-	const Project *project = market->project;
-	if (choice_count_users(project, offer->library, NULL) != 1)
+	const Project *project = search->project;
+	if (library_count_users(project, option->library, NULL) != 1)
 		return;
 	FOR_EACH (const Target *, facade, project->targets) {
-		if (facade->type != TARGET_INTERFACE || !links_directly(project, facade, offer->library) ||
-		    !choice_count_users(project, facade, NULL))
+		if (facade->type != TARGET_INTERFACE || !links_directly(project, facade, option->library) ||
+		    !library_count_users(project, facade, NULL))
 			continue;
-		Offer *better = offer_library(market, offer->owner, facade);
+		LinkOption *better = offer_library(search, option->owner, facade);
 		if (better)
-			better->score = MAX(better->score, offer->score + 1);
+			better->score = MAX(better->score, option->score + 1);
 	}
 }
 
-static void offer_outside(Market *market, const KnownLibrary *library)
+static void offer_outside(LinkOptionSearch *search, const KnownLibrary *library)
 {
-	g_autoptr(GArray) links = outside_links(market->project, market->user, library);
+	g_autoptr(GArray) links = outside_links(search->project, search->user, library);
 	for (guint i = 0; i < links->len; i++) {
 		const OutsideLink *link = &g_array_index(links, OutsideLink, i);
-		Offer *offer = add_offer(market, market->user, link->item);
-		FOR_EACH (Missing *, symbol, market->needed)
+		LinkOption *option = add_option(search, search->user, link->item);
+		FOR_EACH (Missing *, symbol, search->needed)
 			if (symbol->known == library)
-				g_hash_table_add(offer->covers, symbol);
-		offer->package = link->package;
-		if (!offer->library)
-			offer->score = FROM_OUTSIDE + PER_WORSE_SPELLING * (int)i;
+				g_hash_table_add(option->covers, symbol);
+		option->package = link->package;
+		if (!option->library)
+			option->score = FROM_OUTSIDE + PER_WORSE_SPELLING * (int)i;
 	}
 }
 
-GPtrArray *offers_find(const Inquiry *inquiry, Need need, const Target *user,
-                       const GPtrArray *needed)
+GPtrArray *link_options_find(const FixContext *context, Need need, const Target *user,
+                             const GPtrArray *needed)
 {
-	const Project *project = inquiry->bench->project;
+	const Project *project = context->view->project;
 	g_autoptr(GPtrArray) declared = need == NEED_HEADERS_FOR_USERS ? graph_passed_on(project, user)
 	                                                               : graph_declared(project, user);
-	Market market = {
-		inquiry, project, need, user, needed, declared, g_ptr_array_new_with_free_func(free_offer)
+	LinkOptionSearch search = {
+		context, project, need, user, needed, declared, g_ptr_array_new_with_free_func(free_option)
 	};
 	FOR_EACH (const Missing *, symbol, needed)
 		FOR_EACH (const Definer *, definer, symbol->definers)
 			if (!definer->hidden && !array_has(declared, definer->target))
-				offer_library(&market, user, definer->target);
-	look_at_includes(&market);
-	drop_bystanders(&market);
-	for (guint i = market.offers->len; i-- > 0;)
-		offer_facades(&market, market.offers->pdata[i]);
+				offer_library(&search, user, definer->target);
+	look_at_includes(&search);
+	drop_bystanders(&search);
+	for (guint i = search.options->len; i-- > 0;)
+		offer_facades(&search, search.options->pdata[i]);
 	g_autoptr(GPtrArray) outside = g_ptr_array_new();
 	FOR_EACH (const Missing *, symbol, needed)
 		if (symbol->known)
 			array_add_once(outside, symbol->known);
 	FOR_EACH (const KnownLibrary *, library, outside)
-		offer_outside(&market, library);
-	return market.offers;
+		offer_outside(&search, library);
+	return search.options;
 }

@@ -3,7 +3,7 @@
 
 #include "fix/context.h"
 
-/* What the inquiry's Missing are. */
+/* What the context's Missing are. */
 typedef enum {
 	NEED_SYMBOLS,
 	NEED_HEADERS,
@@ -19,16 +19,16 @@ typedef struct {
 	int header_score;   /* its part of `score` */
 	GHashTable *covers; /* the set of Missing */
 	int score;
-} Offer;
+} LinkOption;
 
-/* A new array of Offer, for what `user` needs (of Missing). */
-GPtrArray *offers_find(const Inquiry *inquiry, Need need, const Target *user,
-                       const GPtrArray *needed);
+/* A new array of LinkOption, for what `user` needs (of Missing). */
+GPtrArray *link_options_find(const FixContext *context, Need need, const Target *user,
+                             const GPtrArray *needed);
 
 /* A new array: `library`, and those whose symbols or headers come with it. */
-GPtrArray *offers_brought_by(const Project *project, Need need, const Target *library);
+GPtrArray *libraries_brought_by(const Project *project, Need need, const Target *library);
 
-const Missing *offer_first_covered(const Inquiry *inquiry, const Offer *offer);
+const Missing *link_option_first_covered(const FixContext *context, const LinkOption *option);
 
 /* The definer of `symbol` among `libraries`, if it has one that a linker can see. */
 const Definer *definer_among(const Missing *symbol, const GPtrArray *libraries);

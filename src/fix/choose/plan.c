@@ -10,11 +10,11 @@ typedef struct {
 	const Target *target;
 	GPtrArray *line;   /* its link line */
 	GPtrArray *needed; /* of Missing */
-	GPtrArray *offers;
+	GPtrArray *options;
 } User;
 
 struct Planner {
-	Inquiry *inquiry;
+	FixContext *context;
 	Need need;
 	GPtrArray *users; /* a library comes before those that link it */
 	GPtrArray *plans;
@@ -25,7 +25,7 @@ static void free_user(void *data)
 	User *user = data;
 	g_ptr_array_unref(user->line);
 	g_ptr_array_unref(user->needed);
-	g_clear_pointer(&user->offers, g_ptr_array_unref);
+	g_clear_pointer(&user->options, g_ptr_array_unref);
 	g_free(user);
 }
 
@@ -35,7 +35,7 @@ static User *user_for(Planner *planner, const Target *target)
 		if (user->target == target)
 			return user;
 	User *user = g_new(User, 1);
-	*user = (User){ target, graph_link_line(planner->inquiry->bench->project, target),
+	*user = (User){ target, graph_link_line(planner->context->view->project, target),
 		            g_ptr_array_new(), NULL };
 	g_ptr_array_add(planner->users, user);
 	return user;
@@ -61,12 +61,12 @@ static int compare_users(const void *left, const void *right)
 	return programs ? programs : (int)a->line->len - (int)b->line->len;
 }
 
-Planner *planner_new(Inquiry *inquiry, Need need)
+Planner *planner_new(FixContext *context, Need need)
 {
 	Planner *planner = g_new(Planner, 1);
-	*planner = (Planner){ inquiry, need, g_ptr_array_new_with_free_func(free_user),
+	*planner = (Planner){ context, need, g_ptr_array_new_with_free_func(free_user),
 		                  g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref) };
-	FOR_EACH (Missing *, symbol, inquiry->missing) {
+	FOR_EACH (Missing *, symbol, context->missing) {
 		FOR_EACH (const Target *, target, symbol->users) {
 			User *user = user_for(planner, target);
 			if (need != NEED_SYMBOLS || (!symbol->accounted && !already_links(user, symbol)))
@@ -75,7 +75,7 @@ Planner *planner_new(Inquiry *inquiry, Need need)
 	}
 	g_ptr_array_sort(planner->users, compare_users);
 	FOR_EACH (User *, user, planner->users)
-		user->offers = offers_find(inquiry, need, user->target, user->needed);
+		user->options = link_options_find(context, need, user->target, user->needed);
 	return planner;
 }
 
@@ -87,7 +87,7 @@ void planner_free(Planner *planner)
 }
 
 /* A link without a scope is passed on too. */
-static bool keeps_new_link_to_itself(Need need, const Offer *planned)
+static bool keeps_new_link_to_itself(Need need, const LinkOption *planned)
 {
 	const Target *owner = planned->owner;
 	bool plain = owner->links->len && ((const Item *)owner->links->pdata[0])->scope == SCOPE_PLAIN;
@@ -95,7 +95,7 @@ static bool keeps_new_link_to_itself(Need need, const Offer *planned)
 }
 
 /* Whether a link that is planned already puts `symbol` on the user's link line. */
-static bool gets_through(const Planner *planner, const Offer *planned, const User *user,
+static bool gets_through(const Planner *planner, const LinkOption *planned, const User *user,
                          const Missing *symbol)
 {
 	const Target *owner = planned->owner;
@@ -106,19 +106,19 @@ static bool gets_through(const Planner *planner, const Offer *planned, const Use
 	if (!planned->library)
 		return symbol->known && outside_is_item(symbol->known, planned->item);
 	g_autoptr(GPtrArray) brought =
-		offers_brought_by(planner->inquiry->bench->project, planner->need, planned->library);
+		libraries_brought_by(planner->context->view->project, planner->need, planned->library);
 	return definer_among(symbol, brought) != NULL;
 }
 
-bool planner_offer_brings(const Planner *planner, const Offer *offer, const Missing *symbol)
+bool planner_option_brings(const Planner *planner, const LinkOption *option, const Missing *symbol)
 {
 	FOR_EACH (const User *, user, planner->users)
-		if (array_has(symbol->users, user->target) && gets_through(planner, offer, user, symbol))
+		if (array_has(symbol->users, user->target) && gets_through(planner, option, user, symbol))
 			return true;
-	return g_hash_table_contains(offer->covers, symbol);
+	return g_hash_table_contains(option->covers, symbol);
 }
 
-static guint drop_covered(const Planner *planner, const Offer *planned, const User *user,
+static guint drop_covered(const Planner *planner, const LinkOption *planned, const User *user,
                           GPtrArray *open)
 {
 	guint before = open->len;
@@ -128,18 +128,18 @@ static guint drop_covered(const Planner *planner, const Offer *planned, const Us
 	return before - open->len;
 }
 
-static Offer *best_offer(const User *user, const GPtrArray *open, const GPtrArray *banned)
+static LinkOption *best_option(const User *user, const GPtrArray *open, const GPtrArray *banned)
 {
-	Offer *best = NULL;
+	LinkOption *best = NULL;
 	guint most = 0;
-	FOR_EACH (Offer *, offer, user->offers) {
+	FOR_EACH (LinkOption *, option, user->options) {
 		guint count = 0;
 		FOR_EACH (const Missing *, symbol, open)
-			count += g_hash_table_contains(offer->covers, symbol);
-		if (!count || array_has(banned, offer))
+			count += g_hash_table_contains(option->covers, symbol);
+		if (!count || array_has(banned, option))
 			continue;
-		if (!best || count > most || (count == most && offer->score > best->score)) {
-			best = offer;
+		if (!best || count > most || (count == most && option->score > best->score)) {
+			best = option;
 			most = count;
 		}
 	}
@@ -152,14 +152,14 @@ static guint fill_plan(const Planner *planner, GPtrArray *plan, const GPtrArray 
 	guint met = 0;
 	FOR_EACH (const User *, user, planner->users) {
 		g_autoptr(GPtrArray) open = g_ptr_array_copy(user->needed, NULL, NULL);
-		FOR_EACH (const Offer *, planned, plan)
+		FOR_EACH (const LinkOption *, planned, plan)
 			met += drop_covered(planner, planned, user, open);
-		for (Offer *offer; (offer = best_offer(user, open, banned));) {
-			guint count = drop_covered(planner, offer, user, open);
+		for (LinkOption *option; (option = best_option(user, open, banned));) {
+			guint count = drop_covered(planner, option, user, open);
 			if (!count)
 				break;
 			met += count;
-			g_ptr_array_add(plan, offer);
+			g_ptr_array_add(plan, option);
 		}
 	}
 	return met;
@@ -169,8 +169,8 @@ static bool is_known_plan(const Planner *planner, const GPtrArray *plan)
 {
 	FOR_EACH (const GPtrArray *, known, planner->plans) {
 		bool same = known->len == plan->len;
-		FOR_EACH (const Offer *, offer, plan)
-			same = same && array_has(known, offer);
+		FOR_EACH (const LinkOption *, option, plan)
+			same = same && array_has(known, option);
 		if (same)
 			return true;
 	}

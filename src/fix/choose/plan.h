@@ -6,13 +6,13 @@
 
 typedef struct Planner Planner;
 
-Planner *planner_new(Inquiry *inquiry, Need need);
+Planner *planner_new(FixContext *context, Need need);
 void planner_free(Planner *planner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Planner, planner_free)
 
-/* Plans that cover as much as the best does, best first. Each is an array of Offer; all of it
+/* Plans that cover as much as the best does, best first. Each is an array of LinkOption; all of it
  * belongs to the planner. */
 const GPtrArray *planner_plans(Planner *planner);
 
 /* Whether the link gives `symbol` to a user of it, be that only a target which links the owner. */
-bool planner_offer_brings(const Planner *planner, const Offer *offer, const Missing *symbol);
+bool planner_option_brings(const Planner *planner, const LinkOption *option, const Missing *symbol);

@@ -26,7 +26,7 @@ bool looks_like_test_double(const char *name)
 	                            G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-unsigned choice_count_users(const Project *project, const Target *library, const char *folder)
+unsigned library_count_users(const Project *project, const Target *library, const char *folder)
 {
 	unsigned count = 0;
 	FOR_EACH (const Target *, user, project->targets) {
@@ -42,7 +42,7 @@ unsigned choice_count_users(const Project *project, const Target *library, const
 	return count;
 }
 
-bool choice_is_impossible(const Project *project, const Target *user, const Target *library)
+bool link_is_impossible(const Project *project, const Target *user, const Target *library)
 {
 	if (user == library || !target_is_library(library) ||
 	    strings_have(library->object_libraries, user->name))
@@ -61,15 +61,16 @@ static bool is_position_independent(const Target *target)
 	       (value && value_is_on(value));
 }
 
-int choice_score(const Inquiry *inquiry, const Target *user, const Target *library)
+int link_score(const FixContext *context, const Target *user, const Target *library)
 {
-	const Project *project = inquiry->bench->project;
+	const Project *project = context->view->project;
 	g_autoptr(GPtrArray) brought = graph_dependencies(project, library);
 	int score = PER_BROUGHT_LIBRARY * (int)MIN(brought->len, MOST_BROUGHT_LIBRARIES);
-	unsigned neighbours = choice_count_users(project, library, user->folder);
+	unsigned neighbours = library_count_users(project, library, user->folder);
 	score += PER_NEIGHBOUR * (int)MIN(neighbours, MOST_NEIGHBOURS);
-	score += PER_DOUBLING_OF_USERS * (int)g_bit_storage(choice_count_users(project, library, NULL));
-	if (inquiry_is_linked(inquiry, library))
+	score +=
+		PER_DOUBLING_OF_USERS * (int)g_bit_storage(library_count_users(project, library, NULL));
+	if (context_is_linked(context, library))
 		score += ALREADY_ON_LINK_LINE;
 	if (is_position_independent(user) && is_position_independent(library))
 		score += FITS_SHARED_USER;

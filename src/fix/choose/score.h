@@ -5,12 +5,12 @@
 
 /* How well `library` suits `user`, from what the project's other targets do and from what the
  * library is. Higher is better; only differences mean something. */
-int choice_score(const Inquiry *inquiry, const Target *user, const Target *library);
+int link_score(const FixContext *context, const Target *user, const Target *library);
 
 /* Whether CMake would refuse the link: only static libraries may form a cycle. */
-bool choice_is_impossible(const Project *project, const Target *user, const Target *library);
+bool link_is_impossible(const Project *project, const Target *user, const Target *library);
 
 /* How many targets link `library` directly; with `folder`, only those declared there. */
-unsigned choice_count_users(const Project *project, const Target *library, const char *folder);
+unsigned library_count_users(const Project *project, const Target *library, const char *folder);
 
 bool looks_like_test_double(const char *name);

@@ -1,9 +1,9 @@
 /* link.exe writes no import library for a DLL that exports nothing, so the DLL's users fail on a
  * missing file and the log names no symbol. What their sources mention of the DLL's definitions
  * stands in for those symbols. */
-#include "fix/locate/code_facts.h"
 #include "fix/fixers/export_macro.h"
 #include "fix/fixers/fixers.h"
+#include "fix/locate/code_facts.h"
 #include "fix/log_names.h"
 #include "project/value.h"
 #include "symbols/source_match.h"
@@ -26,15 +26,15 @@ static void add_sources(GPtrArray *files, const Project *project, const Target *
 }
 
 /* The set of the words in the code that is linked with the DLL. */
-static GHashTable *find_mentions(const Inquiry *inquiry, const Target *dll)
+static GHashTable *find_mentions(const FixContext *context, const Target *dll)
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
-	FOR_EACH (const Target *, user, inquiry->reach)
-		if (user != dll && (user->type == TARGET_STATIC || array_has(inquiry->failed, user)))
-			add_sources(files, inquiry->bench->project, user);
+	FOR_EACH (const Target *, user, context->reach)
+		if (user != dll && (user->type == TARGET_STATIC || array_has(context->failed, user)))
+			add_sources(files, context->view->project, user);
 	GHashTable *words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	FOR_EACH (const char *, file, files) {
-		g_autoptr(GBytes) bytes = tree_read(inquiry->bench->tree, file);
+		g_autoptr(GBytes) bytes = tree_read(context->view->tree, file);
 		Lexer lexer;
 		lexer_start(&lexer, bytes ? g_bytes_get_data(bytes, NULL) : "",
 		            bytes ? g_bytes_get_size(bytes) : 0);
@@ -53,14 +53,14 @@ static bool is_mentioned(GHashTable *words, const Entity *entity)
 	       (!*class || g_hash_table_contains(words, class));
 }
 
-static GPtrArray *guess_symbols(Inquiry *inquiry, const Target *dll)
+static GPtrArray *guess_symbols(FixContext *context, const Target *dll)
 {
-	g_autoptr(GHashTable) words = find_mentions(inquiry, dll);
+	g_autoptr(GHashTable) words = find_mentions(context, dll);
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
-	add_sources(files, inquiry->bench->project, dll);
+	add_sources(files, context->view->project, dll);
 	GPtrArray *symbols = g_ptr_array_new();
 	FOR_EACH (const char *, file, files) {
-		const Outline *outline = source_index_outline(inquiry->sources, file);
+		const Outline *outline = source_index_outline(context->sources, file);
 		for (guint at = 0; outline && at < outline->entities->len && symbols->len < MAX_SYMBOLS;
 		     at++) {
 			const Entity *entity = outline->entities->pdata[at];
@@ -68,17 +68,17 @@ static GPtrArray *guess_symbols(Inquiry *inquiry, const Target *dll)
 			    entity->is_inline || !is_mentioned(words, entity))
 				continue;
 			g_autofree char *symbol = entity_symbol(entity);
-			report_add_line(inquiry->report, symbols, "%s", symbol);
+			report_add_line(context->report, symbols, "%s", symbol);
 		}
 	}
 	return symbols;
 }
 
 /* Otherwise the import library may be missing for some other reason. */
-static bool surely_exports_nothing(Inquiry *inquiry, const Target *dll)
+static bool surely_exports_nothing(FixContext *context, const Target *dll)
 {
-	ExportScope scope = { inquiry, dll };
-	FOR_EACH (const Missing *, symbol, inquiry->missing) {
+	ExportScope scope = { context, dll };
+	FOR_EACH (const Missing *, symbol, context->missing) {
 		const SourceMatch *declared = missing_match(symbol, MATCH_DECLARATION);
 		const SourceMatch *defined = missing_match(symbol, MATCH_DEFINITION);
 		if (!defined)
@@ -98,23 +98,23 @@ static bool lists_its_exports(const Target *dll)
 	return !value_is_off(target_property(dll, "WINDOWS_EXPORT_ALL_SYMBOLS"));
 }
 
-void fix_empty_dll(Inquiry *inquiry)
+void fix_empty_dll(FixContext *context)
 {
-	const Target *dll = target_in_log(inquiry->bench->project, inquiry->cause->subject);
-	if (!facts_on_windows(inquiry) || !dll || dll->imported || dll->type != TARGET_SHARED ||
-	    !inquiry_is_linked(inquiry, dll) || lists_its_exports(dll))
+	const Target *dll = target_in_log(context->view->project, context->cause->subject);
+	if (!facts_on_windows(context) || !dll || dll->imported || dll->type != TARGET_SHARED ||
+	    !context_is_linked(context, dll) || lists_its_exports(dll))
 		return;
-	g_autoptr(GPtrArray) symbols = guess_symbols(inquiry, dll);
-	inquiry_locate(inquiry, symbols);
-	if (!surely_exports_nothing(inquiry, dll))
+	g_autoptr(GPtrArray) symbols = guess_symbols(context, dll);
+	context_locate(context, symbols);
+	if (!surely_exports_nothing(context, dll))
 		return;
-	Report *report = inquiry->report;
-	inquiry_conclude(
-		inquiry, REASON_NOT_EXPORTED,
+	Report *report = context->report;
+	context_conclude(
+		context, REASON_NOT_EXPORTED,
 		report_format(report, "%s exports nothing, so it has no import library", dll->name),
 		report_format(report,
 	                  "Mark what %s uses with an export macro, such as one from "
 	                  "generate_export_header(), or set WINDOWS_EXPORT_ALL_SYMBOLS for %s.",
-	                  inquiry_failed_name(inquiry), dll->name));
-	fix_export(inquiry);
+	                  context_failed_name(context), dll->name));
+	fix_export(context);
 }

@@ -1,8 +1,8 @@
 /* A shared library on the link line defines the symbol, and keeps it to itself. */
 #include "fix/code_edit.h"
-#include "fix/locate/code_facts.h"
 #include "fix/fixers/export_macro.h"
 #include "fix/fixers/fixers.h"
+#include "fix/locate/code_facts.h"
 #include "project/value.h"
 #include "symbols/source_declarator.h"
 #include "symbols/source_match.h"
@@ -32,19 +32,19 @@ typedef struct {
 } Hidden;
 
 /* The linked shared library that the definer is, or that holds its objects. */
-static const Target *find_carrier(const Inquiry *inquiry, const Target *definer)
+static const Target *find_carrier(const FixContext *context, const Target *definer)
 {
 	if (definer->type == TARGET_SHARED || definer->type == TARGET_UNKNOWN)
-		return !array_has(inquiry->failed, definer) && facts_in_link(inquiry, definer) ? definer
+		return !array_has(context->failed, definer) && facts_in_link(context, definer) ? definer
 		                                                                               : NULL;
 	if (definer->type != TARGET_OBJECT)
 		return NULL;
-	const Project *project = inquiry->bench->project;
+	const Project *project = context->view->project;
 	FOR_EACH (const Target *, target, project->targets) {
 		bool holds = strings_have(target->object_libraries, definer->name);
 		FOR_EACH (const Item *, link, target->links)
 			holds |= project_find_target(project, link->value) == definer;
-		if (holds && target->type == TARGET_SHARED && find_carrier(inquiry, target))
+		if (holds && target->type == TARGET_SHARED && find_carrier(context, target))
 			return target;
 	}
 	return NULL;
@@ -65,7 +65,7 @@ static bool exports_all(const Target *library)
 static bool hides_by_default(const Hidden *hidden)
 {
 	const Target *compiled = hidden->definer->target;
-	if (facts_on_windows(hidden->scope.inquiry))
+	if (facts_on_windows(hidden->scope.context))
 		return !exports_all(hidden->scope.library) || is_data(hidden->symbol) ||
 		       hidden->symbol->parsed->of_class;
 	bool c = hidden->definition && source_is_c(hidden->definition->file);
@@ -87,7 +87,7 @@ static void add_instantiation(Hidden *hidden)
 {
 	const Entity *defined = hidden->definition->entity;
 	FOR_EACH (const SourceMatch *, match, hidden->symbol->matches) {
-		if (facts_on_windows(hidden->scope.inquiry) || !source_is_header(match->file))
+		if (facts_on_windows(hidden->scope.context) || !source_is_header(match->file))
 			continue;
 		FOR_EACH (const Entity *, entity, match->outline->entities) {
 			if (entity->instantiation && !entity->defined && match_leaf(entity, defined->leaf) &&
@@ -108,7 +108,7 @@ static void find_places(Hidden *hidden)
 		return;
 	}
 	const SourceUnit *unit =
-		definition ? source_units_get(hidden->scope.inquiry->units, definition->file) : NULL;
+		definition ? source_units_get(hidden->scope.context->units, definition->file) : NULL;
 	FOR_EACH (const SourceMatch *, match, hidden->symbol->matches)
 		if (match->kind == MATCH_DECLARATION && (!unit || unit_has_file(unit, match->file)) &&
 		    !match->entity->is_template)
@@ -157,7 +157,7 @@ static const Entity *choose_extent(const Hidden *hidden, const SourceMatch *plac
 	    has_marked_member(hidden, place, class))
 		return place->entity;
 	bool member = (macro->on_members > 0 && macro->on_classes == 0) ||
-	              (facts_on_windows(hidden->scope.inquiry) && exports_all(hidden->scope.library) &&
+	              (facts_on_windows(hidden->scope.context) && exports_all(hidden->scope.library) &&
 	               macro->on_classes == 0);
 	return member != (variant == VARIANT_OTHER_EXTENT) ? place->entity : class;
 }
@@ -194,7 +194,7 @@ static bool insert_mark(CodeEdit *edit, const SourceMatch *place, const Entity *
 static void mark_place(const Hidden *hidden, const SourceMatch *place, const ExportMacro *macro,
                        Variant variant, Patch *patch)
 {
-	Inquiry *inquiry = hidden->scope.inquiry;
+	FixContext *context = hidden->scope.context;
 	const Entity *entity = choose_extent(hidden, place, macro, variant);
 	if (!insert_mark(patch->edit, place, entity, &macro->mark))
 		return;
@@ -202,15 +202,15 @@ static void mark_place(const Hidden *hidden, const SourceMatch *place, const Exp
 	if (include)
 		code_edit_include(patch->edit, place->file, place->outline, include);
 	g_autofree char *name = entity_qualified_name(entity);
-	report_add_line(inquiry->report, patch->names, "%s", name);
-	report_add_line(inquiry->report, patch->macros, "%s", macro->mark.text);
+	report_add_line(context->report, patch->names, "%s", name);
+	report_add_line(context->report, patch->macros, "%s", macro->mark.text);
 	array_add_once(patch->libraries, hidden->scope.library);
 	if (macro->seen_in)
-		report_add_line(inquiry->report, patch->evidence,
+		report_add_line(context->report, patch->evidence,
 		                "its neighbours in %s are exported with %s", macro->seen_in,
 		                macro->mark.text);
 	else
-		report_add_line(inquiry->report, patch->evidence, "%s defines the export macro %s",
+		report_add_line(context->report, patch->evidence, "%s defines the export macro %s",
 		                macro->header ? macro->header : "generate_export_header()",
 		                macro->mark.text);
 }
@@ -223,7 +223,7 @@ static void add_to_patch(const Hidden *hidden, Variant variant, Patch *patch)
 	/* Where only definitions carry the macro, so does this one. MSVC refuses such a mix. */
 	if (definition && definition->kind == MATCH_DEFINITION && !hidden->symbol->parsed->of_class &&
 	    g_strcmp0(macro->seen_in, definition->file) == 0 && !definition->entity->instantiation &&
-	    !class_of(first_place(hidden)->entity) && !facts_on_windows(hidden->scope.inquiry)) {
+	    !class_of(first_place(hidden)->entity) && !facts_on_windows(hidden->scope.context)) {
 		mark_place(hidden, definition, macro, variant, patch);
 		return;
 	}
@@ -246,7 +246,7 @@ static const SourceMatch *find_unseen_export(const Hidden *hidden)
 static void include_header(const Hidden *hidden, const SourceMatch *header, Patch *patch)
 {
 	const SourceMatch *definition = hidden->definition;
-	Report *report = hidden->scope.inquiry->report;
+	Report *report = hidden->scope.context->report;
 	g_autofree char *spelling =
 		code_include_spelling(definition->file, header->file, hidden->definer->target);
 	code_edit_include(patch->edit, definition->file, definition->outline, spelling);
@@ -259,28 +259,28 @@ static void include_header(const Hidden *hidden, const SourceMatch *header, Patc
 
 static const char *advise(const Hidden *hidden, const ExportMark *present)
 {
-	Inquiry *inquiry = hidden->scope.inquiry;
+	FixContext *context = hidden->scope.context;
 	const Target *library = hidden->scope.library;
 	if (library->imported)
 		return "The library is built elsewhere. Use a build of it that exports the symbol, or "
 			   "another of its interfaces.";
 	if (present->kind == MARK_HIDDEN)
-		return report_format(inquiry->report,
+		return report_format(context->report,
 		                     "It is hidden on purpose, with %s. Use a public interface, or decide "
 		                     "to export it.",
 		                     present->text);
 	if (present->kind == MARK_EXPORT)
-		return report_format(inquiry->report,
+		return report_format(context->report,
 		                     "It has %s already. Check that this exports while %s is compiled, and "
 		                     "that no version script or list of exports leaves the symbol out.",
 		                     present->text, library->name);
-	if (facts_on_windows(inquiry) && exports_all(library))
+	if (facts_on_windows(context) && exports_all(library))
 		return "WINDOWS_EXPORT_ALL_SYMBOLS does not cover data: its users must see "
 			   "__declspec(dllimport), so it needs an export macro.";
 	if (hidden->macros && hidden->macros->len > 0)
 		return "Mark it with the library's export macro.";
 	return report_format(
-		inquiry->report,
+		context->report,
 		"No export macro of %s was found. Make one with generate_export_header() "
 		"and mark the symbol, or add it to the library's version script or .def file.",
 		library->name);
@@ -288,13 +288,13 @@ static const char *advise(const Hidden *hidden, const ExportMark *present)
 
 static void take(Hidden *hidden, const ExportMark *present)
 {
-	Inquiry *inquiry = hidden->scope.inquiry;
+	FixContext *context = hidden->scope.context;
 	const char *library = hidden->scope.library->name;
-	const char *where = hidden->definition ? facts_place(inquiry, hidden->definition)
+	const char *where = hidden->definition ? facts_place(context, hidden->definition)
 	                                       : hidden->scope.library->artifact;
-	inquiry_account(inquiry, hidden->symbol, library, where);
-	inquiry_conclude(inquiry, REASON_NOT_EXPORTED,
-	                 report_format(inquiry->report, "%s defines `%s` but does not export it",
+	context_account(context, hidden->symbol, library, where);
+	context_conclude(context, REASON_NOT_EXPORTED,
+	                 report_format(context->report, "%s defines `%s` but does not export it",
 	                               library, hidden->symbol->parsed->qualified),
 	                 advise(hidden, present));
 }
@@ -309,8 +309,8 @@ static bool is_in_library(const Hidden *hidden)
 		return false;
 	/* A DLL does not show what it hides, and neither does a stripped library. But where a built one
 	 * lacks a definition that stands in an #if, that is the likelier reason. */
-	if (source->entity->conditional && !facts_on_windows(hidden->scope.inquiry) &&
-	    inquiry_binary(hidden->scope.inquiry, hidden->scope.library))
+	if (source->entity->conditional && !facts_on_windows(hidden->scope.context) &&
+	    context_binary(hidden->scope.context, hidden->scope.library))
 		return false;
 	return source->kind == MATCH_DEFINITION ||
 	       (source->kind == MATCH_CLASS && hidden->symbol->parsed->of_class);
@@ -320,7 +320,7 @@ static bool is_in_library(const Hidden *hidden)
 static bool is_surely_hidden(const Hidden *hidden, const ExportMark *present)
 {
 	const Definer *definer = hidden->definer;
-	bool windows = facts_on_windows(hidden->scope.inquiry);
+	bool windows = facts_on_windows(hidden->scope.context);
 	if (definer->hidden || present->kind == MARK_HIDDEN)
 		return true;
 	if (definer->in_binary && definer->target == hidden->scope.library)
@@ -356,12 +356,12 @@ static void examine(Hidden *hidden, Patch *patches)
 	}
 }
 
-static void propose(Inquiry *inquiry, Patch *patch)
+static void propose(FixContext *context, Patch *patch)
 {
 	g_autofree char *macros = strings_enumerate(patch->macros, 3);
 	g_autofree char *summary =
-		g_strdup_printf("export %s with %s", facts_list(inquiry, patch->names), macros);
-	Candidate *candidate = code_edit_propose(patch->edit, inquiry, summary);
+		g_strdup_printf("export %s with %s", facts_list(context, patch->names), macros);
+	Candidate *candidate = code_edit_propose(patch->edit, context, summary);
 	if (candidate) {
 		g_ptr_array_extend(candidate->fix->evidence, patch->evidence, NULL, NULL);
 		FOR_EACH (const Target *, library, patch->libraries)
@@ -374,15 +374,15 @@ static void propose(Inquiry *inquiry, Patch *patch)
 	g_ptr_array_unref(patch->libraries);
 }
 
-void fix_export(Inquiry *inquiry)
+void fix_export(FixContext *context)
 {
 	Patch patches[VARIANTS];
 	for (Variant variant = 0; variant < VARIANTS; variant++)
 		patches[variant] = (Patch){ code_edit_new(), g_ptr_array_new(), g_ptr_array_new(),
 			                        g_ptr_array_new(), g_ptr_array_new() };
-	FOR_EACH (Missing *, symbol, inquiry->missing) {
+	FOR_EACH (Missing *, symbol, context->missing) {
 		FOR_EACH (const Definer *, definer, symbol->definers) {
-			Hidden hidden = { { inquiry, find_carrier(inquiry, definer->target) },
+			Hidden hidden = { { context, find_carrier(context, definer->target) },
 				              symbol,
 				              definer,
 				              .definition = definer->source };
@@ -391,5 +391,5 @@ void fix_export(Inquiry *inquiry)
 		}
 	}
 	for (Variant variant = 0; variant < VARIANTS; variant++)
-		propose(inquiry, patches + variant);
+		propose(context, patches + variant);
 }

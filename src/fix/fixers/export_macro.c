@@ -44,7 +44,7 @@ static char *with_target_name(const char *text, const char *name)
 
 static ExportMacro read_generate_call(const ExportScope *scope, const CmakeCommand *command)
 {
-	Report *report = scope->inquiry->report;
+	Report *report = scope->context->report;
 	const char *target = scope->library->name, *prefix = keyword_value(command, "PREFIX_NAME");
 	const char *given_base = keyword_value(command, "BASE_NAME");
 	const char *given_name = keyword_value(command, "EXPORT_MACRO_NAME");
@@ -67,7 +67,7 @@ static ExportMacro read_generate_call(const ExportScope *scope, const CmakeComma
 static ExportMacro find_generated(const ExportScope *scope)
 {
 	for (const Call *call = scope->library->call; call; call = call->caller) {
-		g_autoptr(GBytes) text = tree_read(scope->inquiry->bench->tree, call->file);
+		g_autoptr(GBytes) text = tree_read(scope->context->view->tree, call->file);
 		g_autoptr(CmakeFile) file = text ? cmake_parse(text) : NULL;
 		for (unsigned at = 0; file && at < file->command_count; at++) {
 			const CmakeCommand *command = file->commands + at;
@@ -127,7 +127,7 @@ ExportMark export_mark_read(const ExportScope *scope, const char *file, const En
 		if (!attribute && (token->kind != TOKEN_WORD || token_is_specifier(token) ||
 		                   token_is_builtin_type(token)))
 			continue;
-		const SourceUnit *unit = source_units_get(scope->inquiry->units, file);
+		const SourceUnit *unit = source_units_get(scope->context->units, file);
 		bool called = !attribute && after < end && token_mark(after) == '(';
 		bool wraps = called && tokens_skip_group(after, end) == end &&
 		             entity->kind != ENTITY_CLASS && !has_type_word(first, token);
@@ -139,7 +139,7 @@ ExportMark export_mark_read(const ExportScope *scope, const char *file, const En
 		if (kind)
 			return (ExportMark){
 				.kind = kind,
-				.text = report_keep(scope->inquiry->report, text),
+				.text = report_keep(scope->context->report, text),
 				.wraps_type = wraps,
 				.after_type = entity->kind != ENTITY_CLASS && has_type_word(first, token),
 				.after_keyword = token > first && token_among(token - 1, " static extern virtual "),
@@ -161,14 +161,14 @@ static const char *defining_file(const ExportScope *scope, const char *user, con
 {
 	g_autofree char *name = g_strndup(text, strcspn(text, "("));
 	const GPtrArray *definitions =
-		g_hash_table_lookup(source_units_get(scope->inquiry->units, user)->macros, name);
+		g_hash_table_lookup(source_units_get(scope->context->units, user)->macros, name);
 	return definitions ? ((const Macro *)definitions->pdata[0])->file : NULL;
 }
 
 static void count_uses(const ExportScope *scope, const char *file, const Entity *like,
                        GArray *macros)
 {
-	const Outline *outline = file ? source_index_outline(scope->inquiry->sources, file) : NULL;
+	const Outline *outline = file ? source_index_outline(scope->context->sources, file) : NULL;
 	if (!outline)
 		return;
 	FOR_EACH (const Entity *, entity, outline->entities) {
@@ -193,11 +193,11 @@ static void count_uses(const ExportScope *scope, const char *file, const Entity 
 static const char *own_header(const ExportScope *scope, const char *source)
 {
 	g_autofree char *stem = path_stem(source);
-	g_autoptr(GPtrArray) includes = source_includes(scope->inquiry->bench->tree, source);
+	g_autoptr(GPtrArray) includes = source_includes(scope->context->view->tree, source);
 	FOR_EACH (const char *, include, includes) {
 		g_autofree char *other = path_stem(include);
 		if (g_str_equal(stem, other))
-			return source_units_resolve(scope->inquiry->units, source, include);
+			return source_units_resolve(scope->context->units, source, include);
 	}
 	return NULL;
 }
@@ -218,7 +218,7 @@ static void count_in_library(const ExportScope *scope, const Entity *like, GArra
 /* Whether a file's macros switch on what the build defines for this library alone. */
 static bool is_made_for(const ExportScope *scope, const char *header)
 {
-	g_autoptr(GBytes) bytes = tree_read(scope->inquiry->bench->tree, header);
+	g_autoptr(GBytes) bytes = tree_read(scope->context->view->tree, header);
 	const char *text = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
 	const char *symbol = target_property(scope->library, "DEFINE_SYMBOL");
 	g_autofree char *usual = g_strconcat(scope->library->name, "_EXPORTS", NULL);
@@ -244,7 +244,7 @@ static bool is_part_of_another(const GPtrArray *all, const Macro *macro)
 /* The export macros that `file` can see, though nothing may use them yet. */
 static void add_defined(const ExportScope *scope, const char *file, GArray *macros)
 {
-	const SourceUnit *unit = source_units_get(scope->inquiry->units, file);
+	const SourceUnit *unit = source_units_get(scope->context->units, file);
 	g_autoptr(GPtrArray) all = g_ptr_array_new();
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autoptr(GList) keys = g_hash_table_get_keys(unit->macros);
@@ -267,7 +267,7 @@ static void add_defined(const ExportScope *scope, const char *file, GArray *macr
 
 static void add_defined_nearby(const ExportScope *scope, const char *header, GArray *macros)
 {
-	const SourceTree *tree = scope->inquiry->bench->tree;
+	const SourceTree *tree = scope->context->view->tree;
 	const GPtrArray *files = tree_files(tree);
 	g_autofree char *prefix = g_strndup(header, path_name(header) - header);
 	guint searched = 0;
@@ -317,7 +317,7 @@ GArray *export_macros_find(const ExportScope *scope, const SourceMatch *place,
 static char *copy_include(const ExportScope *scope, const ExportMacro *macro, const char *file,
                           const char *reader)
 {
-	g_autoptr(GBytes) bytes = tree_read(scope->inquiry->bench->tree, file);
+	g_autoptr(GBytes) bytes = tree_read(scope->context->view->tree, file);
 	if (!bytes)
 		return NULL;
 	g_autofree char *folder = path_folder(file), *reader_folder = path_folder(reader);
@@ -326,7 +326,7 @@ static char *copy_include(const ExportScope *scope, const ExportMacro *macro, co
 		g_autofree char *header = directive_header(directive);
 		if (!header)
 			continue;
-		const char *resolved = source_units_resolve(scope->inquiry->units, file, header);
+		const char *resolved = source_units_resolve(scope->context->units, file, header);
 		const char *quoted = strpbrk(directive, "<\"");
 		g_autofree char *beside = g_build_filename(folder, header, NULL);
 		bool portable = g_str_equal(folder, reader_folder) ||
@@ -342,7 +342,7 @@ static char *copy_include(const ExportScope *scope, const ExportMacro *macro, co
 
 char *export_macro_include(const ExportScope *scope, const ExportMacro *macro, const char *file)
 {
-	const SourceUnit *unit = source_units_get(scope->inquiry->units, file);
+	const SourceUnit *unit = source_units_get(scope->context->units, file);
 	if (g_strcmp0(macro->seen_in, file) == 0 ||
 	    (macro->header && unit_has_file(unit, macro->header)))
 		return NULL;
@@ -353,7 +353,7 @@ char *export_macro_include(const ExportScope *scope, const ExportMacro *macro, c
 	}
 	if (macro->seen_in) {
 		FOR_EACH (const char *, example,
-		          source_units_get(scope->inquiry->units, macro->seen_in)->files) {
+		          source_units_get(scope->context->units, macro->seen_in)->files) {
 			char *copy = copy_include(scope, macro, example, file);
 			if (copy)
 				return copy;

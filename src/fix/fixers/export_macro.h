@@ -5,7 +5,7 @@
 #include "fix/context.h"
 
 typedef struct {
-	Inquiry *inquiry;
+	FixContext *context;
 	const Target *library;
 } ExportScope;
 

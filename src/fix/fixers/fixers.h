@@ -4,19 +4,19 @@
 #include "fix/context.h"
 
 /* For undefined symbols. */
-void fix_device_code(Inquiry *inquiry); /* no-device-code */
-void fix_linkage(Inquiry *inquiry);     /* linkage-mismatch: a C header without extern "C" */
-void fix_export(Inquiry *inquiry);      /* not-exported */
-void fix_mismatch(Inquiry *inquiry);    /* abi-mismatch, signature-mismatch */
-void fix_link_order(Inquiry *inquiry);  /* link-order, among libraries from outside */
-void fix_option(Inquiry *inquiry);      /* option-disabled */
-void fix_dependency(Inquiry *inquiry);  /* missing-dependency, link-order */
-void fix_source(Inquiry *inquiry);      /* missing-source */
-void fix_never_defined(Inquiry *inquiry);
+void fix_device_code(FixContext *context);    /* no-device-code */
+void fix_linkage(FixContext *context);        /* linkage-mismatch: a C header without extern "C" */
+void fix_export(FixContext *context);         /* not-exported */
+void fix_mismatch(FixContext *context);       /* abi-mismatch, signature-mismatch */
+void fix_link_order(FixContext *context);     /* link-order, among libraries from outside */
+void fix_option(FixContext *context);         /* option-disabled */
+void fix_dependency(FixContext *context);     /* missing-dependency, link-order */
+void fix_missing_source(FixContext *context); /* missing-source */
+void fix_never_defined(FixContext *context);
 
 /* For other kinds of cause. */
-void fix_header(Inquiry *inquiry);
-void fix_empty_dll(Inquiry *inquiry); /* not-exported, when an import library is not found */
-void fix_duplicate(Inquiry *inquiry);
+void fix_missing_header(FixContext *context);
+void fix_empty_dll(FixContext *context); /* not-exported, when an import library is not found */
+void fix_duplicate(FixContext *context);
 /* Also gets plain compile errors, since only the source shows some of them to be vexing parses. */
-void fix_vexing_parse(Inquiry *inquiry);
+void fix_vexing_parse(FixContext *context);

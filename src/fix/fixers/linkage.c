@@ -1,14 +1,14 @@
 /* One side of a call has C linkage and the other C++ linkage, so they mean two symbols. */
 #include "base/files.h"
 #include "fix/code_edit.h"
-#include "fix/locate/code_facts.h"
 #include "fix/fixers/fixers.h"
+#include "fix/locate/code_facts.h"
 #include "symbols/binary.h"
 
 #define EXTERN_C "extern\"C\""
 
 typedef struct {
-	Inquiry *inquiry;
+	FixContext *context;
 	CodeEdit *edit;
 	GPtrArray *files;    /* of const char *: those that it edits */
 	GPtrArray *targets;  /* of Target: on either side */
@@ -17,7 +17,7 @@ typedef struct {
 
 static bool says_c(Plan *plan, const char *file, const Entity *entity)
 {
-	const SourceUnit *unit = source_units_get(plan->inquiry->units, file);
+	const SourceUnit *unit = source_units_get(plan->context->units, file);
 	return entity->c_linkage || entity->macro_linked || source_is_c(file) ||
 	       unit_specifiers_have(unit, entity, EXTERN_C);
 }
@@ -25,7 +25,7 @@ static bool says_c(Plan *plan, const char *file, const Entity *entity)
 /* A definition takes its linkage from a declaration that it sees. */
 static bool is_defined_as_c(Plan *plan, const Missing *symbol, const SourceMatch *definition)
 {
-	const SourceUnit *unit = source_units_get(plan->inquiry->units, definition->file);
+	const SourceUnit *unit = source_units_get(plan->context->units, definition->file);
 	FOR_EACH (const SourceMatch *, match, symbol->matches)
 		if ((match == definition ||
 		     (match->kind == MATCH_DECLARATION && unit_has_file(unit, match->file))) &&
@@ -165,7 +165,7 @@ static void guard_header(Plan *plan, const SourceMatch *declaration)
 	const char *above = before - MIN(before - outline->text, 3);
 	bool airy = g_strstr_len(above, before - above, "\n\n") ||
 	            g_strstr_len(above, before - above, "\n\r\n");
-	const SourceUnit *unit = source_units_get(plan->inquiry->units, declaration->file);
+	const SourceUnit *unit = source_units_get(plan->context->units, declaration->file);
 	const char *opener = find_opener(unit), *gap = airy ? "\n" : "";
 	g_autofree char *opening = g_strconcat(
 		opener ? opener : "#ifdef __cplusplus\nextern \"C\" {\n#endif", "\n", gap, NULL);
@@ -193,7 +193,7 @@ static void give_c_linkage(Plan *plan, const SourceMatch *match)
 /* A header from outside the tree can only be wrapped where it is included. */
 static void wrap_includes(Plan *plan, const char *file, const KnownLibrary *library)
 {
-	const Outline *outline = source_index_outline(plan->inquiry->sources, file);
+	const Outline *outline = source_index_outline(plan->context->sources, file);
 	if (!outline)
 		return;
 	Lexer lexer;
@@ -206,7 +206,7 @@ static void wrap_includes(Plan *plan, const char *file, const KnownLibrary *libr
 		g_autofree char *header = line ? directive_header(g_strchug(line + 1)) : NULL;
 		bool wanted =
 			header && lexer.braces == 0 &&
-			known_library_for_header(header, plan->inquiry->bench->project->system) == library;
+			known_library_for_header(header, plan->context->view->project->system) == library;
 		if (wanted && !after)
 			code_edit_insert(plan->edit, file, outline, token.start, "extern \"C\" {\n");
 		else if (!wanted && after)
@@ -220,16 +220,16 @@ static void wrap_includes(Plan *plan, const char *file, const KnownLibrary *libr
 static void take(Plan *plan, Missing *symbol, const char *provider, const char *where,
                  bool c_defined)
 {
-	Inquiry *inquiry = plan->inquiry;
-	Report *report = inquiry->report;
+	FixContext *context = plan->context;
+	Report *report = context->report;
 	const char *name = symbol->parsed->leaf;
-	inquiry_account(inquiry, symbol, provider, where);
+	context_account(context, symbol, provider, where);
 	g_ptr_array_extend(plan->targets, symbol->users, NULL, NULL);
 	report_add_line(report, plan->evidence,
 	                "the caller asks for the %s symbol `%s`, and %s has the %s one",
 	                c_defined ? "C++" : "C", symbol->name, where, c_defined ? "C" : "C++");
-	inquiry_conclude(
-		inquiry, REASON_LINKAGE_MISMATCH,
+	context_conclude(
+		context, REASON_LINKAGE_MISMATCH,
 		report_format(report, "`%s` is defined with %s linkage and used with %s linkage", name,
 	                  c_defined ? "C" : "C++", c_defined ? "C++" : "C"),
 		c_defined
@@ -240,20 +240,20 @@ static void take(Plan *plan, Missing *symbol, const char *provider, const char *
 
 static const char *owner_name(Plan *plan, const SourceMatch *definition)
 {
-	const Target *linked = facts_linked_owner(plan->inquiry, definition->file);
-	const GPtrArray *owners = inquiry_owners(plan->inquiry, definition->file);
+	const Target *linked = facts_linked_owner(plan->context, definition->file);
+	const GPtrArray *owners = context_owners(plan->context, definition->file);
 	const Target *owner = linked ? linked : owners->len > 0 ? owners->pdata[0] : NULL;
 	if (owner)
 		g_ptr_array_add(plan->targets, (Target *)owner);
 	return owner ? owner->name : definition->file;
 }
 
-static const Target *linked_binary_with(Inquiry *inquiry, const char *c_name)
+static const Target *linked_binary_with(FixContext *context, const char *c_name)
 {
-	FOR_EACH (const Target *, target, inquiry->bench->project->targets) {
+	FOR_EACH (const Target *, target, context->view->project->targets) {
 		Binary *binary =
-			target->artifact && target_is_library(target) && facts_in_link(inquiry, target)
-				? inquiry_binary(inquiry, target)
+			target->artifact && target_is_library(target) && facts_in_link(context, target)
+				? context_binary(context, target)
 				: NULL;
 		const BinarySymbol *found = binary ? binary_find_definition(binary, c_name) : NULL;
 		if (found && g_str_equal(found->name, c_name))
@@ -275,7 +275,7 @@ static const SourceMatch *only_definition(Plan *plan, const Missing *symbol, boo
 			return NULL;
 		if (!found_linked) {
 			found = match;
-			found_linked = facts_linked_owner(plan->inquiry, match->file) != NULL;
+			found_linked = facts_linked_owner(plan->context, match->file) != NULL;
 		}
 	}
 	return found;
@@ -289,7 +289,7 @@ static guint mend_declarations(Plan *plan, const Missing *symbol, const SourceUn
 		    says_c(plan, match->file, match->entity))
 			continue;
 		if (seen_by ? unit_has_file(seen_by, match->file)
-		            : missing_users_see(plan->inquiry, symbol, match->file)) {
+		            : missing_users_see(plan->context, symbol, match->file)) {
 			give_c_linkage(plan, match);
 			count++;
 		}
@@ -299,23 +299,23 @@ static guint mend_declarations(Plan *plan, const Missing *symbol, const SourceUn
 
 static void examine_cxx_use(Plan *plan, Missing *symbol)
 {
-	Inquiry *inquiry = plan->inquiry;
+	FixContext *context = plan->context;
 	const char *leaf = symbol->parsed->leaf;
 	const SourceMatch *definition = only_definition(plan, symbol, true);
 	if (definition) {
 		mend_declarations(plan, symbol, NULL);
-		take(plan, symbol, owner_name(plan, definition), facts_place(inquiry, definition), true);
+		take(plan, symbol, owner_name(plan, definition), facts_place(context, definition), true);
 		return;
 	}
 	if (missing_match(symbol, MATCH_DEFINITION) || missing_match(symbol, MATCH_OTHER_SIGNATURE))
 		return;
-	const Target *library = linked_binary_with(inquiry, leaf);
-	const KnownLibrary *known = known_library_for_symbol(leaf, inquiry->bench->project->system);
+	const Target *library = linked_binary_with(context, leaf);
+	const KnownLibrary *known = known_library_for_symbol(leaf, context->view->project->system);
 
 	if (library || (known && !missing_match(symbol, MATCH_DECLARATION))) {
 		if (!mend_declarations(plan, symbol, NULL) && known)
 			FOR_EACH (const char *, user, symbol->user_files)
-				FOR_EACH (const char *, file, source_units_get(plan->inquiry->units, user)->files)
+				FOR_EACH (const char *, file, source_units_get(plan->context->units, user)->files)
 					wrap_includes(plan, file, known);
 		if (library)
 			take(plan, symbol, library->name, path_name(library->artifact), true);
@@ -327,17 +327,17 @@ static void examine_cxx_use(Plan *plan, Missing *symbol)
 static void examine_c_use(Plan *plan, Missing *symbol)
 {
 	const SourceMatch *definition = only_definition(plan, symbol, false);
-	const Target *owner = definition ? facts_linked_owner(plan->inquiry, definition->file) : NULL;
+	const Target *owner = definition ? facts_linked_owner(plan->context, definition->file) : NULL;
 	if (!owner || symbol->known || g_str_equal(definition->entity->leaf, "main") ||
-	    (definition->entity->kind == ENTITY_DATA && !facts_on_windows(plan->inquiry)))
+	    (definition->entity->kind == ENTITY_DATA && !facts_on_windows(plan->context)))
 		return;
-	const SourceUnit *unit = source_units_get(plan->inquiry->units, definition->file);
+	const SourceUnit *unit = source_units_get(plan->context->units, definition->file);
 	if (!mend_declarations(plan, symbol, unit)) {
 		const SourceMatch *header = NULL;
 		FOR_EACH (const SourceMatch *, match, symbol->matches)
 			if (!header && match->kind == MATCH_DECLARATION && source_is_header(match->file) &&
 			    says_c(plan, match->file, match->entity) &&
-			    missing_users_see(plan->inquiry, symbol, match->file))
+			    missing_users_see(plan->context, symbol, match->file))
 				header = match;
 		if (header) {
 			g_autofree char *spelling =
@@ -348,7 +348,7 @@ static void examine_c_use(Plan *plan, Missing *symbol)
 			give_c_linkage(plan, definition);
 		}
 	}
-	take(plan, symbol, owner_name(plan, definition), facts_place(plan->inquiry, definition), false);
+	take(plan, symbol, owner_name(plan, definition), facts_place(plan->context, definition), false);
 }
 
 /* Only MSVC mangles the name of a global variable, and prints it with its type. */
@@ -358,14 +358,14 @@ static bool is_mangled(const Missing *symbol)
 	       (symbol->mangled && strchr(symbol->mangled, '?'));
 }
 
-void fix_linkage(Inquiry *inquiry)
+void fix_linkage(FixContext *context)
 {
 	g_autoptr(CodeEdit) edit = code_edit_new();
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 	g_autoptr(GPtrArray) targets = g_ptr_array_new();
 	g_autoptr(GPtrArray) evidence = g_ptr_array_new();
-	Plan plan = { inquiry, edit, files, targets, evidence };
-	FOR_EACH (Missing *, symbol, inquiry->missing) {
+	Plan plan = { context, edit, files, targets, evidence };
+	FOR_EACH (Missing *, symbol, context->missing) {
 		const SymbolName *name = symbol->parsed;
 		if (symbol->accounted || *name->scope || name->of_class || missing_is_built(symbol))
 			continue;
@@ -376,8 +376,8 @@ void fix_linkage(Inquiry *inquiry)
 	}
 	g_autofree char *list = strings_enumerate(files, 3);
 	g_autofree char *summary = g_strdup_printf("declare C linkage in %s", list);
-	Candidate *candidate = code_edit_propose(edit, inquiry, summary);
-	g_ptr_array_extend(candidate ? candidate->fix->evidence : inquiry->cause->evidence, evidence,
+	Candidate *candidate = code_edit_propose(edit, context, summary);
+	g_ptr_array_extend(candidate ? candidate->fix->evidence : context->cause->evidence, evidence,
 	                   NULL, NULL);
 	for (guint at = 0; candidate && at < targets->len; at++)
 		candidate_touch(candidate, targets->pdata[at]);

@@ -1,8 +1,8 @@
 /* A linked target defines almost the symbol that is asked for: with other parameters, in another
  * scope, or for another ABI. Which side is right is the maintainer's choice. */
 #include "base/files.h"
-#include "fix/locate/code_facts.h"
 #include "fix/fixers/fixers.h"
+#include "fix/locate/code_facts.h"
 #include "project/graph.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
@@ -76,34 +76,34 @@ static SymbolName *name_of(const Entity *entity)
 	return symbol_name_parse(symbol);
 }
 
-static bool near_in_source(Inquiry *inquiry, const Missing *symbol, const SourceMatch *match,
+static bool near_in_source(FixContext *context, const Missing *symbol, const SourceMatch *match,
                            Near *near)
 {
 	const Target *owner =
-		match->local || match->is_inline ? NULL : facts_linked_owner(inquiry, match->file);
+		match->local || match->is_inline ? NULL : facts_linked_owner(context, match->file);
 	g_autoptr(SymbolName) found = owner ? name_of(match->entity) : NULL;
 	if (!found || is_declared_too(symbol, found))
 		return false;
 	*near = (Near){
 		owner,
-		report_format(inquiry->report, "%s%s", found->qualified,
+		report_format(context->report, "%s%s", found->qualified,
 		              found->parameters ? found->parameters : ""),
-		facts_place(inquiry, match),
+		facts_place(context, match),
 		.difference = describe_difference(symbol->parsed, found),
 	};
 	return true;
 }
 
-static bool find_other_signature(Inquiry *inquiry, const Missing *symbol, Near *near)
+static bool find_other_signature(FixContext *context, const Missing *symbol, Near *near)
 {
 	FOR_EACH (const SourceMatch *, match, symbol->matches)
-		if (match->kind == MATCH_OTHER_SIGNATURE && near_in_source(inquiry, symbol, match, near))
+		if (match->kind == MATCH_OTHER_SIGNATURE && near_in_source(context, symbol, match, near))
 			return true;
 	return false;
 }
 
 /* A C name has no parameters, so only its declaration shows that C++ defined an overload of it. */
-static bool find_overload_of_c_name(Inquiry *inquiry, const Missing *symbol, Near *near)
+static bool find_overload_of_c_name(FixContext *context, const Missing *symbol, Near *near)
 {
 	const SourceMatch *declaration = missing_match(symbol, MATCH_DECLARATION);
 	const SourceMatch *definition = missing_match(symbol, MATCH_DEFINITION);
@@ -114,30 +114,30 @@ static bool find_overload_of_c_name(Inquiry *inquiry, const Missing *symbol, Nea
 	g_autoptr(SymbolName) defined = name_of(definition->entity);
 	if (signature_compare(definition->entity, declared, NULL) != LIKENESS_DIFFERENT ||
 	    signature_compare(declaration->entity, defined, NULL) != LIKENESS_DIFFERENT ||
-	    !near_in_source(inquiry, symbol, definition, near))
+	    !near_in_source(context, symbol, definition, near))
 		return false;
-	near->wanted = report_keep(inquiry->report, declaration->signature);
+	near->wanted = report_keep(context->report, declaration->signature);
 	near->difference = describe_difference(declared, defined);
 	return true;
 }
 
 /* A definition that lacks its namespace or its class, in a file that was meant to have it. */
-static bool find_other_scope(Inquiry *inquiry, const Missing *symbol, Near *near)
+static bool find_other_scope(FixContext *context, const Missing *symbol, Near *near)
 {
 	const SourceMatch *declaration = missing_match(symbol, MATCH_DECLARATION);
-	g_autoptr(GPtrArray) matches = source_index_find_elsewhere(inquiry->sources, symbol->parsed);
+	g_autoptr(GPtrArray) matches = source_index_find_elsewhere(context->sources, symbol->parsed);
 	FOR_EACH (const SourceMatch *, match, matches) {
 		if (match->kind != MATCH_DEFINITION || match->entity->kind != declaration->entity->kind ||
-		    !facts_linked_owner(inquiry, match->file))
+		    !facts_linked_owner(context, match->file))
 			continue;
 		bool has_own_header = false;
 		FOR_EACH (const SourceMatch *, other, matches)
 			has_own_header |= other->kind == MATCH_DECLARATION && source_is_header(other->file) &&
 			                  g_str_equal(other->entity->scope, match->entity->scope);
 		bool meant =
-			unit_has_file(source_units_get(inquiry->units, match->file), declaration->file);
+			unit_has_file(source_units_get(context->units, match->file), declaration->file);
 		if ((meant || !has_own_header || !source_is_header(declaration->file)) &&
-		    near_in_source(inquiry, symbol, match, near))
+		    near_in_source(context, symbol, match, near))
 			return true;
 	}
 	return false;
@@ -227,12 +227,12 @@ static GPtrArray *readable_namesakes(const Binary *binary, const SymbolName *nam
 }
 
 /* An ABI's twin is better than an overload. */
-static bool find_in_binaries(Inquiry *inquiry, const Missing *symbol, Near *best)
+static bool find_in_binaries(FixContext *context, const Missing *symbol, Near *best)
 {
-	FOR_EACH (const Target *, target, inquiry->bench->project->targets) {
+	FOR_EACH (const Target *, target, context->view->project->targets) {
 		bool linked =
-			target->artifact && target_is_library(target) && facts_in_link(inquiry, target);
-		Binary *binary = linked ? inquiry_binary(inquiry, target) : NULL;
+			target->artifact && target_is_library(target) && facts_in_link(context, target);
+		Binary *binary = linked ? context_binary(context, target) : NULL;
 		if (!binary)
 			continue;
 		g_autoptr(GPtrArray) names = readable_namesakes(binary, symbol->parsed);
@@ -242,7 +242,7 @@ static bool find_in_binaries(Inquiry *inquiry, const Missing *symbol, Near *best
 				continue;
 			*best = near;
 			best->target = target;
-			best->signature = report_keep(inquiry->report, name);
+			best->signature = report_keep(context->report, name);
 			best->where = path_name(target->artifact);
 			if (near.abi_advice)
 				return true;
@@ -261,32 +261,32 @@ static bool defines_old_abi(const Target *target, bool passed_on)
 	return false;
 }
 
-static bool builds_with_old_abi(const Inquiry *inquiry, const Target *target)
+static bool builds_with_old_abi(const FixContext *context, const Target *target)
 {
-	g_autoptr(GPtrArray) libraries = graph_declared(inquiry->bench->project, target);
+	g_autoptr(GPtrArray) libraries = graph_declared(context->view->project, target);
 	FOR_EACH (const Target *, library, libraries)
 		if (defines_old_abi(library, true))
 			return true;
 	return defines_old_abi(target, false);
 }
 
-static bool find_abi_in_model(Inquiry *inquiry, const Missing *symbol, Near *near)
+static bool find_abi_in_model(FixContext *context, const Missing *symbol, Near *near)
 {
-	const GPtrArray *users = symbol->users->len ? symbol->users : inquiry->failed;
+	const GPtrArray *users = symbol->users->len ? symbol->users : context->failed;
 	FOR_EACH (const Definer *, definer, symbol->definers) {
 		const SourceMatch *source = definer->source;
 		if (!source || source->kind != MATCH_DEFINITION || users->len == 0 ||
-		    !facts_in_link(inquiry, definer->target) ||
+		    !facts_in_link(context, definer->target) ||
 		    (!strstr(symbol->name, "cxx11") && !mentions_string(source)))
 			continue;
-		bool old = builds_with_old_abi(inquiry, definer->target);
-		if (old == builds_with_old_abi(inquiry, users->pdata[0]))
+		bool old = builds_with_old_abi(context, definer->target);
+		if (old == builds_with_old_abi(context, users->pdata[0]))
 			continue;
 		*near = (Near){
 			definer->target,
-			report_format(inquiry->report, "%s, built %s " STRING_ABI "=0", source->signature,
+			report_format(context->report, "%s, built %s " STRING_ABI "=0", source->signature,
 			              old ? "with" : "without"),
-			facts_place(inquiry, source),
+			facts_place(context, source),
 			abi_marks[MARK_STRING_ABI].difference,
 			.abi_advice = abi_marks[MARK_STRING_ABI].advice,
 		};
@@ -295,26 +295,26 @@ static bool find_abi_in_model(Inquiry *inquiry, const Missing *symbol, Near *nea
 	return false;
 }
 
-static void take(Inquiry *inquiry, Missing *symbol, const Near *near)
+static void take(FixContext *context, Missing *symbol, const Near *near)
 {
-	Report *report = inquiry->report;
+	Report *report = context->report;
 	const char *name = symbol->parsed->qualified, *target = near->target->name;
 	const SourceMatch *declaration = missing_match(symbol, MATCH_DECLARATION);
 	const char *wanted = near->wanted ? near->wanted : symbol->name;
-	inquiry_account(inquiry, symbol, target, near->where);
-	report_add_line(report, inquiry->cause->evidence, "wanted:  %s%s", wanted,
-	                declaration ? report_format(report, "  (%s)", facts_place(inquiry, declaration))
+	context_account(context, symbol, target, near->where);
+	report_add_line(report, context->cause->evidence, "wanted:  %s%s", wanted,
+	                declaration ? report_format(report, "  (%s)", facts_place(context, declaration))
 	                            : "");
-	report_add_line(report, inquiry->cause->evidence, "defined: %s  (%s)", near->signature,
+	report_add_line(report, context->cause->evidence, "defined: %s  (%s)", near->signature,
 	                near->where);
 	if (near->abi_advice)
-		inquiry_conclude(
-			inquiry, REASON_ABI_MISMATCH,
+		context_conclude(
+			context, REASON_ABI_MISMATCH,
 			report_format(report, "%s defines `%s` for another ABI", target, name),
 			report_format(report, "The two differ in %s. %s", near->difference, near->abi_advice));
 	else
-		inquiry_conclude(
-			inquiry, REASON_SIGNATURE_MISMATCH,
+		context_conclude(
+			context, REASON_SIGNATURE_MISMATCH,
 			report_format(report, "%s defines `%s` with another signature", target, name),
 			report_format(report,
 		                  "`%s` is wanted and `%s` is defined: they differ in %s. Make "
@@ -323,48 +323,48 @@ static void take(Inquiry *inquiry, Missing *symbol, const Near *near)
 }
 
 /* Whether the very symbol may yet come from a file that is not linked, or not compiled. */
-static bool may_be_elsewhere(const Inquiry *inquiry, const Missing *symbol)
+static bool may_be_elsewhere(const FixContext *context, const Missing *symbol)
 {
 	FOR_EACH (const SourceMatch *, match, symbol->matches)
 		if (match->kind == MATCH_DEFINITION && !match->local &&
-		    !facts_linked_owner(inquiry, match->file))
+		    !facts_linked_owner(context, match->file))
 			return true;
 	return symbol->known != NULL;
 }
 
-static bool find_near(Inquiry *inquiry, const Missing *symbol, bool read_binaries, Near *near)
+static bool find_near(FixContext *context, const Missing *symbol, bool read_binaries, Near *near)
 {
 	Near built = { 0 };
-	bool in_binary = read_binaries && find_in_binaries(inquiry, symbol, &built);
+	bool in_binary = read_binaries && find_in_binaries(context, symbol, &built);
 	if (built.abi_advice) {
 		*near = built;
 		return true;
 	}
-	if (find_abi_in_model(inquiry, symbol, near) || find_overload_of_c_name(inquiry, symbol, near))
+	if (find_abi_in_model(context, symbol, near) || find_overload_of_c_name(context, symbol, near))
 		return true;
-	if (may_be_elsewhere(inquiry, symbol))
+	if (may_be_elsewhere(context, symbol))
 		return false;
 	const SourceMatch *definition = missing_match(symbol, MATCH_DEFINITION);
 	/* If nothing declares what the log asks for, the log may be of other sources than these. */
 	bool declared = missing_match(symbol, MATCH_DECLARATION) != NULL;
-	if (!definition && (declared || inquiry->missing->len == 1) &&
-	    find_other_signature(inquiry, symbol, near))
+	if (!definition && (declared || context->missing->len == 1) &&
+	    find_other_signature(context, symbol, near))
 		return true;
 	if (in_binary &&
 	    !(definition && definition->exact && g_str_equal(built.difference, "the parameters"))) {
 		*near = built;
 		return true;
 	}
-	return !definition && declared && find_other_scope(inquiry, symbol, near);
+	return !definition && declared && find_other_scope(context, symbol, near);
 }
 
-void fix_mismatch(Inquiry *inquiry)
+void fix_mismatch(FixContext *context)
 {
 	guint searches = 0;
-	FOR_EACH (Missing *, symbol, inquiry->missing) {
+	FOR_EACH (Missing *, symbol, context->missing) {
 		Near near;
 		if (!symbol->accounted && !symbol->parsed->of_class && !missing_is_built(symbol) &&
-		    find_near(inquiry, symbol, searches++ < MAX_BINARY_SEARCHES, &near))
-			take(inquiry, symbol, &near);
+		    find_near(context, symbol, searches++ < MAX_BINARY_SEARCHES, &near))
+			take(context, symbol, &near);
 	}
 }

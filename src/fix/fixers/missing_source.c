@@ -1,10 +1,10 @@
 /* The definition is in a file that no library compiles: add it beside its neighbours. */
 #include "base/files.h"
+#include "cmake/edit/sources.h"
+#include "cmake/edit/verify.h"
 #include "fix/choose/score.h"
 #include "fix/fixers/fixers.h"
 #include "fix/locate/header_owners.h"
-#include "cmake/edit/verify.h"
-#include "cmake/edit/sources.h"
 
 #define MAX_HOMES 3
 
@@ -52,13 +52,13 @@ static const char *const processors[] = { "x86|x64|amd64|i386|sse[0-9]*|avx[0-9]
 
 /* Above 0 for a file of the processor that the user's other sources are for, or else of the
  * commonest; below 0 for another's. */
-static int processor_fit(const Inquiry *inquiry, const char *path)
+static int processor_fit(const FixContext *context, const char *path)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(processors); i++) {
 		g_autoptr(GRegex) word = word_in_path(processors[i]);
 		if (!g_regex_match(word, path, 0, NULL))
 			continue;
-		FOR_EACH (const Target *, target, inquiry->reach)
+		FOR_EACH (const Target *, target, context->reach)
 			FOR_EACH (const Item *, source, target->sources)
 				if (!source_is_header(source->value) && g_regex_match(word, source->value, 0, NULL))
 					return 2;
@@ -67,33 +67,33 @@ static int processor_fit(const Inquiry *inquiry, const char *path)
 	return 0;
 }
 
-static int score_file(const Inquiry *inquiry, const Missing *symbol, const char *file)
+static int score_file(const FixContext *context, const Missing *symbol, const char *file)
 {
 	const SourceMatch *declared = missing_match(symbol, MATCH_DECLARATION);
 	const Target *user = symbol->users->pdata[0];
 	g_autofree char *beside = g_build_filename(user->folder, "CMakeLists.txt", NULL);
 	int nearness = (int)source_nearness(file, declared ? declared->file : beside);
-	return 100 * platform_fit(file, inquiry->bench->project->system) +
-	       20 * processor_fit(inquiry, file) + nearness - 50 * looks_like_test_double(file) -
-	       40 * (inquiry_owners(inquiry, file)->len > 0);
+	return 100 * platform_fit(file, context->view->project->system) +
+	       20 * processor_fit(context, file) + nearness - 50 * looks_like_test_double(file) -
+	       40 * (context_owners(context, file)->len > 0);
 }
 
 /* A file that only another program compiles will do too, unless it is that program's main. */
-static const char *choose_file(const Inquiry *inquiry, const Missing *symbol)
+static const char *choose_file(const FixContext *context, const Missing *symbol)
 {
 	const char *best = NULL;
 	FOR_EACH (const SourceMatch *, match, symbol->matches) {
-		const GPtrArray *owners = inquiry_owners(inquiry, match->file);
+		const GPtrArray *owners = context_owners(context, match->file);
 		bool usable = match->kind == MATCH_DEFINITION && !match->local &&
 		              !source_is_header(match->file) && source_is_code(match->file) &&
-		              platform_fit(match->file, inquiry->bench->project->system) >= 0 &&
+		              platform_fit(match->file, context->view->project->system) >= 0 &&
 		              !(owners->len && g_str_equal(symbol->name, "main"));
 		FOR_EACH (const Definer *, definer, symbol->definers)
 			if (definer->source == match)
 				usable = usable && !target_is_library(definer->target) &&
-				         !array_has(inquiry->reach, definer->target);
+				         !array_has(context->reach, definer->target);
 		if (usable &&
-		    (!best || score_file(inquiry, symbol, match->file) > score_file(inquiry, symbol, best)))
+		    (!best || score_file(context, symbol, match->file) > score_file(context, symbol, best)))
 			best = match->file;
 	}
 	return best;
@@ -119,7 +119,7 @@ static bool hides_symbols(const Project *project, const Target *target)
 }
 
 /* Where the file's nearest neighbours are compiled, then where its header belongs. */
-static size_t score_home(const Inquiry *inquiry, const Missing *symbol, const Target *target,
+static size_t score_home(const FixContext *context, const Missing *symbol, const Target *target,
                          const char *file)
 {
 	size_t nearest = 0, neighbours = 0;
@@ -131,29 +131,29 @@ static size_t score_home(const Inquiry *inquiry, const Missing *symbol, const Ta
 	}
 	const SourceMatch *declared = missing_match(symbol, MATCH_DECLARATION);
 	bool owns_header =
-		declared && array_has(headers_owners(inquiry->headers, declared->file), target);
+		declared && array_has(headers_owners(context->headers, declared->file), target);
 	bool has_class = false;
 	FOR_EACH (const SourceMatch *, match, symbol->matches)
 		has_class |= match->kind == MATCH_CLASS && target_has_source(target, match->file);
-	bool program_only = g_str_equal(symbol->name, "main") || inquiry_owners(inquiry, file)->len;
+	bool program_only = g_str_equal(symbol->name, "main") || context_owners(context, file)->len;
 	bool is_user = array_has(symbol->users, target);
 	bool shares =
-		target_is_library(target) && (is_user || !hides_symbols(inquiry->bench->project, target));
+		target_is_library(target) && (is_user || !hides_symbols(context->view->project, target));
 	return 100000 * (program_only && is_user) + 1000 * nearest + 400 * owns_header +
 	       200 * has_class + 100 * shares + 50 * is_user + MIN(neighbours, 40);
 }
 
-static GArray *rank_homes(const Inquiry *inquiry, const Missing *symbol, const char *file)
+static GArray *rank_homes(const FixContext *context, const Missing *symbol, const char *file)
 {
-	g_autoptr(GPtrArray) targets = g_ptr_array_copy(inquiry->reach, NULL, NULL);
-	FOR_EACH (const Target *, target, inquiry->reach)
+	g_autoptr(GPtrArray) targets = g_ptr_array_copy(context->reach, NULL, NULL);
+	FOR_EACH (const Target *, target, context->reach)
 		FOR_EACH (const char *, name, target->object_libraries)
-			array_add_once(targets, project_find_target(inquiry->bench->project, name));
+			array_add_once(targets, project_find_target(context->view->project, name));
 	GArray *homes = g_array_new(false, false, sizeof(Home));
 	FOR_EACH (const Target *, target, targets) {
 		if (!target || target->imported || !target->sources->len)
 			continue;
-		Home home = { target, score_home(inquiry, symbol, target, file) };
+		Home home = { target, score_home(context, symbol, target, file) };
 		g_array_append_val(homes, home);
 	}
 	g_array_sort(homes, compare_homes);
@@ -173,18 +173,18 @@ static bool builds_anything_in(const Project *project, const char *folder)
 }
 
 /* A folder above `file` with a CMakeLists.txt of its own, of which this build uses nothing. */
-static char *find_unused_folder(const Inquiry *inquiry, const char *file)
+static char *find_unused_folder(const FixContext *context, const char *file)
 {
-	const Workbench *bench = inquiry->bench;
+	const ProjectView *view = context->view;
 	for (size_t length = strlen(file); length-- > 0;) {
 		if (file[length] != '/')
 			continue;
 		g_autofree char *folder = g_strndup(file, length);
 		g_autofree char *script = g_build_filename(folder, "CMakeLists.txt", NULL);
-		g_autoptr(GBytes) text = tree_read(bench->tree, script);
+		g_autoptr(GBytes) text = tree_read(view->tree, script);
 		if (text)
 			return strstr(g_bytes_get_data(text, NULL), path_name(file)) &&
-			               !builds_anything_in(bench->project, folder)
+			               !builds_anything_in(view->project, folder)
 			           ? g_steal_pointer(&folder)
 			           : NULL;
 	}
@@ -192,15 +192,15 @@ static char *find_unused_folder(const Inquiry *inquiry, const char *file)
 }
 
 /* Compiling one file of such a folder into another target would link, and be wrong. */
-static bool explain_unused_folder(Inquiry *inquiry, const char *file)
+static bool explain_unused_folder(FixContext *context, const char *file)
 {
-	g_autofree char *folder = find_unused_folder(inquiry, file);
-	Report *report = inquiry->report;
+	g_autofree char *folder = find_unused_folder(context, file);
+	Report *report = context->report;
 	if (folder)
-		inquiry_conclude(
-			inquiry, REASON_MISSING_SOURCE,
+		context_conclude(
+			context, REASON_MISSING_SOURCE,
 			report_format(report, "%s needs %s, whose folder is not part of the build",
-		                  inquiry_failed_name(inquiry), file),
+		                  context_failed_name(context), file),
 			report_format(
 				report,
 				"%s/CMakeLists.txt lists that file, and makes no target in this configuration. Add "
@@ -219,30 +219,30 @@ static void clear_orphan(void *data)
 	g_array_unref(((Orphan *)data)->homes);
 }
 
-static GArray *find_orphans(Inquiry *inquiry)
+static GArray *find_orphans(FixContext *context)
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 	GArray *orphans = g_array_new(false, false, sizeof(Orphan));
 	g_array_set_clear_func(orphans, clear_orphan);
-	FOR_EACH (Missing *, symbol, inquiry->missing) {
+	FOR_EACH (Missing *, symbol, context->missing) {
 		bool open = !symbol->accounted && symbol->users->len;
-		const char *file = open ? choose_file(inquiry, symbol) : NULL;
+		const char *file = open ? choose_file(context, symbol) : NULL;
 		if (!file)
 			continue;
-		inquiry_account(inquiry, symbol, path_name(file), file);
+		context_account(context, symbol, path_name(file), file);
 		if (strings_have(files, file))
 			continue;
 		g_ptr_array_add(files, (char *)file);
-		if (explain_unused_folder(inquiry, file))
+		if (explain_unused_folder(context, file))
 			continue;
-		Orphan orphan = { file, rank_homes(inquiry, symbol, file) };
+		Orphan orphan = { file, rank_homes(context, symbol, file) };
 		g_array_append_val(orphans, orphan);
 	}
 	return orphans;
 }
 
 /* One patch, which puts each file into its `rank`th best home, or its last. */
-static void propose(Inquiry *inquiry, const GArray *orphans, guint rank)
+static void propose(FixContext *context, const GArray *orphans, guint rank)
 {
 	g_autoptr(GArray) additions = g_array_new(false, false, sizeof(SourceAddition));
 	bool is_new = false;
@@ -256,25 +256,25 @@ static void propose(Inquiry *inquiry, const GArray *orphans, guint rank)
 		g_array_append_val(additions, addition);
 	}
 	Candidate *candidate =
-		is_new ? source_edit_write(inquiry->bench, inquiry->report, additions, rank == 0) : NULL;
+		is_new ? source_edit_write(context->view, context->report, additions, rank == 0) : NULL;
 	if (candidate)
-		g_ptr_array_add(inquiry->candidates, candidate);
+		g_ptr_array_add(context->candidates, candidate);
 }
 
-void fix_source(Inquiry *inquiry)
+void fix_missing_source(FixContext *context)
 {
-	g_autoptr(GArray) orphans = find_orphans(inquiry);
+	g_autoptr(GArray) orphans = find_orphans(context);
 	if (!orphans->len)
 		return;
 	for (guint rank = 0; rank < MAX_HOMES; rank++)
-		propose(inquiry, orphans, rank);
+		propose(context, orphans, rank);
 	const char *file = g_array_index(orphans, Orphan, 0).file,
-			   *failed = inquiry_failed_name(inquiry);
-	Report *report = inquiry->report;
-	inquiry_conclude(
-		inquiry, REASON_MISSING_SOURCE,
+			   *failed = context_failed_name(context);
+	Report *report = context->report;
+	context_conclude(
+		context, REASON_MISSING_SOURCE,
 		report_format(report, "%s needs %s, which %s", failed, file,
-	                  inquiry_owners(inquiry, file)->len ? "only other programs compile"
+	                  context_owners(context, file)->len ? "only other programs compile"
 	                                                     : "no target compiles"),
 		report_format(report, "Add %s to the sources of %s or of a library that it links.", file,
 	                  failed));

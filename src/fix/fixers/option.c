@@ -1,10 +1,10 @@
 /* What defines the symbol is there only under an option that is off. Whether to switch it on or to
  * guard the caller is the maintainer's choice, so there is no patch. */
 #include "base/files.h"
-#include "fix/fixers/fixers.h"
+#include "cmake/edit/calls.h"
 #include "cmake/edit/verify.h"
 #include "fix/choose/outside.h"
-#include "cmake/edit/calls.h"
+#include "fix/fixers/fixers.h"
 #include "project/graph.h"
 #include "project/value.h"
 #include "symbols/source_guards.h"
@@ -22,25 +22,25 @@ static const Option *find_option(const Project *project, const char *name)
 }
 
 /* `setting` is "VAR=VALUE"; `what` is the file or library that it brings. */
-static void blame(Inquiry *inquiry, Missing *symbol, const char *setting, const char *what)
+static void blame(FixContext *context, Missing *symbol, const char *setting, const char *what)
 {
-	Report *report = inquiry->report;
+	Report *report = context->report;
 	g_autofree char *name = g_strndup(setting, strcspn(setting, ":="));
-	const Option *option = find_option(inquiry->bench->project, name);
+	const Option *option = find_option(context->view->project, name);
 	const char *place = "";
 	if (option && option->call) {
 		place = report_format(report, " (%s:%u)", option->call->file, option->call->line);
-		if (!inquiry->concluded) {
-			Site *site = inquiry_site(inquiry, option->call->file, option->call->line);
+		if (!context->concluded) {
+			Site *site = context_site(context, option->call->file, option->call->line);
 			site->name = report_keep(report, name);
 			site->message = report_format(report, "%s is %s in this build", name, option->value);
-			g_ptr_array_add(inquiry->cause->sites, site);
+			g_ptr_array_add(context->cause->sites, site);
 		}
 	}
-	inquiry_account(inquiry, symbol, what, report_format(report, "only with -D%s", setting));
-	inquiry_conclude(
-		inquiry, REASON_OPTION_DISABLED,
-		report_format(report, "%s needs %s, which %s leaves out", inquiry_failed_name(inquiry),
+	context_account(context, symbol, what, report_format(report, "only with -D%s", setting));
+	context_conclude(
+		context, REASON_OPTION_DISABLED,
+		report_format(report, "%s needs %s, which %s leaves out", context_failed_name(context),
 	                  what, name),
 		report_format(report,
 	                  "%s is part of the build only with -D%s%s. Configure with that, or put the "
@@ -48,16 +48,16 @@ static void blame(Inquiry *inquiry, Missing *symbol, const char *setting, const 
 	                  what, setting, place, symbol->parsed->qualified));
 }
 
-static Project *evaluate_with(const Workbench *bench, const char *setting)
+static Project *evaluate_with(const ProjectView *view, const char *setting)
 {
-	EvaluateOptions options = *bench->settings;
+	EvaluateOptions options = *view->settings;
 	g_autoptr(GPtrArray) defines = g_ptr_array_new();
 	if (options.defines)
 		g_ptr_array_extend(defines, (GPtrArray *)options.defines, NULL, NULL);
 	if (setting)
 		g_ptr_array_add(defines, (char *)setting);
 	options.defines = defines;
-	return cmake_evaluate(bench->tree, &options, NULL);
+	return cmake_evaluate(view->tree, &options, NULL);
 }
 
 static bool is_off(const Option *option)
@@ -125,17 +125,17 @@ static bool compiles(const Project *project, const char *file)
 
 /* The evaluator's search goes by the if() around a file's name. It misses $<$<BOOL:${X}>:x.c> and a
  * filter on a glob, so the likely options are turned one by one. NULL if none helps. */
-static const char *setting_by_trial(Inquiry *inquiry, const char *file)
+static const char *setting_by_trial(FixContext *context, const char *file)
 {
-	g_autofree char *expressions = expressions_with(inquiry->bench->tree, file),
+	g_autofree char *expressions = expressions_with(context->view->tree, file),
 					*stem = path_stem(file);
 	guint tries = 0;
-	FOR_EACH (const Option *, option, inquiry->bench->project->options) {
+	FOR_EACH (const Option *, option, context->view->project->options) {
 		if (!strstr(expressions, option->name) && !shares_word(option->name, stem))
 			continue;
-		const char *setting = other_setting(inquiry->report, option);
+		const char *setting = other_setting(context->report, option);
 		g_autoptr(Project) other = setting && tries++ < MAX_OPTIONS_FOR_A_FILE
-		                               ? evaluate_with(inquiry->bench, setting)
+		                               ? evaluate_with(context->view, setting)
 		                               : NULL;
 		if (other && compiles(other, file))
 			return setting;
@@ -144,36 +144,36 @@ static const char *setting_by_trial(Inquiry *inquiry, const char *file)
 }
 
 /* The setting under which some target compiles `file`; NULL if there is none. */
-static const char *setting_for_source(Inquiry *inquiry, GHashTable *asked, const char *file)
+static const char *setting_for_source(FixContext *context, GHashTable *asked, const char *file)
 {
 	if (g_hash_table_contains(asked, file))
 		return g_hash_table_lookup(asked, file);
-	const Workbench *bench = inquiry->bench;
+	const ProjectView *view = context->view;
 	g_autoptr(GPtrArray) assumed = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(Project) other = cmake_evaluate_towards(bench->tree, bench->settings,
-	                                                  &(EvaluateGoal){ .source = file }, assumed);
+	g_autoptr(Project) other =
+		cmake_find_options(view->tree, view->settings, &(EvaluateGoal){ .source = file }, assumed);
 	const char *setting = NULL;
 	/* Other variables than options, such as WIN32, are not the user's to set. */
 	FOR_EACH (const char *, assumption, assumed) {
 		g_autofree char *name = g_strndup(assumption, strcspn(assumption, ":="));
-		if (other && !setting && (find_option(bench->project, name) || find_option(other, name)))
-			setting = report_keep(inquiry->report, assumption);
+		if (other && !setting && (find_option(view->project, name) || find_option(other, name)))
+			setting = report_keep(context->report, assumption);
 	}
 	if (!setting && g_hash_table_size(asked) < MAX_FILES_TRIED)
-		setting = setting_by_trial(inquiry, file);
+		setting = setting_by_trial(context, file);
 	g_hash_table_insert(asked, (char *)file, (char *)setting);
 	return setting;
 }
 
-static void look_at_sources(Inquiry *inquiry, GHashTable *asked, Missing *symbol)
+static void look_at_sources(FixContext *context, GHashTable *asked, Missing *symbol)
 {
 	FOR_EACH (const SourceMatch *, match, symbol->matches) {
 		if (symbol->accounted || match->kind != MATCH_DEFINITION || match->local ||
-		    source_is_header(match->file) || inquiry_owners(inquiry, match->file)->len)
+		    source_is_header(match->file) || context_owners(context, match->file)->len)
 			continue;
-		const char *setting = setting_for_source(inquiry, asked, match->file);
+		const char *setting = setting_for_source(context, asked, match->file);
 		if (setting)
-			blame(inquiry, symbol, setting, match->file);
+			blame(context, symbol, setting, match->file);
 	}
 }
 
@@ -200,21 +200,21 @@ static bool item_may_define(const char *item, const Option *option, const Missin
 }
 
 /* A prebuilt library has no source to find. Does the option put one on the link line? */
-static void try_option(Inquiry *inquiry, const GPtrArray *present, const Option *option,
+static void try_option(FixContext *context, const GPtrArray *present, const Option *option,
                        const GPtrArray *symbols)
 {
 	g_autofree char *setting = g_strconcat(option->name, "=ON", NULL);
-	g_autoptr(Project) other = evaluate_with(inquiry->bench, setting);
+	g_autoptr(Project) other = evaluate_with(context->view, setting);
 	if (!other)
 		return;
-	g_autoptr(GPtrArray) items = items_on_link_line(other, inquiry_failed_name(inquiry));
+	g_autoptr(GPtrArray) items = items_on_link_line(other, context_failed_name(context));
 	FOR_EACH (const char *, item, items) {
 		const Target *library = project_find_target(other, item);
 		if (strings_have(present, item) || (library && library->sources->len > 1))
 			continue;
 		FOR_EACH (Missing *, symbol, symbols)
 			if (!symbol->accounted && item_may_define(item, option, symbol))
-				blame(inquiry, symbol, setting, path_name(item));
+				blame(context, symbol, setting, path_name(item));
 	}
 }
 
@@ -237,11 +237,11 @@ static GPtrArray *options_worth_trying(const Project *project, const GPtrArray *
 	return related;
 }
 
-static bool may_be_prebuilt(const Inquiry *inquiry, const Missing *symbol)
+static bool may_be_prebuilt(const FixContext *context, const Missing *symbol)
 {
-	const Project *project = inquiry->bench->project;
+	const Project *project = context->view->project;
 	if (symbol->accounted || missing_match(symbol, MATCH_DEFINITION) ||
-	    array_has(inquiry->prebuilt, symbol->known))
+	    array_has(context->prebuilt, symbol->known))
 		return false;
 	return !symbol->known || (!outside_is_found(project, symbol->known) &&
 	                          !outside_link_among(project->targets, symbol->known));
@@ -272,52 +272,53 @@ static bool opens_guard(const Option *option, const Target *target, const Target
 }
 
 /* A library is linked and has the definition in its sources, but under an #if. */
-static void look_at_guard(Inquiry *inquiry, Missing *symbol, const Definer *definer, guint *tries)
+static void look_at_guard(FixContext *context, Missing *symbol, const Definer *definer,
+                          guint *tries)
 {
 	const SourceMatch *match = definer->source;
 	if (symbol->accounted || definer->in_binary || !match || match->kind != MATCH_DEFINITION ||
-	    !match->entity->conditional || !inquiry_is_linked(inquiry, definer->target))
+	    !match->entity->conditional || !context_is_linked(context, definer->target))
 		return;
-	Report *report = inquiry->report;
+	Report *report = context->report;
 	g_autoptr(GPtrArray) guards = source_guards(match->outline->file, match->entity->name);
 	g_autofree char *words = strings_join(guards, " ");
-	FOR_EACH (const Option *, option, inquiry->bench->project->options) {
+	FOR_EACH (const Option *, option, context->view->project->options) {
 		const char *setting =
 			shares_word(option->name, words) ? other_setting(report, option) : NULL;
 		if (!setting || symbol->accounted || ++*tries > MAX_OPTIONS_TRIED)
 			continue;
-		g_autoptr(Project) other = evaluate_with(inquiry->bench, setting);
+		g_autoptr(Project) other = evaluate_with(context->view, setting);
 		const Target *changed = other ? project_find_target(other, definer->target->name) : NULL;
 		FOR_EACH (const char *, guard, guards)
 			if (!symbol->accounted && opens_guard(option, definer->target, changed, guard))
-				blame(inquiry, symbol, setting,
+				blame(context, symbol, setting,
 				      report_format(report, "%s:%u", match->file, match->line));
 	}
 }
 
-void fix_option(Inquiry *inquiry)
+void fix_option(FixContext *context)
 {
 	guint tries = 0;
-	const Workbench *bench = inquiry->bench;
+	const ProjectView *view = context->view;
 	g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) sourceless = g_ptr_array_new();
-	FOR_EACH (Missing *, symbol, inquiry->missing) {
+	FOR_EACH (Missing *, symbol, context->missing) {
 		FOR_EACH (const Definer *, definer, symbol->definers)
-			look_at_guard(inquiry, symbol, definer, &tries);
+			look_at_guard(context, symbol, definer, &tries);
 		if (missing_has_library(symbol) || g_str_equal(symbol->name, "main"))
 			continue;
-		look_at_sources(inquiry, asked, symbol);
-		if (may_be_prebuilt(inquiry, symbol))
+		look_at_sources(context, asked, symbol);
+		if (may_be_prebuilt(context, symbol))
 			g_ptr_array_add(sourceless, symbol);
 	}
-	g_autoptr(GPtrArray) options = options_worth_trying(bench->project, sourceless);
+	g_autoptr(GPtrArray) options = options_worth_trying(view->project, sourceless);
 	if (!sourceless->len || !options->len)
 		return;
 	g_autoptr(Project) same =
-		bench->project->build_folder ? evaluate_with(bench, NULL) : project_ref(bench->project);
+		view->project->build_folder ? evaluate_with(view, NULL) : project_ref(view->project);
 	if (!same)
 		return;
-	g_autoptr(GPtrArray) present = items_on_link_line(same, inquiry_failed_name(inquiry));
+	g_autoptr(GPtrArray) present = items_on_link_line(same, context_failed_name(context));
 	FOR_EACH (const Option *, option, options)
-		try_option(inquiry, present, option, sourceless);
+		try_option(context, present, option, sourceless);
 }

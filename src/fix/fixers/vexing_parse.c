@@ -2,9 +2,9 @@
  * prefer an initializer_list constructor, and refuse a narrowing argument. */
 #include "base/text.h"
 #include "fix/code_edit.h"
-#include "fix/locate/code_facts.h"
 #include "fix/fixers/fixers.h"
 #include "fix/fixers/vexing_sites.h"
+#include "fix/locate/code_facts.h"
 
 /* A file that the log complains of. */
 typedef struct {
@@ -26,10 +26,11 @@ static void free_suspect(void *data)
 	g_free(suspect);
 }
 
-static void add_complaint(Inquiry *inquiry, GPtrArray *suspects, const char *logged, unsigned line)
+static void add_complaint(FixContext *context, GPtrArray *suspects, const char *logged,
+                          unsigned line)
 {
-	const char *path = logged ? inquiry_find_file(inquiry, logged) : NULL;
-	const Outline *outline = path ? source_index_outline(inquiry->sources, path) : NULL;
+	const char *path = logged ? context_find_file(context, logged) : NULL;
+	const Outline *outline = path ? source_index_outline(context->sources, path) : NULL;
 	if (!outline || source_is_c(path))
 		return;
 	Suspect *found = NULL;
@@ -42,20 +43,20 @@ static void add_complaint(Inquiry *inquiry, GPtrArray *suspects, const char *log
 			                outline,
 			                g_hash_table_new(NULL, NULL),
 			                g_hash_table_new(NULL, NULL),
-			                vexing_sites_find(inquiry->sources, outline),
+			                vexing_sites_find(context->sources, outline),
 			                g_ptr_array_new() };
 		g_ptr_array_add(suspects, found);
 	}
 	g_hash_table_add(found->lines, GUINT_TO_POINTER(line));
 }
 
-static GPtrArray *find_suspects(Inquiry *inquiry)
+static GPtrArray *find_suspects(FixContext *context)
 {
-	const Cause *cause = inquiry->cause;
+	const Cause *cause = context->cause;
 	GPtrArray *suspects = g_ptr_array_new_with_free_func(free_suspect);
-	add_complaint(inquiry, suspects, cause->file, cause->line);
+	add_complaint(context, suspects, cause->file, cause->line);
 	FOR_EACH (const Site *, site, cause->sites)
-		add_complaint(inquiry, suspects, site->file, site->line);
+		add_complaint(context, suspects, site->file, site->line);
 	/* An error inside a template or a macro names the user's line only in a note. */
 	g_autoptr(GRegex) place =
 		g_regex_new("([\\w./\\\\+-]+\\.\\w+)[:(](\\d+)", G_REGEX_RAW, 0, NULL);
@@ -64,7 +65,7 @@ static GPtrArray *find_suspects(Inquiry *inquiry)
 	for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
 		g_autofree char *file = g_strdelimit(g_match_info_fetch(match, 1), "\\", '/');
 		g_autofree char *line = g_match_info_fetch(match, 2);
-		add_complaint(inquiry, suspects, file, g_ascii_strtoull(line, NULL, 10));
+		add_complaint(context, suspects, file, g_ascii_strtoull(line, NULL, 10));
 	}
 	return suspects;
 }
@@ -136,11 +137,11 @@ static bool is_blamed(const Suspect *suspect, const VexingSite *site, bool log_s
 }
 
 /* `first` is the file that the cause itself names. */
-static void choose_sites(Suspect *suspect, const Inquiry *inquiry, bool first)
+static void choose_sites(Suspect *suspect, const FixContext *context, bool first)
 {
-	const Cause *cause = inquiry->cause;
+	const Cause *cause = context->cause;
 	bool msvc = (cause->code && *cause->code == 'C') ||
-	            g_strcmp0(inquiry->report->facts.compiler, "MSVC") == 0;
+	            g_strcmp0(context->report->facts.compiler, "MSVC") == 0;
 	bool log_says_vexed = cause->kind == KIND_VEXING_PARSE, any_blamed = first && log_says_vexed;
 	FOR_EACH (const VexingSite *, site, suspect->sites)
 		if (is_plainly_vexed(site, msvc))
@@ -171,51 +172,52 @@ static void mend(CodeEdit *edit, const Suspect *suspect, const VexingSite *site,
 	}
 }
 
-static void propose(Inquiry *inquiry, const GPtrArray *suspects, const char *summary, bool braces)
+static void propose(FixContext *context, const GPtrArray *suspects, const char *summary,
+                    bool braces)
 {
 	g_autoptr(CodeEdit) edit = code_edit_new();
 	FOR_EACH (const Suspect *, suspect, suspects)
 		FOR_EACH (const VexingSite *, site, suspect->chosen)
 			mend(edit, suspect, site, braces);
-	Candidate *candidate = code_edit_propose(edit, inquiry, summary);
+	Candidate *candidate = code_edit_propose(edit, context, summary);
 	if (!candidate)
 		return;
-	FOR_EACH (const Target *, failed, inquiry->failed)
+	FOR_EACH (const Target *, failed, context->failed)
 		candidate_touch(candidate, failed);
 	FOR_EACH (const Suspect *, suspect, suspects)
 		FOR_EACH (const VexingSite *, site, suspect->chosen)
-			report_add_line(inquiry->report, candidate->fix->evidence,
+			report_add_line(context->report, candidate->fix->evidence,
 			                "%s:%u declares a function `%s`, not an object", suspect->path,
 			                site->line, site->name);
 }
 
-void fix_vexing_parse(Inquiry *inquiry)
+void fix_vexing_parse(FixContext *context)
 {
-	g_autoptr(GPtrArray) suspects = find_suspects(inquiry);
+	g_autoptr(GPtrArray) suspects = find_suspects(context);
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	guint count = 0;
 	FOR_EACH (Suspect *, suspect, suspects) {
-		choose_sites(suspect, inquiry, suspect == suspects->pdata[0]);
+		choose_sites(suspect, context, suspect == suspects->pdata[0]);
 		count += suspect->chosen->len;
 		FOR_EACH (const VexingSite *, site, suspect->chosen)
 			strings_add_once(names, site->name);
 	}
 	if (count == 0)
 		return;
-	const char *list = facts_list(inquiry, names);
+	const char *list = facts_list(context, names);
 	g_autofree char *title =
 		g_strdup_printf("%s %s", list,
 	                    names->len == 1 ? "is read as a function, not as an object"
 	                                    : "are read as functions, not as objects");
-	inquiry->cause->kind = KIND_VEXING_PARSE;
-	inquiry_conclude(inquiry, REASON_NONE, title,
+	context->cause->kind = KIND_VEXING_PARSE;
+	context_conclude(context, REASON_NONE, title,
 	                 "C++ reads whatever can be a declaration as one. Put a second pair of "
 	                 "parentheses around the first argument, or write empty braces where there is "
 	                 "none. Braces around arguments could select an initializer_list constructor.");
 	g_autofree char *summary =
 		g_strdup_printf("make %s %s (%u site%s)", list, names->len == 1 ? "an object" : "objects",
 	                    count, text_plural(count));
-	propose(inquiry, suspects, summary, true);
+	propose(context, suspects, summary, true);
 	g_autofree char *old_summary = g_strconcat(summary, ", without C++11's braces", NULL);
-	propose(inquiry, suspects, old_summary, false);
+	propose(context, suspects, old_summary, false);
 }

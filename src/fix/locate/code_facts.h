@@ -6,15 +6,15 @@
 /* Whether a built artifact has the very symbol, exported or not. */
 bool missing_is_built(const Missing *symbol);
 /* Whether one of the files that use it includes `file`, or is it. True if they are not known. */
-bool missing_users_see(const Inquiry *inquiry, const Missing *symbol, const char *file);
+bool missing_users_see(const FixContext *context, const Missing *symbol, const char *file);
 
 /* Whether `target` failed itself, or is on the link line of those that did. */
-bool facts_in_link(const Inquiry *inquiry, const Target *target);
+bool facts_in_link(const FixContext *context, const Target *target);
 /* The first such target that compiles `file`; NULL without. */
-const Target *facts_linked_owner(const Inquiry *inquiry, const char *file);
-bool facts_on_windows(const Inquiry *inquiry);
+const Target *facts_linked_owner(const FixContext *context, const char *file);
+bool facts_on_windows(const FixContext *context);
 
 /* "src/a.cc:12", in the report's pool. */
-const char *facts_place(const Inquiry *inquiry, const SourceMatch *match);
+const char *facts_place(const FixContext *context, const SourceMatch *match);
 /* "`a`, `b` and 3 more" for an array of names, in the report's pool. */
-const char *facts_list(const Inquiry *inquiry, const GPtrArray *names);
+const char *facts_list(const FixContext *context, const GPtrArray *names);

@@ -3,7 +3,7 @@
 #include "base/files.h"
 
 struct Headers {
-	const Inquiry *inquiry;
+	const FixContext *context;
 	GHashTable *by_stem; /* a file name without its ending, to the sources that have it */
 	GHashTable *listed;  /* a header that a wrapper's call names, to its Targets */
 	GHashTable *offered; /* an include folder, to the libraries that offer it */
@@ -47,14 +47,14 @@ static void index_listed(Headers *headers, Target *target)
 
 static void index_files(Headers *headers)
 {
-	const Workbench *bench = headers->inquiry->bench;
-	FOR_EACH (char *, path, tree_files(bench->tree)) {
-		if (source_is_header(path) || !inquiry_owners(headers->inquiry, path)->len)
+	const ProjectView *view = headers->context->view;
+	FOR_EACH (char *, path, tree_files(view->tree)) {
+		if (source_is_header(path) || !context_owners(headers->context, path)->len)
 			continue;
 		g_autofree char *stem = path_stem(path);
 		g_ptr_array_add(array_at(headers->by_stem, stem), path);
 	}
-	FOR_EACH (Target *, target, bench->project->targets) {
+	FOR_EACH (Target *, target, view->project->targets) {
 		if (!target_is_library(target))
 			continue;
 		index_listed(headers, target);
@@ -64,10 +64,10 @@ static void index_files(Headers *headers)
 	}
 }
 
-Headers *headers_new(const Inquiry *inquiry)
+Headers *headers_new(const FixContext *context)
 {
 	Headers *headers = g_new(Headers, 1);
-	*headers = (Headers){ inquiry, new_table_of_arrays(), new_table_of_arrays(),
+	*headers = (Headers){ context, new_table_of_arrays(), new_table_of_arrays(),
 		                  new_table_of_arrays(), new_table_of_arrays() };
 	return headers;
 }
@@ -88,7 +88,7 @@ static void add_libraries(const Headers *headers, GPtrArray *owners, const GPtrA
 			array_add_once(owners, target);
 		if (target->type != TARGET_OBJECT)
 			continue;
-		FOR_EACH (const Target *, taker, headers->inquiry->bench->project->targets)
+		FOR_EACH (const Target *, taker, headers->context->view->project->targets)
 			if (target_is_library(taker) && strings_have(taker->object_libraries, target->name))
 				array_add_once(owners, taker);
 	}
@@ -105,7 +105,7 @@ static void add_by_stem(Headers *headers, GPtrArray *owners, const char *header)
 		if (nearness > best)
 			g_ptr_array_set_size(owners, 0);
 		best = nearness;
-		add_libraries(headers, owners, inquiry_owners(headers->inquiry, source));
+		add_libraries(headers, owners, context_owners(headers->context, source));
 	}
 }
 
@@ -130,7 +130,7 @@ const GPtrArray *headers_owners(Headers *headers, const char *path)
 	if (g_hash_table_size(headers->owners) == 0)
 		index_files(headers);
 	owners = array_at(headers->owners, path);
-	add_libraries(headers, owners, inquiry_owners(headers->inquiry, path));
+	add_libraries(headers, owners, context_owners(headers->context, path));
 	add_libraries(headers, owners, array_at(headers->listed, path));
 	if (!owners->len && source_is_header(path))
 		add_by_stem(headers, owners, path);

@@ -5,7 +5,7 @@
 
 typedef struct Headers Headers;
 
-Headers *headers_new(const Inquiry *inquiry);
+Headers *headers_new(const FixContext *context);
 void headers_free(Headers *headers);
 
 /* The libraries that a file belongs to: those that list it, else those that compile the source of

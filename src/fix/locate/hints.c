@@ -1,57 +1,57 @@
 #include "fix/locate/hints.h"
 
 #include "base/files.h"
-#include "fix/locate/users.h"
 #include "cmake/model/words.h"
+#include "fix/locate/users.h"
 
 #define OTHER_LANGUAGES ".s .S .asm .nasm .f .F .f90 .F90 .ispc .y .yy .l .ll"
 
 /* A generator mostly writes a pair, such as wire.pb.h and wire.pb.cc. */
-static const char *generated_partner(const Inquiry *inquiry, const Target *library,
+static const char *generated_partner(const FixContext *context, const Target *library,
                                      const char *header)
 {
 	size_t stem = path_extension(header) - path_name(header);
 	FOR_EACH (const Item *, source, library->sources) {
 		const char *name = path_name(source->value);
 		if (path_extension(name) == name + stem && strncmp(name, path_name(header), stem) == 0 &&
-		    !tree_has_file(inquiry->bench->tree, source->value))
+		    !tree_has_file(context->view->tree, source->value))
 			return name;
 	}
 	return NULL;
 }
 
-static void ask_generated_sources(const Inquiry *inquiry, Missing *symbol, const char *header)
+static void ask_generated_sources(const FixContext *context, Missing *symbol, const char *header)
 {
-	FOR_EACH (const Target *, library, inquiry->bench->project->targets) {
+	FOR_EACH (const Target *, library, context->view->project->targets) {
 		const char *partner =
-			target_is_library(library) ? generated_partner(inquiry, library, header) : NULL;
+			target_is_library(library) ? generated_partner(context, library, header) : NULL;
 		if (partner)
 			missing_add_definer(symbol, library, NULL)->hint = partner;
 	}
 }
 
-static void ask_other_languages(const Inquiry *inquiry, Missing *symbol)
+static void ask_other_languages(const FixContext *context, Missing *symbol)
 {
-	FOR_EACH (const Target *, library, inquiry->bench->project->targets)
+	FOR_EACH (const Target *, library, context->view->project->targets)
 		FOR_EACH (const Item *, source, library->sources)
 			if (target_is_library(library) &&
 			    name_among(path_extension(source->value), OTHER_LANGUAGES) &&
-			    file_has_word(inquiry->bench->tree, source->value, symbol->parsed->leaf))
+			    file_has_word(context->view->tree, source->value, symbol->parsed->leaf))
 				missing_add_definer(symbol, library, NULL)->hint = source->value;
 }
 
-void hints_for_symbol(const Inquiry *inquiry, Missing *symbol)
+void hints_for_symbol(const FixContext *context, Missing *symbol)
 {
 	if (!symbol->parsed->parameters)
-		ask_other_languages(inquiry, symbol);
+		ask_other_languages(context, symbol);
 	/* What the tree declares is not from a generated header. */
 	if (symbol->definers->len || symbol->matches->len || !symbol->user_files->len)
 		return;
 	const char *user = symbol->user_files->pdata[0];
-	g_autoptr(GPtrArray) includes = source_includes(inquiry->bench->tree, user);
+	g_autoptr(GPtrArray) includes = source_includes(context->view->tree, user);
 	FOR_EACH (const char *, header, includes)
-		if (*path_extension(header) && !source_units_resolve(inquiry->units, user, header))
-			ask_generated_sources(inquiry, symbol, header);
+		if (*path_extension(header) && !source_units_resolve(context->units, user, header))
+			ask_generated_sources(context, symbol, header);
 }
 
 static bool offers_generated_folder(const Target *library)
@@ -63,10 +63,10 @@ static bool offers_generated_folder(const Target *library)
 }
 
 /* configure_file() runs in the folder that has the template, or in one above. */
-static void ask_templates(const Inquiry *inquiry, Missing *header)
+static void ask_templates(const FixContext *context, Missing *header)
 {
-	const Project *project = inquiry->bench->project;
-	const char *template = source_units_resolve(inquiry->units, "", path_name(header->name));
+	const Project *project = context->view->project;
+	const char *template = source_units_resolve(context->units, "", path_name(header->name));
 	if (!template || g_str_equal(path_name(template), path_name(header->name)))
 		return;
 	size_t nearest = 0;
@@ -79,10 +79,10 @@ static void ask_templates(const Inquiry *inquiry, Missing *header)
 			missing_add_definer(header, library, NULL)->hint = template;
 }
 
-void hints_for_header(const Inquiry *inquiry, Missing *header)
+void hints_for_header(const FixContext *context, Missing *header)
 {
-	ask_generated_sources(inquiry, header, header->name);
+	ask_generated_sources(context, header, header->name);
 	/* A build tree has what configure_file() makes. */
-	if (!header->definers->len && !inquiry->bench->project->build_folder)
-		ask_templates(inquiry, header);
+	if (!header->definers->len && !context->view->project->build_folder)
+		ask_templates(context, header);
 }

@@ -5,6 +5,6 @@
 #include "fix/context.h"
 
 /* Adds Definers, each with its `hint`, for a symbol that no C or C++ text defines. */
-void hints_for_symbol(const Inquiry *inquiry, Missing *symbol);
+void hints_for_symbol(const FixContext *context, Missing *symbol);
 /* The same for a header that the tree does not have. */
-void hints_for_header(const Inquiry *inquiry, Missing *header);
+void hints_for_header(const FixContext *context, Missing *header);

@@ -5,10 +5,10 @@
 #include "symbols/binary.h"
 
 /* Failing all else, it is the call's one computed argument. */
-static const char *argument_for(const Written *written, const Item *link)
+static const char *argument_for(const CallText *written, const Item *link)
 {
 	const CmakeCommand *command = written->command;
-	int at = spots_argument_of(written, link);
+	int at = call_argument_of(written, link);
 	if (at >= 0)
 		return command->arguments[at].text;
 	const char *computed = NULL;
@@ -28,37 +28,37 @@ static bool is_linked_by(const GPtrArray *targets, const char *path)
 	return false;
 }
 
-static const KnownLibrary *describe(Inquiry *inquiry, const Target *target, const Item *link)
+static const KnownLibrary *describe(FixContext *context, const Target *target, const Item *link)
 {
-	g_autoptr(Scripts) scripts = scripts_open(inquiry->bench->tree);
-	Written written;
-	if (is_linked_by(inquiry->reach, link->value) ||
-	    !spots_own_frame(scripts, link->call, target, &written))
+	g_autoptr(Scripts) scripts = scripts_open(context->view->tree);
+	CallText written;
+	if (is_linked_by(context->reach, link->value) ||
+	    !call_own_frame(scripts, link->call, target, &written))
 		return NULL;
 	const char *argument = argument_for(&written, link);
 	if (!argument)
 		return NULL;
-	FOR_EACH (const KnownLibrary *, known, inquiry->prebuilt)
+	FOR_EACH (const KnownLibrary *, known, context->prebuilt)
 		if (g_str_equal(known->items[0], argument))
 			return known;
 	KnownLibrary *library = g_new(KnownLibrary, 1);
 	*library = (KnownLibrary){ .title = path_name(link->value),
 		                       .targets = g_new0(char *, 1),
 		                       .items = g_strdupv((char *[]){ (char *)argument, NULL }) };
-	g_ptr_array_add(inquiry->prebuilt, library);
+	g_ptr_array_add(context->prebuilt, library);
 	return library;
 }
 
-const KnownLibrary *prebuilt_find(Inquiry *inquiry, const Missing *symbol)
+const KnownLibrary *prebuilt_find(FixContext *context, const Missing *symbol)
 {
 	const char *name = missing_link_name(symbol);
-	FOR_EACH (const Target *, target, inquiry->bench->project->targets) {
+	FOR_EACH (const Target *, target, context->view->project->targets) {
 		FOR_EACH (const Item *, link, target->links) {
 			bool is_file = !target->imported && link->call && *link->value == '/';
-			Binary *binary = is_file ? inquiry_open_binary(inquiry, link->value) : NULL;
+			Binary *binary = is_file ? context_open_binary(context, link->value) : NULL;
 			const BinarySymbol *found = binary ? binary_find_definition(binary, name) : NULL;
 			const KnownLibrary *library =
-				found && !found->hidden ? describe(inquiry, target, link) : NULL;
+				found && !found->hidden ? describe(context, target, link) : NULL;
 			if (library)
 				return library;
 		}

@@ -4,8 +4,8 @@
 #include "fix/context.h"
 
 /* Looks for `symbol` in the library files that other targets link. The result, which belongs to
- * the inquiry, has as its one item the argument that names the file there; NULL without one. */
-const KnownLibrary *prebuilt_find(Inquiry *inquiry, const Missing *symbol);
+ * the context, has as its one item the argument that names the file there; NULL without one. */
+const KnownLibrary *prebuilt_find(FixContext *context, const Missing *symbol);
 
 /* New text such as "${ZLIB_LIBRARIES}", if the project's lists say that and never `imported`. */
 char *prebuilt_variable_for(const SourceTree *tree, const char *imported);

@@ -36,59 +36,59 @@ static const char *source_of_object(const Project *project, const Target *target
 
 /* $<TARGET_OBJECTS> takes an OBJECT library's objects without its links, so those are the taker's.
  */
-static const Target *taker_of_objects(const Inquiry *inquiry, const Target *target)
+static const Target *taker_of_objects(const FixContext *context, const Target *target)
 {
-	FOR_EACH (const Target *, other, inquiry->reach)
+	FOR_EACH (const Target *, other, context->reach)
 		if (strings_have(other->object_libraries, target->name) &&
-		    !array_has(inquiry->reach, target))
+		    !array_has(context->reach, target))
 			return other;
 	return target;
 }
 
-static const Target *user_of(const Inquiry *inquiry, const Reference *reference)
+static const Target *user_of(const FixContext *context, const Reference *reference)
 {
-	const Project *project = inquiry->bench->project;
+	const Project *project = context->view->project;
 	const Target *user = reference->library ? target_in_log(project, reference->library)
 	                                        : target_of_object(project, reference->object);
 	if (user || reference->library)
-		return user && !user->imported ? taker_of_objects(inquiry, user) : NULL;
+		return user && !user->imported ? taker_of_objects(context, user) : NULL;
 	const Target *linking = target_in_log(project, reference->linking);
 	if (linking && reference->object && source_of_object(project, linking, reference->object))
 		return linking;
-	const char *file = file_in_log(inquiry->bench->tree, inquiry->reach, reference->file);
-	FOR_EACH (const Target *, target, inquiry->reach) {
+	const char *file = file_in_log(context->view->tree, context->reach, reference->file);
+	FOR_EACH (const Target *, target, context->reach) {
 		if ((reference->object && source_of_object(project, target, reference->object)) ||
-		    (file && array_has(inquiry_owners(inquiry, file), target)))
+		    (file && array_has(context_owners(context, file), target)))
 			return target;
 	}
 	return NULL;
 }
 
-static void add_user(const Inquiry *inquiry, Missing *symbol, const Target *user,
+static void add_user(const FixContext *context, Missing *symbol, const Target *user,
                      const char *object, const char *logged_file)
 {
 	array_add_once(symbol->users, user);
-	const char *file = object ? source_of_object(inquiry->bench->project, user, object) : NULL;
+	const char *file = object ? source_of_object(context->view->project, user, object) : NULL;
 	if (!file && logged_file)
-		file = file_in_log(inquiry->bench->tree, symbol->users, logged_file);
+		file = file_in_log(context->view->tree, symbol->users, logged_file);
 	if (file)
 		strings_add_once(symbol->user_files, file);
 }
 
-static void ask_binaries(Inquiry *inquiry, Missing *symbol)
+static void ask_binaries(FixContext *context, Missing *symbol)
 {
-	FOR_EACH (const Target *, target, inquiry->reach) {
-		Binary *archive = target->type == TARGET_STATIC ? inquiry_binary(inquiry, target) : NULL;
+	FOR_EACH (const Target *, target, context->reach) {
+		Binary *archive = target->type == TARGET_STATIC ? context_binary(context, target) : NULL;
 		const BinarySymbol *use =
 			archive ? binary_find_use(archive, missing_link_name(symbol)) : NULL;
 		if (use && !target->imported)
-			add_user(inquiry, symbol, target, use->member, NULL);
-		if (!array_has(inquiry->failed, target))
+			add_user(context, symbol, target, use->member, NULL);
+		if (!array_has(context->failed, target))
 			continue;
 		FOR_EACH (const char *, path, target->objects) {
-			Binary *object = inquiry_open_binary(inquiry, path);
+			Binary *object = context_open_binary(context, path);
 			if (object && binary_find_use(object, missing_link_name(symbol)))
-				add_user(inquiry, symbol, target, path, NULL);
+				add_user(context, symbol, target, path, NULL);
 		}
 	}
 }
@@ -115,60 +115,60 @@ static bool is_merged_code(const GPtrArray *references)
 }
 
 /* Link-time optimisation merges the objects, and the log names only the result. */
-static void ask_sources(const Inquiry *inquiry, Missing *symbol, guint *files_left)
+static void ask_sources(const FixContext *context, Missing *symbol, guint *files_left)
 {
-	FOR_EACH (const Target *, target, inquiry->reach) {
+	FOR_EACH (const Target *, target, context->reach) {
 		FOR_EACH (const Item *, source, target->sources) {
 			if (!*files_left || source_is_header(source->value))
 				continue;
 			--*files_left;
-			if (file_has_word(inquiry->bench->tree, source->value, symbol->parsed->leaf))
-				add_user(inquiry, symbol, target, NULL, source->value);
+			if (file_has_word(context->view->tree, source->value, symbol->parsed->leaf))
+				add_user(context, symbol, target, NULL, source->value);
 		}
 	}
 }
 
 /* For a use by the C runtime or by a library from outside, or where nothing says whose it is. */
-static void blame_failed(const Inquiry *inquiry, Missing *symbol)
+static void blame_failed(const FixContext *context, Missing *symbol)
 {
 	FOR_EACH (const Reference *, reference, symbol->references) {
-		const Target *linking = target_in_log(inquiry->bench->project, reference->linking);
+		const Target *linking = target_in_log(context->view->project, reference->linking);
 		if (linking && !linking->imported)
 			array_add_once(symbol->users, linking);
 	}
 	if (!symbol->users->len)
-		g_ptr_array_extend(symbol->users, inquiry->failed, NULL, NULL);
+		g_ptr_array_extend(symbol->users, context->failed, NULL, NULL);
 }
 
-static void share_out_references(const Inquiry *inquiry)
+static void share_out_references(const FixContext *context)
 {
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-	FOR_EACH (Missing *, symbol, inquiry->missing)
+	FOR_EACH (Missing *, symbol, context->missing)
 		g_hash_table_insert(by_name, (char *)symbol->name, symbol);
-	FOR_EACH (Reference *, reference, inquiry->cause->references) {
+	FOR_EACH (Reference *, reference, context->cause->references) {
 		Missing *symbol = g_hash_table_lookup(by_name, reference->symbol);
 		if (symbol)
 			g_ptr_array_add(symbol->references, reference);
 	}
 }
 
-void users_find(Inquiry *inquiry)
+void users_find(FixContext *context)
 {
-	share_out_references(inquiry);
+	share_out_references(context);
 	guint files_left = MAX_FILES_READ;
-	FOR_EACH (Missing *, symbol, inquiry->missing) {
+	FOR_EACH (Missing *, symbol, context->missing) {
 		FOR_EACH (const Reference *, reference, symbol->references) {
-			const Target *user = user_of(inquiry, reference);
+			const Target *user = user_of(context, reference);
 			if (user)
-				add_user(inquiry, symbol, user, reference->object, reference->file);
+				add_user(context, symbol, user, reference->object, reference->file);
 			if (reference->mangled)
 				symbol->mangled = reference->mangled;
 		}
 		if (!symbol->users->len)
-			ask_binaries(inquiry, symbol);
+			ask_binaries(context, symbol);
 		if (!symbol->users->len && is_merged_code(symbol->references))
-			ask_sources(inquiry, symbol, &files_left);
+			ask_sources(context, symbol, &files_left);
 		if (!symbol->users->len)
-			blame_failed(inquiry, symbol);
+			blame_failed(context, symbol);
 	}
 }

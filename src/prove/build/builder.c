@@ -2,10 +2,10 @@
 
 #include "base/files.h"
 #include "base/process.h"
-#include "prove/build/staged_edits.h"
-#include "prove/affected.h"
 #include "cmake/tree/command_lines.h"
 #include "cmake/tree/inventory.h"
+#include "prove/affected.h"
+#include "prove/build/staged_edits.h"
 
 #include <glib/gstdio.h>
 
@@ -14,20 +14,20 @@
 #define PROGRESS_INTERVAL (5 * G_TIME_SPAN_SECOND)
 
 typedef struct {
-	Workbench bench;
+	ProjectView view;
 	EvaluateOptions settings;
 	int64_t cpu_spent;
-	Workshop *workshop;
+	Builder *builder;
 } Bench;
 
-struct Workshop {
+struct Builder {
 	const BuildTree *place, *home;
-	const WorkshopOptions *options;
+	const BuilderOptions *options;
 	char *configuration, *cache_file, *trace_file;
 	GStrv environment;
 	SourceTree *base;
-	Desk *desk;
-	GPtrArray *benches;
+	StagedEdits *staged;
+	GPtrArray *views;
 
 	GBytes *cache; /* CMakeCache.txt as the unedited tree left it */
 	SourceTree *configured;
@@ -39,107 +39,107 @@ struct Workshop {
 	int64_t search_time_left, last_progress;
 };
 
-static void free_bench(void *data)
+static void free_view(void *data)
 {
-	Bench *bench = data;
-	tree_unref(bench->bench.tree);
-	project_unref(bench->bench.project);
-	g_free(bench);
+	Bench *view = data;
+	tree_unref(view->view.tree);
+	project_unref(view->view.project);
+	g_free(view);
 }
 
-Workshop *workshop_open(const BuildTree *place, const BuildTree *home,
-                        const WorkshopOptions *options, GError **error)
+Builder *builder_open(const BuildTree *place, const BuildTree *home, const BuilderOptions *options,
+                      GError **error)
 {
 	g_autofree char *configuration = build_tree_configuration(home, options->configuration, error);
 	SourceTree *base = configuration ? tree_open_folder(home->real_source, error) : NULL;
 	if (!base)
 		return NULL;
-	Workshop *workshop = g_new(Workshop, 1);
-	*workshop = (Workshop){
+	Builder *builder = g_new(Builder, 1);
+	*builder = (Builder){
 		.place = place,
 		.home = home,
 		.options = options,
 		.configuration = g_steal_pointer(&configuration),
 		.cache_file = g_build_filename(place->folder, "CMakeCache.txt", NULL),
 		.trace_file = g_build_filename(place->folder, "buildlens-trace.json", NULL),
-		.environment = tools_environment(),
+		.environment = build_environment(),
 		.base = base,
-		.desk = desk_new(base, place->top),
-		.benches = g_ptr_array_new_with_free_func(free_bench),
+		.staged = staged_edits_new(base, place->top),
+		.views = g_ptr_array_new_with_free_func(free_view),
 		.configure_log = g_string_new(NULL),
 		.search_time_left = SEARCH_BUDGET,
 	};
-	return workshop;
+	return builder;
 }
 
-static GBytes *read_cache(const Workshop *workshop)
+static GBytes *read_cache(const Builder *builder)
 {
 	char *text;
 	gsize length;
-	return g_file_get_contents(workshop->cache_file, &text, &length, NULL)
+	return g_file_get_contents(builder->cache_file, &text, &length, NULL)
 	           ? g_bytes_new_take(text, length)
 	           : NULL;
 }
 
 /* What one patch leaves in the cache must not help the next, nor stay behind. */
-static bool restore_cache(const Workshop *workshop, GError **error)
+static bool restore_cache(const Builder *builder, GError **error)
 {
-	g_autoptr(GBytes) found = workshop->cache ? read_cache(workshop) : NULL;
-	if (!workshop->cache || (found && g_bytes_equal(found, workshop->cache)))
+	g_autoptr(GBytes) found = builder->cache ? read_cache(builder) : NULL;
+	if (!builder->cache || (found && g_bytes_equal(found, builder->cache)))
 		return true;
-	return g_file_set_contents(workshop->cache_file, g_bytes_get_data(workshop->cache, NULL),
-	                           (gssize)g_bytes_get_size(workshop->cache), error);
+	return g_file_set_contents(builder->cache_file, g_bytes_get_data(builder->cache, NULL),
+	                           (gssize)g_bytes_get_size(builder->cache), error);
 }
 
-void workshop_free(Workshop *workshop)
+void builder_free(Builder *builder)
 {
-	restore_cache(workshop, NULL);
-	g_ptr_array_unref(workshop->benches);
-	g_clear_pointer(&workshop->model, build_model_unref);
-	g_clear_pointer(&workshop->configured, tree_unref);
-	g_bytes_unref(workshop->cache);
-	g_clear_error(&workshop->trouble);
-	g_string_free(workshop->configure_log, true);
-	desk_free(workshop->desk);
-	tree_unref(workshop->base);
-	g_strfreev(workshop->environment);
-	g_free(workshop->file_commands);
-	g_free(workshop->configuration);
-	g_free(workshop->cache_file);
-	g_free(workshop->trace_file);
-	g_free(workshop);
+	restore_cache(builder, NULL);
+	g_ptr_array_unref(builder->views);
+	g_clear_pointer(&builder->model, build_model_unref);
+	g_clear_pointer(&builder->configured, tree_unref);
+	g_bytes_unref(builder->cache);
+	g_clear_error(&builder->trouble);
+	g_string_free(builder->configure_log, true);
+	staged_edits_free(builder->staged);
+	tree_unref(builder->base);
+	g_strfreev(builder->environment);
+	g_free(builder->file_commands);
+	g_free(builder->configuration);
+	g_free(builder->cache_file);
+	g_free(builder->trace_file);
+	g_free(builder);
 }
 
-const WorkshopOptions *workshop_options(const Workshop *workshop)
+const BuilderOptions *builder_options(const Builder *builder)
 {
-	return workshop->options;
+	return builder->options;
 }
 
-const BuildTree *workshop_place(const Workshop *workshop)
+const BuildTree *builder_place(const Builder *builder)
 {
-	return workshop->place;
+	return builder->place;
 }
 
-SourceTree *workshop_tree(const Workshop *workshop)
+SourceTree *builder_tree(const Builder *builder)
 {
-	return workshop->base;
+	return builder->base;
 }
 
-void workshop_say(const Workshop *workshop, const char *format, ...)
+void builder_say(const Builder *builder, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
 	g_autofree char *line = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	if (workshop->options->progress)
-		workshop->options->progress(line);
+	if (builder->options->progress)
+		builder->options->progress(line);
 }
 
-bool workshop_may_go_on(const Workshop *workshop, GError **error)
+bool builder_may_go_on(const Builder *builder, GError **error)
 {
-	const WorkshopOptions *options = workshop->options;
-	if (workshop->trouble) {
-		g_propagate_error(error, g_error_copy(workshop->trouble));
+	const BuilderOptions *options = builder->options;
+	if (builder->trouble) {
+		g_propagate_error(error, g_error_copy(builder->trouble));
 		return false;
 	}
 	if (g_cancellable_is_cancelled(options->cancellable))
@@ -152,53 +152,53 @@ bool workshop_may_go_on(const Workshop *workshop, GError **error)
 /* Now and then, passes on the "[12/340]" or "[ 35%]" that a piece of output starts with. */
 static void show_progress(const char *bytes, size_t length, void *data)
 {
-	Workshop *workshop = data;
+	Builder *builder = data;
 	const char *end = *bytes == '[' ? memchr(bytes, ']', MIN(length, 20)) : NULL;
-	if (!end || g_get_monotonic_time() < workshop->last_progress + PROGRESS_INTERVAL)
+	if (!end || g_get_monotonic_time() < builder->last_progress + PROGRESS_INTERVAL)
 		return;
-	workshop->last_progress = g_get_monotonic_time();
-	workshop_say(workshop, "  %.*s", (int)(end + 1 - bytes), bytes);
+	builder->last_progress = g_get_monotonic_time();
+	builder_say(builder, "  %.*s", (int)(end + 1 - bytes), bytes);
 }
 
 /* Runs a tool with `tree` on disk. Its log speaks of the user's folders, wherever it ran. */
-static int run_tool(Workshop *workshop, SourceTree *tree, GStrv argv, int64_t deadline,
-                    GString *log, GError **error)
+static int run_tool(Builder *builder, SourceTree *tree, GStrv argv, int64_t deadline, GString *log,
+                    GError **error)
 {
-	ProcessOptions options = { .directory = workshop->place->folder,
-		                       .environment = (const char *const *)workshop->environment,
+	ProcessOptions options = { .directory = builder->place->folder,
+		                       .environment = (const char *const *)builder->environment,
 		                       .deadline = deadline,
-		                       .cancellable = workshop->options->cancellable,
+		                       .cancellable = builder->options->cancellable,
 		                       .output = log,
 		                       .errors = log,
 		                       .on_output = show_progress,
-		                       .data = workshop };
-	workshop->last_progress = g_get_monotonic_time();
+		                       .data = builder };
+	builder->last_progress = g_get_monotonic_time();
 	g_autoptr(GError) problem = NULL;
 	int status = -1;
-	if (desk_lay(workshop->desk, tree, &workshop->trouble))
+	if (staged_edits_write(builder->staged, tree, &builder->trouble))
 		status = process_run((const char *const *)argv, &options, &problem);
-	desk_clear(workshop->desk, workshop->trouble ? NULL : &workshop->trouble);
-	if (workshop->trouble || problem) {
-		g_propagate_error(error, g_error_copy(workshop->trouble ? workshop->trouble : problem));
+	staged_edits_undo(builder->staged, builder->trouble ? NULL : &builder->trouble);
+	if (builder->trouble || problem) {
+		g_propagate_error(error, g_error_copy(builder->trouble ? builder->trouble : problem));
 		return -1;
 	}
-	if (workshop->place != workshop->home) {
-		g_string_replace(log, workshop->place->folder, workshop->home->folder, 0);
-		g_string_replace(log, workshop->place->top, workshop->home->top, 0);
+	if (builder->place != builder->home) {
+		g_string_replace(log, builder->place->folder, builder->home->folder, 0);
+		g_string_replace(log, builder->place->top, builder->home->top, 0);
 	}
 	return status;
 }
 
 /* Under Ninja an edit of code needs no run of CMake, unless CMake reads or writes that file. The
  * trace escapes other letters than ASCII's. Make, as we start it, needs the run to look again. */
-static bool is_configured(const Workshop *workshop, const SourceTree *tree)
+static bool is_configured(const Builder *builder, const SourceTree *tree)
 {
-	if (!workshop->model)
+	if (!builder->model)
 		return false;
-	g_autoptr(GPtrArray) changed = tree_changed_paths(workshop->configured, tree);
+	g_autoptr(GPtrArray) changed = tree_changed_paths(builder->configured, tree);
 	FOR_EACH (const char *, path, changed)
-		if (!workshop->place->ninja || !path_is_code(path) || !g_str_is_ascii(path_name(path)) ||
-		    strstr(workshop->file_commands, path_name(path)))
+		if (!builder->place->ninja || !path_is_code(path) || !g_str_is_ascii(path_name(path)) ||
+		    strstr(builder->file_commands, path_name(path)))
 			return false;
 	return true;
 }
@@ -221,26 +221,26 @@ static char *first_cmake_error(const GString *log)
  * CMake has shortened. The build tool's own rules name them all. */
 static void take_real_objects(BuildModel *model, const BuildTree *place)
 {
-	g_autoptr(GPtrArray) holders = inventory_of_targets(place, model->project->configuration, NULL);
-	for (guint i = 0; holders && i < holders->len; i++) {
-		const Holder *holder = holders->pdata[i];
-		Target *target = project_find_target(model->project, holder->name);
-		if (!target || !holder->objects->len)
+	g_autoptr(GPtrArray) targets = inventory_of_targets(place, model->project->configuration, NULL);
+	for (guint i = 0; targets && i < targets->len; i++) {
+		const TargetFiles *target_files = targets->pdata[i];
+		Target *target = project_find_target(model->project, target_files->name);
+		if (!target || !target_files->objects->len)
 			continue;
 		g_ptr_array_set_size(target->objects, 0);
-		FOR_EACH (const char *, object, holder->objects)
+		FOR_EACH (const char *, object, target_files->objects)
 			g_ptr_array_add(target->objects, (char *)project_keep(model->project, object));
 	}
 }
 
-static BuildModel *run_cmake(Workshop *workshop, SourceTree *tree, GError **error)
+static BuildModel *run_cmake(Builder *builder, SourceTree *tree, GError **error)
 {
-	const BuildTree *place = workshop->place;
-	g_auto(GStrv) argv = tools_configure_command(place, workshop->trace_file);
-	if (!restore_cache(workshop, error) || !build_model_request(place, error))
+	const BuildTree *place = builder->place;
+	g_auto(GStrv) argv = command_line_configure(place, builder->trace_file);
+	if (!restore_cache(builder, error) || !build_model_request(place, error))
 		return NULL;
-	GString *log = g_string_truncate(workshop->configure_log, 0);
-	int status = run_tool(workshop, tree, argv, workshop->options->deadline, log, error);
+	GString *log = g_string_truncate(builder->configure_log, 0);
+	int status = run_tool(builder, tree, argv, builder->options->deadline, log, error);
 	if (status > 0) {
 		g_autofree char *message = first_cmake_error(log);
 		fail(error, ERROR_INPUT, "%s", message);
@@ -250,8 +250,7 @@ static BuildModel *run_cmake(Workshop *workshop, SourceTree *tree, GError **erro
 	/* The first run in a copy fills in the cache that the model's options come from. */
 	g_autoptr(BuildTree) fresh = build_tree_open(place->folder, place->top, error);
 	BuildModel *model =
-		fresh ? build_model_load(fresh, workshop->configuration, workshop->trace_file, error)
-			  : NULL;
+		fresh ? build_model_load(fresh, builder->configuration, builder->trace_file, error) : NULL;
 	if (model)
 		take_real_objects(model, fresh);
 	return model;
@@ -268,68 +267,67 @@ static void remove_if_later(const char *file, int64_t now)
 static void drop_outputs_from_the_future(const BuildModel *model)
 {
 	int64_t now = g_get_real_time() / G_USEC_PER_SEC;
-	FOR_EACH (const Recipe *, recipe, model->recipes) {
-		remove_if_later(recipe->target->artifact, now);
-		FOR_EACH (const char *, object, recipe->target->objects)
+	FOR_EACH (const BuildTarget *, build_target, model->targets) {
+		remove_if_later(build_target->target->artifact, now);
+		FOR_EACH (const char *, object, build_target->target->objects)
 			remove_if_later(object, now);
 	}
 }
 
-BuildModel *workshop_configure(Workshop *workshop, SourceTree *tree, GError **error)
+BuildModel *builder_configure(Builder *builder, SourceTree *tree, GError **error)
 {
-	if (!workshop_may_go_on(workshop, error))
+	if (!builder_may_go_on(builder, error))
 		return NULL;
-	if (is_configured(workshop, tree))
-		return build_model_ref(workshop->model);
-	g_clear_pointer(&workshop->model, build_model_unref);
-	g_clear_pointer(&workshop->configured, tree_unref);
-	workshop->model = run_cmake(workshop, tree, error);
-	g_free(workshop->file_commands);
-	workshop->file_commands = tools_file_commands(workshop->trace_file);
-	g_remove(workshop->trace_file);
-	if (!workshop->cache && workshop->model)
-		drop_outputs_from_the_future(workshop->model);
-	if (!workshop->cache)
-		workshop->cache = read_cache(workshop);
-	if (!workshop->model)
+	if (is_configured(builder, tree))
+		return build_model_ref(builder->model);
+	g_clear_pointer(&builder->model, build_model_unref);
+	g_clear_pointer(&builder->configured, tree_unref);
+	builder->model = run_cmake(builder, tree, error);
+	g_free(builder->file_commands);
+	builder->file_commands = trace_file_commands(builder->trace_file);
+	g_remove(builder->trace_file);
+	if (!builder->cache && builder->model)
+		drop_outputs_from_the_future(builder->model);
+	if (!builder->cache)
+		builder->cache = read_cache(builder);
+	if (!builder->model)
 		return NULL;
-	workshop->configured = tree_ref(tree);
-	return build_model_ref(workshop->model);
+	builder->configured = tree_ref(tree);
+	return build_model_ref(builder->model);
 }
 
-const GString *workshop_configure_log(const Workshop *workshop)
+const GString *builder_configure_log(const Builder *builder)
 {
-	return workshop->configure_log;
+	return builder->configure_log;
 }
 
-static Outcome *build_until(Workshop *workshop, SourceTree *tree, const GPtrArray *targets,
-                            int64_t deadline, GError **error)
+static BuildResult *build_until(Builder *builder, SourceTree *tree, const GPtrArray *targets,
+                                int64_t deadline, GError **error)
 {
-	g_autoptr(BuildModel) model = workshop_configure(workshop, tree, error);
+	g_autoptr(BuildModel) model = builder_configure(builder, tree, error);
 	if (!model)
 		return NULL;
-	g_auto(GStrv) argv =
-		tools_build_command(workshop->place, model, workshop->options->jobs, targets);
+	g_auto(GStrv) argv = command_line_build(builder->place, model, builder->options->jobs, targets);
 	g_autoptr(GString) log = g_string_new(NULL);
-	workshop->build_count++;
-	int status = run_tool(workshop, tree, argv, deadline, log, error);
+	builder->build_count++;
+	int status = run_tool(builder, tree, argv, deadline, log, error);
 	return status < 0 ? NULL
-	                  : outcome_new(workshop->place, model, status == 0, g_steal_pointer(&log));
+	                  : build_result_new(builder->place, model, status == 0, g_steal_pointer(&log));
 }
 
-Outcome *workshop_build(Workshop *workshop, SourceTree *tree, const GPtrArray *targets,
-                        GError **error)
+BuildResult *builder_build(Builder *builder, SourceTree *tree, const GPtrArray *targets,
+                           GError **error)
 {
-	return build_until(workshop, tree, targets, workshop->options->deadline, error);
+	return build_until(builder, tree, targets, builder->options->deadline, error);
 }
 
-static bool is_output(const Workshop *workshop, const BuildModel *model, const char *path)
+static bool is_output(const Builder *builder, const BuildModel *model, const char *path)
 {
-	FOR_EACH (const Recipe *, recipe, model->recipes) {
-		FOR_EACH (const char *, output, recipe->outputs) {
+	FOR_EACH (const BuildTarget *, build_target, model->targets) {
+		FOR_EACH (const char *, output, build_target->outputs) {
 			if (!g_str_equal(path_name(output), path_name(path)))
 				continue;
-			g_autofree char *in_tree = build_tree_model_path(workshop->place, NULL, output);
+			g_autofree char *in_tree = build_tree_model_path(builder->place, NULL, output);
 			if (g_str_equal(in_tree, path))
 				return true;
 		}
@@ -337,76 +335,76 @@ static bool is_output(const Workshop *workshop, const BuildModel *model, const c
 	return false;
 }
 
-const char *workshop_generated_edit(const Workshop *workshop, const SourceTree *tree,
-                                    const BuildModel *model)
+const char *builder_generated_edit(const Builder *builder, const SourceTree *tree,
+                                   const BuildModel *model)
 {
 	g_autoptr(GPtrArray) edited = tree_changed_paths(NULL, tree);
 	FOR_EACH (const char *, path, edited)
-		if (desk_saw_regenerated(workshop->desk, path) || is_output(workshop, model, path))
+		if (staged_edits_saw_regenerated(builder->staged, path) || is_output(builder, model, path))
 			return path;
 	return NULL;
 }
 
-guint workshop_build_count(const Workshop *workshop)
+guint builder_build_count(const Builder *builder)
 {
-	return workshop->build_count;
+	return builder->build_count;
 }
 
 static Project *load_edited(void *data, SourceTree *edited, GError **error)
 {
-	const Bench *bench = data;
-	g_autoptr(BuildModel) model = workshop_configure(bench->workshop, edited, error);
+	const Bench *view = data;
+	g_autoptr(BuildModel) model = builder_configure(view->builder, edited, error);
 	return model ? project_ref(model->project) : NULL;
 }
 
 static void build_libraries(void *data, const GPtrArray *libraries)
 {
-	const Bench *bench = data;
-	Workshop *workshop = bench->workshop;
+	const Bench *view = data;
+	Builder *builder = view->builder;
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	FOR_EACH (const Target *, library, libraries)
 		if (!library->imported && (library->artifact || library->objects->len))
 			g_ptr_array_add(names, (char *)library->name);
-	int64_t start = g_get_monotonic_time(), budget = workshop->search_time_left;
-	if (workshop->options->deadline)
-		budget = MIN(budget, (workshop->options->deadline - start) / 2);
+	int64_t start = g_get_monotonic_time(), budget = builder->search_time_left;
+	if (builder->options->deadline)
+		budget = MIN(budget, (builder->options->deadline - start) / 2);
 	if (!names->len || budget <= 0)
 		return;
 	g_autofree char *list = strings_enumerate(names, 3);
-	workshop_say(workshop, "building %s, to look inside", list);
-	Outcome *outcome = build_until(workshop, bench->bench.tree, names, start + budget, NULL);
-	g_clear_pointer(&outcome, outcome_free);
-	workshop->search_time_left -= g_get_monotonic_time() - start;
+	builder_say(builder, "building %s, to look inside", list);
+	BuildResult *result = build_until(builder, view->view.tree, names, start + budget, NULL);
+	g_clear_pointer(&result, build_result_free);
+	builder->search_time_left -= g_get_monotonic_time() - start;
 }
 
-const Workbench *workshop_bench(Workshop *workshop, SourceTree *tree, GError **error)
+const ProjectView *builder_view(Builder *builder, SourceTree *tree, GError **error)
 {
-	FOR_EACH (const Bench *, bench, workshop->benches)
-		if (bench->bench.tree == tree)
-			return &bench->bench;
-	g_autoptr(BuildModel) model = workshop_configure(workshop, tree, error);
+	FOR_EACH (const Bench *, view, builder->views)
+		if (view->view.tree == tree)
+			return &view->view;
+	g_autoptr(BuildModel) model = builder_configure(builder, tree, error);
 	if (!model)
 		return NULL;
-	Bench *bench = g_new0(Bench, 1);
-	bench->workshop = workshop;
-	bench->settings = (EvaluateOptions){ .source_folder = model->project->source_folder,
-		                                 .defines = workshop->home->settings,
-		                                 .system = model->project->system,
-		                                 .compiler = model->compiler,
-		                                 .cpu_spent = &bench->cpu_spent };
-	bench->bench = (Workbench){ .tree = tree_ref(tree),
+	Bench *view = g_new0(Bench, 1);
+	view->builder = builder;
+	view->settings = (EvaluateOptions){ .source_folder = model->project->source_folder,
+		                                .defines = builder->home->settings,
+		                                .system = model->project->system,
+		                                .compiler = model->compiler,
+		                                .cpu_spent = &view->cpu_spent };
+	view->view = (ProjectView){ .tree = tree_ref(tree),
 		                        .project = project_ref(model->project),
-		                        .settings = &bench->settings,
-		                        .cache_folder = workshop->options->cache_folder,
-		                        .wrappers = workshop->options->wrappers,
+		                        .settings = &view->settings,
+		                        .cache_folder = builder->options->cache_folder,
+		                        .wrappers = builder->options->wrappers,
 		                        .load = load_edited,
 		                        .build = build_libraries,
-		                        .data = bench };
-	g_ptr_array_add(workshop->benches, bench);
-	return &bench->bench;
+		                        .data = view };
+	g_ptr_array_add(builder->views, view);
+	return &view->view;
 }
 
-GVariant *workshop_changes(Workshop *workshop, SourceTree *edited, GError **error)
+GVariant *builder_changes(Builder *builder, SourceTree *edited, GError **error)
 {
-	return desk_changes(workshop->desk, edited, error);
+	return staged_edits_changes(builder->staged, edited, error);
 }

@@ -3,7 +3,7 @@
 #include "diagnose/diagnose.h"
 
 typedef struct {
-	Outcome *outcome;
+	BuildResult *result;
 	const BuildTree *tree;
 	GHashTable *owners; /* an output's absolute path to its target's name */
 } Splitter;
@@ -45,14 +45,14 @@ static char *target_of_outputs(const Splitter *splitter, const char *outputs)
 static GString *add_failure(Splitter *splitter, char *target, const char *step)
 {
 	g_autofree char *name = target ? target : g_strdup(step);
-	Outcome *outcome = splitter->outcome;
-	Failure *failure = outcome_failure(outcome, name);
+	BuildResult *result = splitter->result;
+	Failure *failure = build_result_failure(result, name);
 	if (!failure) {
 		failure = g_new0(Failure, 1);
 		failure->target = g_steal_pointer(&name);
 		failure->log = g_string_new(NULL);
-		g_ptr_array_add(outcome->failures, failure);
-		g_hash_table_insert(outcome->by_target, failure->target, failure);
+		g_ptr_array_add(result->failures, failure);
+		g_hash_table_insert(result->by_target, failure->target, failure);
 	}
 	failure->steps++;
 	failure->in_compiler |= strstr(step, ".dir/") && !strstr(step, "cmake_device_link") &&
@@ -92,7 +92,7 @@ static void split_make(Splitter *splitter, char **lines)
 		g_autofree char *target = rule ? target_in_path(given_up ? given_up : rule) : NULL;
 		if (!target)
 			continue;
-		if (!given_up || !outcome_failure(splitter->outcome, target)) {
+		if (!given_up || !build_result_failure(splitter->result, target)) {
 			g_autofree char *step = g_strndup(rule, strcspn(rule, "]"));
 			g_string_append(add_failure(splitter, g_steal_pointer(&target), step), pending->str);
 			g_string_truncate(pending, 0);
@@ -100,42 +100,43 @@ static void split_make(Splitter *splitter, char **lines)
 	}
 }
 
-static void find_failures(Outcome *outcome, const BuildTree *tree)
+static void find_failures(BuildResult *result, const BuildTree *tree)
 {
 	g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
-	FOR_EACH (const Recipe *, recipe, outcome->model->recipes)
-		FOR_EACH (char *, output, recipe->outputs)
-			g_hash_table_insert(owners, output, (char *)recipe->target->name);
-	Splitter splitter = { outcome, tree, owners };
-	g_autofree char *text = g_utf8_make_valid(outcome->log->str, (gssize)outcome->log->len);
+	FOR_EACH (const BuildTarget *, build_target, result->model->targets)
+		FOR_EACH (char *, output, build_target->outputs)
+			g_hash_table_insert(owners, output, (char *)build_target->target->name);
+	Splitter splitter = { result, tree, owners };
+	g_autofree char *text = g_utf8_make_valid(result->log->str, (gssize)result->log->len);
 	g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
 	(tree->ninja ? split_ninja : split_make)(&splitter, lines);
 }
 
-static void add_obstacle(Outcome *outcome, const char *target, Failure *failure)
+static void add_obstacle(BuildResult *result, const char *target, Failure *failure)
 {
-	if (!outcome_stops(outcome, target))
-		g_hash_table_insert(outcome->obstacles, (char *)target, g_ptr_array_new());
-	g_ptr_array_add(g_hash_table_lookup(outcome->obstacles, target), failure);
+	if (!build_result_stops(result, target))
+		g_hash_table_insert(result->obstacles, (char *)target, g_ptr_array_new());
+	g_ptr_array_add(g_hash_table_lookup(result->obstacles, target), failure);
 }
 
-static void find_obstacles(Outcome *outcome)
+static void find_obstacles(BuildResult *result)
 {
-	FOR_EACH (Failure *, failure, outcome->failures)
-		add_obstacle(outcome, failure->target, failure);
-	FOR_EACH (Failure *, failure, outcome->failures) {
-		const Recipe *recipe = build_model_find(outcome->model, failure->target);
-		g_autoptr(GPtrArray) users = recipe ? recipe_with_users(recipe) : g_ptr_array_new();
-		FOR_EACH (const Recipe *, user, users)
-			if (user != recipe)
-				add_obstacle(outcome, user->target->name, failure);
+	FOR_EACH (Failure *, failure, result->failures)
+		add_obstacle(result, failure->target, failure);
+	FOR_EACH (Failure *, failure, result->failures) {
+		const BuildTarget *build_target = build_model_find(result->model, failure->target);
+		g_autoptr(GPtrArray) users =
+			build_target ? build_target_with_users(build_target) : g_ptr_array_new();
+		FOR_EACH (const BuildTarget *, user, users)
+			if (user != build_target)
+				add_obstacle(result, user->target->name, failure);
 	}
 }
 
-Outcome *outcome_new(const BuildTree *tree, BuildModel *model, bool passed, GString *log)
+BuildResult *build_result_new(const BuildTree *tree, BuildModel *model, bool passed, GString *log)
 {
-	Outcome *outcome = g_new(Outcome, 1);
-	*outcome = (Outcome){
+	BuildResult *result = g_new(BuildResult, 1);
+	*result = (BuildResult){
 		.passed = passed,
 		.model = build_model_ref(model),
 		.log = log,
@@ -145,43 +146,43 @@ Outcome *outcome_new(const BuildTree *tree, BuildModel *model, bool passed, GStr
 			g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
 	};
 	if (!passed) {
-		find_failures(outcome, tree);
-		find_obstacles(outcome);
+		find_failures(result, tree);
+		find_obstacles(result);
 	}
-	return outcome;
+	return result;
 }
 
-void outcome_free(Outcome *outcome)
+void build_result_free(BuildResult *result)
 {
-	g_hash_table_unref(outcome->obstacles);
-	g_hash_table_unref(outcome->by_target);
-	g_ptr_array_unref(outcome->failures);
-	g_string_free(outcome->log, true);
-	build_model_unref(outcome->model);
-	g_free(outcome);
+	g_hash_table_unref(result->obstacles);
+	g_hash_table_unref(result->by_target);
+	g_ptr_array_unref(result->failures);
+	g_string_free(result->log, true);
+	build_model_unref(result->model);
+	g_free(result);
 }
 
-Failure *outcome_failure(const Outcome *outcome, const char *target)
+Failure *build_result_failure(const BuildResult *result, const char *target)
 {
-	return g_hash_table_lookup(outcome->by_target, target);
+	return g_hash_table_lookup(result->by_target, target);
 }
 
-const GPtrArray *outcome_obstacles(const Outcome *outcome, const char *target)
+const GPtrArray *build_result_obstacles(const BuildResult *result, const char *target)
 {
 	static const GPtrArray none;
-	const GPtrArray *obstacles = g_hash_table_lookup(outcome->obstacles, target);
+	const GPtrArray *obstacles = g_hash_table_lookup(result->obstacles, target);
 	return obstacles ? obstacles : &none;
 }
 
-bool outcome_stops(const Outcome *outcome, const char *target)
+bool build_result_stops(const BuildResult *result, const char *target)
 {
-	return g_hash_table_contains(outcome->obstacles, target);
+	return g_hash_table_contains(result->obstacles, target);
 }
 
-bool outcome_fails_alike(const Outcome *one, const Outcome *other)
+bool build_result_fails_alike(const BuildResult *one, const BuildResult *other)
 {
 	FOR_EACH (const Failure *, failure, one->failures) {
-		const Failure *twin = outcome_failure(other, failure->target);
+		const Failure *twin = build_result_failure(other, failure->target);
 		if (!twin || twin->steps != failure->steps)
 			return false;
 	}

@@ -1,8 +1,8 @@
 /* What one run of Ninja or Make did, target by target. */
 #pragma once
 
-#include "finding/report.h"
 #include "cmake/tree/build_model.h"
+#include "finding/report.h"
 
 /* The steps of one target that failed. */
 typedef struct {
@@ -19,20 +19,20 @@ typedef struct {
 	GString *log;
 	GPtrArray *failures; /* of Failure */
 	GHashTable *by_target, *obstacles;
-} Outcome;
+} BuildResult;
 
 /* Takes over `log`. */
-Outcome *outcome_new(const BuildTree *tree, BuildModel *model, bool passed, GString *log);
-void outcome_free(Outcome *outcome);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
+BuildResult *build_result_new(const BuildTree *tree, BuildModel *model, bool passed, GString *log);
+void build_result_free(BuildResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildResult, build_result_free)
 
 /* NULL unless a step of that very target failed. */
-Failure *outcome_failure(const Outcome *outcome, const char *target);
+Failure *build_result_failure(const BuildResult *result, const char *target);
 /* The Failures that keep `target` from being built: its own, and those of what it needs. */
-const GPtrArray *outcome_obstacles(const Outcome *outcome, const char *target);
-bool outcome_stops(const Outcome *outcome, const char *target);
+const GPtrArray *build_result_obstacles(const BuildResult *result, const char *target);
+bool build_result_stops(const BuildResult *result, const char *target);
 /* Whether as many steps of the same targets failed in both. */
-bool outcome_fails_alike(const Outcome *one, const Outcome *other);
+bool build_result_fails_alike(const BuildResult *one, const BuildResult *other);
 
 /* The causes in the log of a run that failed: at least one. */
 Report *diagnose_failed_run(const GString *log);

@@ -17,41 +17,42 @@ typedef struct {
 	struct timespec seen_time;
 	bool disturbed;   /* someone changed it between our start and our first look */
 	bool regenerated; /* a tool wrote the original over an edit */
-} Sheet;
+} StagedFile;
 
-struct Desk {
+struct StagedEdits {
 	SourceTree *base;
 	char *top;
-	GHashTable *sheets;  /* by the path in the tree */
+	GHashTable *files;   /* by the path in the tree */
 	int64_t opened;      /* in g_get_real_time()'s terms */
 	int64_t last_output; /* likewise: no output is later */
 };
 
-static void free_sheet(void *data)
+static void free_staged_file(void *data)
 {
-	Sheet *sheet = data;
-	g_free(sheet->path);
-	g_bytes_unref(sheet->original);
-	g_bytes_unref(sheet->on_disk);
-	g_bytes_unref(sheet->seen);
-	g_free(sheet);
+	StagedFile *file = data;
+	g_free(file->path);
+	g_bytes_unref(file->original);
+	g_bytes_unref(file->on_disk);
+	g_bytes_unref(file->seen);
+	g_free(file);
 }
 
-Desk *desk_new(SourceTree *base, const char *top)
+StagedEdits *staged_edits_new(SourceTree *base, const char *top)
 {
-	Desk *desk = g_new(Desk, 1);
-	*desk = (Desk){ tree_ref(base), g_strdup(top),
-		            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_sheet),
-		            g_get_real_time(), g_get_real_time() };
-	return desk;
+	StagedEdits *staged = g_new(StagedEdits, 1);
+	*staged =
+		(StagedEdits){ tree_ref(base), g_strdup(top),
+		               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_staged_file),
+		               g_get_real_time(), g_get_real_time() };
+	return staged;
 }
 
-void desk_free(Desk *desk)
+void staged_edits_free(StagedEdits *staged)
 {
-	tree_unref(desk->base);
-	g_free(desk->top);
-	g_hash_table_unref(desk->sheets);
-	g_free(desk);
+	tree_unref(staged->base);
+	g_free(staged->top);
+	g_hash_table_unref(staged->files);
+	g_free(staged);
 }
 
 static int64_t microseconds(struct timespec time)
@@ -112,106 +113,105 @@ static bool replace_file(const char *path, GBytes *bytes, GError **error)
 	return written;
 }
 
-static struct timespec make_newer_than_outputs(const Desk *desk, const char *path)
+static struct timespec make_newer_than_outputs(const StagedEdits *staged, const char *path)
 {
 	int64_t limit = g_get_monotonic_time() + LONGEST_WAIT_FOR_CLOCK;
 	struct stat status = { 0 };
 	while (utimensat(AT_FDCWD, path, NULL, 0) == 0 && stat(path, &status) == 0 &&
-	       microseconds(status.st_mtim) <= desk->last_output && g_get_monotonic_time() < limit)
+	       microseconds(status.st_mtim) <= staged->last_output && g_get_monotonic_time() < limit)
 		g_usleep(1000);
 	return status.st_mtim;
 }
 
-static bool put(Sheet *sheet, GBytes *bytes, GError **error)
+static bool put(StagedFile *file, GBytes *bytes, GError **error)
 {
-	if (g_bytes_equal(sheet->on_disk, bytes))
+	if (g_bytes_equal(file->on_disk, bytes))
 		return true;
-	if (!still_holds(sheet->path, sheet->on_disk, error) ||
-	    !replace_file(sheet->path, bytes, error))
+	if (!still_holds(file->path, file->on_disk, error) || !replace_file(file->path, bytes, error))
 		return false;
-	set_bytes(&sheet->on_disk, bytes);
+	set_bytes(&file->on_disk, bytes);
 	return true;
 }
 
-static bool add_sheet(Desk *desk, const char *path, GError **error)
+static bool add_staged_file(StagedEdits *staged, const char *path, GError **error)
 {
-	g_autoptr(GBytes) original = tree_read(desk->base, path);
-	g_autofree char *at_home = g_build_filename(tree_top(desk->base), path, NULL);
+	g_autoptr(GBytes) original = tree_read(staged->base, path);
+	g_autofree char *at_home = g_build_filename(tree_top(staged->base), path, NULL);
 	struct stat status;
 	if (!original || stat(at_home, &status) != 0)
 		return fail(error, ERROR_INPUT, "%s is not a file of the project", path);
-	Sheet *sheet = g_new(Sheet, 1);
-	*sheet = (Sheet){ .path = g_build_filename(desk->top, path, NULL),
-		              .original = g_bytes_ref(original),
-		              .on_disk = g_bytes_ref(original),
-		              .seen = g_bytes_ref(original),
-		              .seen_time = status.st_mtim,
-		              .disturbed = microseconds(status.st_ctim) > desk->opened };
-	g_hash_table_insert(desk->sheets, g_strdup(path), sheet);
+	StagedFile *file = g_new(StagedFile, 1);
+	*file = (StagedFile){ .path = g_build_filename(staged->top, path, NULL),
+		                  .original = g_bytes_ref(original),
+		                  .on_disk = g_bytes_ref(original),
+		                  .seen = g_bytes_ref(original),
+		                  .seen_time = status.st_mtim,
+		                  .disturbed = microseconds(status.st_ctim) > staged->opened };
+	g_hash_table_insert(staged->files, g_strdup(path), file);
 	return true;
 }
 
-static bool lay_sheet(const Desk *desk, Sheet *sheet, GBytes *bytes, GError **error)
+static bool write_staged_file(const StagedEdits *staged, StagedFile *file, GBytes *bytes,
+                              GError **error)
 {
-	if (!put(sheet, bytes, error))
+	if (!put(file, bytes, error))
 		return false;
-	if (g_bytes_equal(sheet->seen, bytes)) {
-		utimensat(AT_FDCWD, sheet->path, (struct timespec[]){ sheet->seen_time, sheet->seen_time },
-		          0);
+	if (g_bytes_equal(file->seen, bytes)) {
+		utimensat(AT_FDCWD, file->path, (struct timespec[]){ file->seen_time, file->seen_time }, 0);
 	} else {
-		set_bytes(&sheet->seen, bytes);
-		sheet->seen_time = make_newer_than_outputs(desk, sheet->path);
+		set_bytes(&file->seen, bytes);
+		file->seen_time = make_newer_than_outputs(staged, file->path);
 	}
 	return true;
 }
 
-bool desk_lay(Desk *desk, const SourceTree *tree, GError **error)
+bool staged_edits_write(StagedEdits *staged, const SourceTree *tree, GError **error)
 {
 	g_autoptr(GPtrArray) edited = tree_changed_paths(NULL, tree);
 	FOR_EACH (const char *, path, edited)
-		if (!g_hash_table_contains(desk->sheets, path) && !add_sheet(desk, path, error))
+		if (!g_hash_table_contains(staged->files, path) && !add_staged_file(staged, path, error))
 			return false;
-	GHashTableIter sheets;
+	GHashTableIter files;
 	void *path, *value;
-	g_hash_table_iter_init(&sheets, desk->sheets);
-	while (g_hash_table_iter_next(&sheets, &path, &value)) {
-		Sheet *sheet = value;
+	g_hash_table_iter_init(&files, staged->files);
+	while (g_hash_table_iter_next(&files, &path, &value)) {
+		StagedFile *file = value;
 		g_autoptr(GBytes) bytes =
-			strings_have(edited, path) ? tree_read(tree, path) : g_bytes_ref(sheet->original);
-		if (!lay_sheet(desk, sheet, bytes, error))
+			strings_have(edited, path) ? tree_read(tree, path) : g_bytes_ref(file->original);
+		if (!write_staged_file(staged, file, bytes, error))
 			return false;
 	}
 	return true;
 }
 
-bool desk_clear(Desk *desk, GError **error)
+bool staged_edits_undo(StagedEdits *staged, GError **error)
 {
-	desk->last_output = g_get_real_time();
+	staged->last_output = g_get_real_time();
 	bool cleared = true;
-	GHashTableIter sheets;
+	GHashTableIter files;
 	void *value;
-	g_hash_table_iter_init(&sheets, desk->sheets);
-	while (g_hash_table_iter_next(&sheets, NULL, &value)) {
-		Sheet *sheet = value;
-		if (g_bytes_equal(sheet->on_disk, sheet->original))
+	g_hash_table_iter_init(&files, staged->files);
+	while (g_hash_table_iter_next(&files, NULL, &value)) {
+		StagedFile *file = value;
+		if (g_bytes_equal(file->on_disk, file->original))
 			continue;
-		if (holds(sheet->path, sheet->original)) {
-			sheet->regenerated = true;
-			set_bytes(&sheet->on_disk, sheet->original);
+		if (holds(file->path, file->original)) {
+			file->regenerated = true;
+			set_bytes(&file->on_disk, file->original);
 		}
 		/* Whoever builds here next must see that the edit is gone. */
-		if (put(sheet, sheet->original, cleared ? error : NULL))
-			make_newer_than_outputs(desk, sheet->path);
+		if (put(file, file->original, cleared ? error : NULL))
+			make_newer_than_outputs(staged, file->path);
 		else
 			cleared = false;
 	}
 	return cleared;
 }
 
-bool desk_saw_regenerated(const Desk *desk, const char *path)
+bool staged_edits_saw_regenerated(const StagedEdits *staged, const char *path)
 {
-	const Sheet *sheet = g_hash_table_lookup(desk->sheets, path);
-	return sheet && sheet->regenerated;
+	const StagedFile *file = g_hash_table_lookup(staged->files, path);
+	return file && file->regenerated;
 }
 
 static GVariant *bytes_variant(GBytes *bytes)
@@ -219,22 +219,22 @@ static GVariant *bytes_variant(GBytes *bytes)
 	return g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, true);
 }
 
-GVariant *desk_changes(const Desk *desk, const SourceTree *tree, GError **error)
+GVariant *staged_edits_changes(const StagedEdits *staged, const SourceTree *tree, GError **error)
 {
 	g_auto(GVariantBuilder) changes = G_VARIANT_BUILDER_INIT(CHANGES_TYPE);
-	GHashTableIter sheets;
+	GHashTableIter files;
 	void *path, *value;
-	g_hash_table_iter_init(&sheets, desk->sheets);
-	while (g_hash_table_iter_next(&sheets, &path, &value)) {
-		const Sheet *sheet = value;
+	g_hash_table_iter_init(&files, staged->files);
+	while (g_hash_table_iter_next(&files, &path, &value)) {
+		const StagedFile *file = value;
 		g_autoptr(GBytes) bytes = tree_read(tree, path);
-		if (bytes && g_bytes_equal(bytes, sheet->original))
+		if (bytes && g_bytes_equal(bytes, file->original))
 			continue;
-		if (!bytes || sheet->disturbed) {
+		if (!bytes || file->disturbed) {
 			refuse_changed(path, error);
 			return NULL;
 		}
-		g_variant_builder_add(&changes, "(^ay@ay@ay)", path, bytes_variant(sheet->original),
+		g_variant_builder_add(&changes, "(^ay@ay@ay)", path, bytes_variant(file->original),
 		                      bytes_variant(bytes));
 	}
 	return g_variant_ref_sink(g_variant_builder_end(&changes));

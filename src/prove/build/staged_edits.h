@@ -6,22 +6,23 @@
 
 #include "git/tree.h"
 
-typedef struct Desk Desk;
+typedef struct StagedEdits StagedEdits;
 
 /* `base` has no edits. `top` is the folder to write to: the tree's own top, or a copy of it. */
-Desk *desk_new(SourceTree *base, const char *top);
-void desk_free(Desk *desk);
+StagedEdits *staged_edits_new(SourceTree *base, const char *top);
+void staged_edits_free(StagedEdits *staged);
 
-/* Fails for a file that someone else has changed meanwhile. Call desk_clear in either case. */
-bool desk_lay(Desk *desk, const SourceTree *tree, GError **error);
-bool desk_clear(Desk *desk, GError **error);
+/* Fails for a file that someone else has changed meanwhile. Call staged_edits_undo in either case.
+ */
+bool staged_edits_write(StagedEdits *staged, const SourceTree *tree, GError **error);
+bool staged_edits_undo(StagedEdits *staged, GError **error);
 
 /* Whether a tool has undone an edit of this file, by writing it anew. */
-bool desk_saw_regenerated(const Desk *desk, const char *path);
+bool staged_edits_saw_regenerated(const StagedEdits *staged, const char *path);
 
 /* Each file that `tree` edits, with its old and new bytes, in a form that can leave a sandbox. */
 #define CHANGES_TYPE G_VARIANT_TYPE("a(ayayay)")
-GVariant *desk_changes(const Desk *desk, const SourceTree *tree, GError **error);
+GVariant *staged_edits_changes(const StagedEdits *staged, const SourceTree *tree, GError **error);
 
 /* Writes changes to the files below `top`: all, or none if a file no longer has its old bytes. */
 bool changes_apply(GVariant *changes, const char *top, GError **error);

@@ -5,10 +5,10 @@
 #include "git/checkout.h"
 #include "git/commit.h"
 #include "git/mirror.h"
-#include "prove/isolate/bubblewrap.h"
-#include "prove/commit/sandbox.h"
 #include "prove/build/result.h"
 #include "prove/commit/child.h"
+#include "prove/commit/sandbox.h"
+#include "prove/isolate/bubblewrap.h"
 
 /* `fix` needs a moment after its own limit, to stop the build and print its report. */
 #define SPARE_SECONDS 20

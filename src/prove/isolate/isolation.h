@@ -28,7 +28,7 @@ typedef struct {
 
 /* Of the options, these use the deadline, the cancellable and the cache folder. Where this machine
  * allows no such sandbox, the error is ERROR_NOT_FOUND. */
-Sandbox *sandbox_new(const BuildTree *home, Isolation wanted, const WorkshopOptions *options,
+Sandbox *sandbox_new(const BuildTree *home, Isolation wanted, const BuilderOptions *options,
                      GError **error);
 /* Runs a program there with our own standard streams, and returns its exit status, or -1. Waits for
  * every child that this process has, so that none outlives the sandbox. */
@@ -39,5 +39,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
 /* Brings the kept copy of `home` up to date, and returns its build tree, which is the caller's
  * alone while it holds `*lock`. */
-BuildTree *private_copy_open(const BuildTree *home, const WorkshopOptions *options, FileLock *lock,
+BuildTree *private_copy_open(const BuildTree *home, const BuilderOptions *options, FileLock *lock,
                              GError **error);

@@ -57,13 +57,13 @@ static void read_lines(const char *bytes, size_t length, void *data)
 	g_string_erase(listing->unread, 0, line - listing->unread->str);
 }
 
-void leftovers_drop(const BuildTree *copy, const BuildTree *home, const WorkshopOptions *options)
+void leftovers_drop(const BuildTree *copy, const BuildTree *home, const BuilderOptions *options)
 {
 	drop_files(copy->folder, home->real_folder);
 	g_autofree char *configuration = build_tree_configuration(home, options->configuration, NULL);
 	if (!copy->ninja || !configuration)
 		return;
-	g_auto(GStrv) argv = tools_list_headers_command(copy, configuration);
+	g_auto(GStrv) argv = command_line_list_headers(copy, configuration);
 	g_autoptr(GString) unread = g_string_new(NULL);
 	Listing listing = { copy->folder, unread, NULL };
 	ProcessOptions running = { .directory = copy->folder,

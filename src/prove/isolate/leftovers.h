@@ -5,4 +5,4 @@
 #include "prove/build/builder.h"
 
 /* Takes from the build tree `copy` what `home` lacks. Objects stay, so little is compiled again. */
-void leftovers_drop(const BuildTree *copy, const BuildTree *home, const WorkshopOptions *options);
+void leftovers_drop(const BuildTree *copy, const BuildTree *home, const BuilderOptions *options);

@@ -96,7 +96,7 @@ static bool seed_build_folder(const Copy *copy, GError **error)
 	       carry_over(copy, "CMakeCache.txt", error);
 }
 
-static char *kept_folder(const BuildTree *home, const WorkshopOptions *options)
+static char *kept_folder(const BuildTree *home, const BuilderOptions *options)
 {
 	g_autofree char *identity =
 		g_strjoin("\n", home->real_folder, home->real_source, home->top, home->generator,
@@ -109,7 +109,7 @@ static char *kept_folder(const BuildTree *home, const WorkshopOptions *options)
 	return g_strdup_printf("%s/%.16s", real ? real : copies, hash);
 }
 
-BuildTree *private_copy_open(const BuildTree *home, const WorkshopOptions *options, FileLock *lock,
+BuildTree *private_copy_open(const BuildTree *home, const BuilderOptions *options, FileLock *lock,
                              GError **error)
 {
 	g_autofree char *kept = kept_folder(home, options);

@@ -88,7 +88,7 @@ static char *make_scratch(const BuildTree *home, GError **error)
 	return NULL;
 }
 
-static GPtrArray *new_command(const Sandbox *sandbox, const WorkshopOptions *options)
+static GPtrArray *new_command(const Sandbox *sandbox, const BuilderOptions *options)
 {
 	GPtrArray *command = bubblewrap_new();
 	bubblewrap_show_host(command);
@@ -119,7 +119,7 @@ static void add_overlays(GPtrArray *command, const Sandbox *sandbox, const Build
 	}
 }
 
-static bool add_copies(Sandbox *sandbox, const BuildTree *home, const WorkshopOptions *options,
+static bool add_copies(Sandbox *sandbox, const BuildTree *home, const BuilderOptions *options,
                        GError **error)
 {
 	g_autoptr(GPtrArray) folders = folders_to_protect(home);
@@ -137,7 +137,7 @@ static bool add_copies(Sandbox *sandbox, const BuildTree *home, const WorkshopOp
 }
 
 /* An overlay may mount and still refuse writes, as it does for files of another user. */
-static bool probe(const Sandbox *sandbox, const BuildTree *home, const WorkshopOptions *options,
+static bool probe(const Sandbox *sandbox, const BuildTree *home, const BuilderOptions *options,
                   GError **error)
 {
 	g_autoptr(GPtrArray) command = new_command(sandbox, options);
@@ -158,7 +158,7 @@ static bool probe(const Sandbox *sandbox, const BuildTree *home, const WorkshopO
 	            problem ? problem->message : g_strchomp(said->str));
 }
 
-Sandbox *sandbox_new(const BuildTree *home, Isolation wanted, const WorkshopOptions *options,
+Sandbox *sandbox_new(const BuildTree *home, Isolation wanted, const BuilderOptions *options,
                      GError **error)
 {
 	g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);

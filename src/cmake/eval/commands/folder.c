@@ -39,7 +39,7 @@ static void add_subfolder(Evaluator *ev, const char *given_source, const char *g
 {
 	g_autofree char *source = disk_resolve(ev, NULL, given_source);
 	if (ev->watch && ev->watch->hurried &&
-	    !marks_folder(ev->watch->marks, disk_model_path(ev, source)))
+	    !leads_folder(ev->watch->leads, disk_model_path(ev, source)))
 		return;
 	g_autofree char *path = disk_resolve(ev, source, "CMakeLists.txt");
 	const char *below = path_below(ev->model->folder->source, source);
