@@ -1,6 +1,7 @@
 #include "fix/code_edit.h"
 
 #include "base/files.h"
+#include "base/splice.h"
 #include "base/text.h"
 
 typedef struct {
@@ -52,17 +53,17 @@ static const char *text_start(const Outline *outline)
 bool code_edit_replace(CodeEdit *edit, const char *file, const Outline *outline, const char *place,
                        size_t length, const char *text)
 {
-	if (!g_hash_table_add(edit->made, g_strdup_printf("%p:%s", (const void *)place, text)))
+	char *key = g_strdup_printf("%p:%s", (const void *)place, text);
+	if (!g_hash_table_add(edit->made, key))
 		return false;
+
 	GString *fitted = g_string_new(text);
-	if (place > outline->text && place == text_end(outline) && place[-1] != '\n' &&
-	    strchr(text, '\n'))
+	bool after_unended_line =
+		place > outline->text && place == text_end(outline) && place[-1] != '\n';
+	if (after_unended_line && strchr(text, '\n'))
 		g_string_prepend_c(fitted, '\n');
-	const char *feed = memchr(place, '\n', text_end(outline) - place);
-	if (!feed)
-		feed = memrchr(outline->text, '\n', place - outline->text);
-	if (feed && feed > outline->text && feed[-1] == '\r')
-		g_string_replace(fitted, "\n", "\r\n", 0);
+	g_string_replace(fitted, "\n", splice_line_break(outline->file, place - outline->text), 0);
+
 	Change change = { file, outline, place, length, g_string_free(fitted, false) };
 	g_ptr_array_add(edit->changes, g_memdup2(&change, sizeof change));
 	return true;
@@ -154,15 +155,19 @@ char *code_include_spelling(const char *file, const char *header, const Target *
 	return g_strdup_printf("\"%s\"", way);
 }
 
+static bool adds_lines(const Change *change)
+{
+	return strchr(change->text, '\n') != NULL;
+}
+
+/* By file. Splices at one place keep their order, so whole lines are put before words. */
 static int compare_changes(const void *a, const void *b)
 {
-	const Change *left = *(Change *const *)a, *right = *(Change *const *)b;
+	const Change *left = *(Change *const *)a;
+	const Change *right = *(Change *const *)b;
 	if (left->outline != right->outline)
 		return strcmp(left->file, right->file);
-	if (left->place != right->place)
-		return left->place < right->place ? -1 : 1;
-	/* Whole lines go before words. */
-	return !strchr(left->text, '\n') - !strchr(right->text, '\n');
+	return adds_lines(right) - adds_lines(left);
 }
 
 static SourceTree *apply(const CodeEdit *edit, SourceTree *tree)
@@ -170,20 +175,24 @@ static SourceTree *apply(const CodeEdit *edit, SourceTree *tree)
 	g_autoptr(GPtrArray) changes = g_ptr_array_new();
 	g_ptr_array_extend(changes, edit->changes, NULL, NULL);
 	g_ptr_array_sort(changes, compare_changes);
+
+	g_autoptr(GArray) splices = splices_new();
+	FOR_EACH (const Change *, change, changes) {
+		size_t start = change->place - change->outline->text;
+		splices_add(splices, change->outline, start, start + change->length,
+		            g_strdup(change->text));
+	}
+
 	SourceTree *edited = tree_ref(tree);
-	for (guint at = 0; at < changes->len;) {
-		const Change *first = changes->pdata[at], *change;
-		const char *done = first->outline->text;
-		g_autoptr(GString) text = g_string_new("");
-		for (; at < changes->len && (change = changes->pdata[at])->outline == first->outline;
-		     at++) {
-			g_string_append_len(text, done, MAX(0, change->place - done));
-			g_string_append(text, change->text);
-			done = MAX(done, change->place + change->length);
-		}
-		g_string_append_len(text, done, text_end(first->outline) - done);
+	const Outline *done = NULL;
+	FOR_EACH (const Change *, change, changes) {
+		if (change->outline == done)
+			continue;
+		done = change->outline;
+
+		g_autoptr(GString) text = splices_apply(splices, change->outline, change->outline->file);
 		g_autoptr(SourceTree) before = edited;
-		edited = tree_edit(before, first->file, text->str, text->len);
+		edited = tree_edit(before, change->file, text->str, text->len);
 	}
 	return edited;
 }

@@ -1,7 +1,6 @@
 #include "fix/log_names.h"
 
 #include "base/files.h"
-#include "cmake/edit/verify.h"
 
 static char *with_slashes(const char *path)
 {

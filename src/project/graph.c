@@ -134,3 +134,13 @@ GPtrArray *graph_path(const Project *project, const Target *from, const Target *
 		g_ptr_array_insert(path, 0, (Target *)step);
 	return path;
 }
+
+bool graph_link_closes_forbidden_cycle(const Project *project, const Target *user,
+                                       const Target *library)
+{
+	g_autoptr(GPtrArray) way_back = graph_path(project, library, user);
+	FOR_EACH (const Target *, step, way_back)
+		if (step->type != TARGET_STATIC && step->type != TARGET_INTERFACE)
+			return true;
+	return false;
+}

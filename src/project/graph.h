@@ -24,3 +24,8 @@ GPtrArray *graph_dependents(const Project *project, const Target *target);
 
 /* A shortest chain of links, with both ends; empty if there is none. */
 GPtrArray *graph_path(const Project *project, const Target *from, const Target *to);
+
+/* Whether a link from `user` to `library` would close a cycle that CMake refuses: only static
+ * libraries may form one. */
+bool graph_link_closes_forbidden_cycle(const Project *project, const Target *user,
+                                       const Target *library);

@@ -177,3 +177,20 @@ bool target_is_linked(const Target *target)
 	return !target->imported && (target->type == TARGET_EXECUTABLE ||
 	                             target->type == TARGET_SHARED || target->type == TARGET_MODULE);
 }
+
+bool target_has_source(const Target *target, const char *path)
+{
+	FOR_EACH (const Item *, source, target->sources)
+		if (g_str_equal(source->value, path))
+			return true;
+	return false;
+}
+
+bool link_is_item(const Project *project, const Item *link, const char *item)
+{
+	if (g_str_equal(link->value, item))
+		return true;
+
+	const Target *library = project_find_target(project, item);
+	return library && library == project_find_target(project, link->value);
+}

@@ -114,3 +114,6 @@ const char *target_type_name(TargetType type);
 bool target_is_library(const Target *target);
 /* Whether a linker runs to make it. */
 bool target_is_linked(const Target *target);
+bool target_has_source(const Target *target, const char *path);
+/* Whether `link` is `item`, under any of its names. */
+bool link_is_item(const Project *project, const Item *link, const char *item);

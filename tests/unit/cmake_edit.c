@@ -17,7 +17,7 @@ static char *with_item(const char *text, const char *item)
 		cmake_add_items(splices, &list, items);
 	else
 		cmake_add_keyword(splices, file, file->commands, "DEPS", items);
-	return g_string_free(splices_apply(splices, file), false);
+	return g_string_free(splices_apply(splices, file, file->text), false);
 }
 
 static void test_layouts(void)
@@ -95,7 +95,7 @@ static void test_removal(void)
 		g_autoptr(CmakeFile) file = parse(rows[i][0]);
 		g_autoptr(GArray) splices = splices_new();
 		cmake_remove_argument(splices, file, &file->commands->arguments[1]);
-		g_autoptr(GString) edited = splices_apply(splices, file);
+		g_autoptr(GString) edited = splices_apply(splices, file, file->text);
 		g_assert_cmpstr(edited->str, ==, rows[i][1]);
 	}
 }

@@ -79,7 +79,7 @@ SourceTree *scripts_apply(Scripts *scripts, const GArray *splices)
 	while (g_hash_table_iter_next(&files, &path, &file)) {
 		if (!g_hash_table_contains(touched, file))
 			continue;
-		g_autoptr(GString) text = splices_apply(splices, file);
+		g_autoptr(GString) text = splices_apply(splices, file, ((const CmakeFile *)file)->text);
 		g_autoptr(SourceTree) earlier = tree;
 		tree = tree_edit(earlier, path, text->str, text->len);
 	}

@@ -1,20 +1,5 @@
 #include "cmake/edit/verify.h"
 
-bool link_is_item(const Project *project, const Item *link, const char *item)
-{
-	const Target *library = project_find_target(project, item);
-	return g_str_equal(link->value, item) ||
-	       (library && library == project_find_target(project, link->value));
-}
-
-bool target_has_source(const Target *target, const char *path)
-{
-	FOR_EACH (const Item *, source, target->sources)
-		if (g_str_equal(source->value, path))
-			return true;
-	return false;
-}
-
 static bool has_link(const Project *project, const Target *target, const char *item, bool passed_on)
 {
 	Scope useless = passed_on ? SCOPE_PRIVATE : SCOPE_INTERFACE;

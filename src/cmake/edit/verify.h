@@ -3,11 +3,6 @@
 
 #include "cmake/edit/links.h"
 
-/* Whether `link` is `item`, under any of its names. */
-bool link_is_item(const Project *project, const Item *link, const char *item);
-
-bool target_has_source(const Target *target, const char *path);
-
 /* Whether two libraries are built from the same sources or objects. */
 bool targets_are_twins(const Target *one, const Target *other);
 

@@ -5,52 +5,9 @@
 
 #define MAX_INDENTATION 8 /* more is an alignment under the first argument */
 
-static void clear_splice(void *data)
-{
-	g_free(((Splice *)data)->text);
-}
-
-GArray *splices_new(void)
-{
-	GArray *splices = g_array_new(false, false, sizeof(Splice));
-	g_array_set_clear_func(splices, clear_splice);
-	return splices;
-}
-
-static void add_splice(GArray *splices, const CmakeFile *file, size_t start, size_t end, char *text)
-{
-	Splice splice = { file, start, end, text };
-	g_array_append_val(splices, splice);
-}
-
 static const char *text_of(const CmakeFile *file)
 {
 	return g_bytes_get_data(file->text, NULL);
-}
-
-static int compare_starts(const void *left, const void *right)
-{
-	size_t a = (*(const Splice *const *)left)->start, b = (*(const Splice *const *)right)->start;
-	return (a > b) - (a < b);
-}
-
-GString *splices_apply(const GArray *splices, const CmakeFile *file)
-{
-	g_autoptr(GPtrArray) ordered = g_ptr_array_new();
-	for (guint i = 0; i < splices->len; i++)
-		if (g_array_index(splices, Splice, i).file == file)
-			g_ptr_array_add(ordered, &g_array_index(splices, Splice, i));
-	g_ptr_array_sort(ordered, compare_starts); /* stable, so items at one place keep their order */
-	GString *result = g_string_new(NULL);
-	size_t copied = 0;
-	FOR_EACH (const Splice *, splice, ordered) {
-		if (splice->start > copied)
-			g_string_append_len(result, text_of(file) + copied, splice->start - copied);
-		g_string_append(result, splice->text);
-		copied = MAX(copied, splice->end);
-	}
-	return g_string_append_len(result, text_of(file) + copied,
-	                           g_bytes_get_size(file->text) - copied);
 }
 
 static size_t line_start(const CmakeFile *file, size_t at)
@@ -63,15 +20,6 @@ static size_t line_start(const CmakeFile *file, size_t at)
 static size_t line_end(const CmakeFile *file, size_t at)
 {
 	return at + strcspn(text_of(file) + at, "\r\n");
-}
-
-/* That of the line which holds `at`, or else of the line before: a file may have both kinds. */
-static const char *line_break(const CmakeFile *file, size_t at)
-{
-	const char *text = text_of(file), *end = strchr(text + at, '\n');
-	if (!end)
-		end = strrchr(text, '\n');
-	return end && end > text && end[-1] == '\r' ? "\r\n" : "\n";
 }
 
 static bool starts_line(const CmakeFile *file, size_t at)
@@ -92,7 +40,8 @@ static bool ends_line(const CmakeFile *file, size_t at)
 static char *break_like(const CmakeFile *file, size_t at)
 {
 	const char *line = text_of(file) + line_start(file, at);
-	return g_strdup_printf("%s%.*s", line_break(file, at), (int)strspn(line, " \t"), line);
+	return g_strdup_printf("%s%.*s", splice_line_break(file->text, at), (int)strspn(line, " \t"),
+	                       line);
 }
 
 /* Where a new line goes: past a comment that ends this one. */
@@ -201,7 +150,7 @@ static void insert_after(GArray *splices, const CmakeFile *file, size_t at, cons
                          const char *text)
 {
 	size_t place = *separator == ' ' ? at : place_for_next_line(file, at);
-	add_splice(splices, file, place, place, g_strconcat(separator, text, NULL));
+	splices_add(splices, file, place, place, g_strconcat(separator, text, NULL));
 }
 
 static char *quoted_like(const ArgumentList *list, const char *item)
@@ -277,7 +226,7 @@ void cmake_add_items(GArray *splices, const ArgumentList *list, const GPtrArray 
 		}
 		size_t start = list->command->arguments[place].start;
 		g_autofree char *written = quoted_like(list, item);
-		add_splice(splices, list->file, start, start, g_strconcat(written, separator, NULL));
+		splices_add(splices, list->file, start, start, g_strconcat(written, separator, NULL));
 	}
 }
 
@@ -288,11 +237,11 @@ void cmake_join_items(GArray *splices, const ArgumentList *list, unsigned at,
 	g_autofree char *joined = strings_join(items, ";");
 	const char *between = *argument->text ? ";" : "";
 	if (argument->form == ARGUMENT_QUOTED)
-		add_splice(splices, list->file, argument->end - 1, argument->end - 1,
-		           g_strconcat(between, joined, NULL));
+		splices_add(splices, list->file, argument->end - 1, argument->end - 1,
+		            g_strconcat(between, joined, NULL));
 	else
-		add_splice(splices, list->file, argument->start, argument->end,
-		           g_strdup_printf("\"%s%s%s\"", argument->text, between, joined));
+		splices_add(splices, list->file, argument->start, argument->end,
+		            g_strdup_printf("\"%s%s%s\"", argument->text, between, joined));
 }
 
 void cmake_add_keyword(GArray *splices, const CmakeFile *file, const CmakeCommand *command,
@@ -324,8 +273,8 @@ void cmake_add_command(GArray *splices, const CmakeFile *file, const CmakeComman
 		g_strdup_printf("%s%s(%s)", written, model[length] == ' ' ? " " : "", arguments);
 	g_autofree char *separator = break_like(file, neighbour->start);
 	if (before)
-		add_splice(splices, file, neighbour->start, neighbour->start,
-		           g_strconcat(line, separator, NULL));
+		splices_add(splices, file, neighbour->start, neighbour->start,
+		            g_strconcat(line, separator, NULL));
 	else
 		insert_after(splices, file, neighbour->end, separator, line);
 }
@@ -333,7 +282,7 @@ void cmake_add_command(GArray *splices, const CmakeFile *file, const CmakeComman
 void cmake_replace_argument(GArray *splices, const CmakeFile *file, const CmakeArgument *argument,
                             const char *text)
 {
-	add_splice(splices, file, argument->start, argument->end, g_strdup(text));
+	splices_add(splices, file, argument->start, argument->end, g_strdup(text));
 }
 
 void cmake_remove_argument(GArray *splices, const CmakeFile *file, const CmakeArgument *argument)
@@ -351,5 +300,5 @@ void cmake_remove_argument(GArray *splices, const CmakeFile *file, const CmakeAr
 	} else {
 		end += blanks;
 	}
-	add_splice(splices, file, start, end, g_strdup(""));
+	splices_add(splices, file, start, end, g_strdup(""));
 }

@@ -1,15 +1,9 @@
-/* Small changes to CMake text in the layout of what stands around them. Each is a splice against
- * the parsed text, so several can be worked out alone and applied together. A NUL must
- * follow that text, as it does one from a SourceTree. */
+/* Small changes to CMake text in the layout of what stands around them. Each is a Splice whose
+ * file is the CmakeFile. A NUL must follow the parsed text, as it does one from a SourceTree. */
 #pragma once
 
+#include "base/splice.h"
 #include "cmake/syntax/parser.h"
-
-typedef struct {
-	const CmakeFile *file;
-	size_t start, end;
-	char *text;
-} Splice;
 
 /* Some arguments of one command, from `first` to just before `end`. */
 typedef struct {
@@ -17,11 +11,6 @@ typedef struct {
 	const CmakeCommand *command;
 	unsigned first, end;
 } ArgumentList;
-
-/* A new array of Splice. */
-GArray *splices_new(void);
-/* The text of `file` after those of `splices` that are for it. */
-GString *splices_apply(const GArray *splices, const CmakeFile *file);
 
 /* Whether an argument looks like a keyword, such as DEPS or PRIVATE. */
 bool cmake_is_keyword(const CmakeArgument *argument);

@@ -44,14 +44,11 @@ unsigned library_count_users(const Project *project, const Target *library, cons
 
 bool link_is_impossible(const Project *project, const Target *user, const Target *library)
 {
-	if (user == library || !target_is_library(library) ||
-	    strings_have(library->object_libraries, user->name))
+	if (user == library || !target_is_library(library))
 		return true;
-	g_autoptr(GPtrArray) back = graph_path(project, library, user);
-	FOR_EACH (const Target *, step, back)
-		if (step->type != TARGET_STATIC && step->type != TARGET_INTERFACE)
-			return true;
-	return false;
+	if (strings_have(library->object_libraries, user->name))
+		return true;
+	return graph_link_closes_forbidden_cycle(project, user, library);
 }
 
 static bool is_position_independent(const Target *target)

@@ -1,7 +1,6 @@
 /* The definition is in a file that no library compiles: add it beside its neighbours. */
 #include "base/files.h"
 #include "cmake/edit/sources.h"
-#include "cmake/edit/verify.h"
 #include "fix/choose/score.h"
 #include "fix/fixers/fixers.h"
 #include "fix/locate/header_owners.h"

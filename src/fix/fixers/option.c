@@ -2,7 +2,6 @@
  * guard the caller is the maintainer's choice, so there is no patch. */
 #include "base/files.h"
 #include "cmake/edit/calls.h"
-#include "cmake/edit/verify.h"
 #include "fix/choose/outside.h"
 #include "fix/fixers/fixers.h"
 #include "project/graph.h"

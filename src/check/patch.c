@@ -4,25 +4,13 @@
 #include "project/graph.h"
 #include "prove/prove.h"
 
-/* CMake allows a cycle only among static libraries. */
-static bool makes_forbidden_cycle(const Project *project, const Undeclared *row)
-{
-	g_autoptr(GPtrArray) cycle = graph_path(project, row->provider, row->user);
-	FOR_EACH (const Target *, step, cycle)
-		if (step->type != TARGET_STATIC && step->type != TARGET_INTERFACE)
-			return true;
-	return false;
-}
-
 static const char *why_unpatchable(const Project *project, const Undeclared *row)
 {
-	if (!row->provider)
-		return g_path_is_absolute(row->library)
-		           ? "the library is known only by its path on this machine"
-		           : NULL;
-	return makes_forbidden_cycle(project, row)
-	           ? "the library depends on its user, and CMake forbids that cycle"
-	           : NULL;
+	if (!row->provider && g_path_is_absolute(row->library))
+		return "the library is known only by its path on this machine";
+	if (row->provider && graph_link_closes_forbidden_cycle(project, row->user, row->provider))
+		return "the library depends on its user, and CMake forbids that cycle";
+	return NULL;
 }
 
 /* The patch for the rows from `first` up to `end` that can have one. */
