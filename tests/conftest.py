@@ -20,3 +20,9 @@ if clang := shutil.which("clang"):
 def private_user_folders(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def shared_compiler_checks(tmp_path_factory):
+    from support import compiler_checks
+    compiler_checks.folder = tmp_path_factory.mktemp("toolchains")

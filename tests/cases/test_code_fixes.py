@@ -7,9 +7,9 @@ from support import buildlens_json, git, commit_all, write_files
 from support.fixcases import cases_in, check_case
 
 
-@pytest.mark.parametrize("case, mode", cases_in(pathlib.Path(__file__).parent / "code"))
-def test_case(case, mode, tmp_path):
-    check_case(case, mode, tmp_path)
+@pytest.mark.parametrize("case", cases_in(pathlib.Path(__file__).parent / "code"))
+def test_case(case, tmp_path):
+    check_case(case, tmp_path)
 
 
 MSVC_SOURCE = """\

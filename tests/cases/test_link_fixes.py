@@ -9,9 +9,9 @@ from support.fixcases import Case, cases_in, check_case
 CASES = pathlib.Path(__file__).parent / "links"
 
 
-@pytest.mark.parametrize("case, mode", cases_in(CASES))
-def test_case(case, mode, tmp_path):
-    check_case(case, mode, tmp_path)
+@pytest.mark.parametrize("case", cases_in(CASES))
+def test_case(case, tmp_path):
+    check_case(case, tmp_path)
 
 
 def test_a_cmake_root_below_the_top_is_found(tmp_path):

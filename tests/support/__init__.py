@@ -5,6 +5,8 @@ import pathlib
 import shutil
 import subprocess
 
+from support import compiler_checks
+
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("BUILDLENS_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "buildlens"
@@ -54,7 +56,8 @@ def write_files(folder, files):
 
 def git(folder, *arguments, **options):
     identity = ("-c", "user.name=buildlens tests", "-c", "user.email=tests@example.com")
-    return run("git", "-C", folder, *identity, *arguments, **options).stdout.strip()
+    no_upkeep = ("-c", "maintenance.auto=false")  # or each commit starts another program
+    return run("git", "-C", folder, *identity, *no_upkeep, *arguments, **options).stdout.strip()
 
 
 def commit_all(folder, subject):
@@ -67,6 +70,7 @@ def commit_all(folder, subject):
 
 
 def configure(source, build, *flags, generator="Ninja"):
+    compiler_checks.reuse(source, build, flags, generator)
     run("cmake", "-G", generator, "-S", source, "-B", build, *flags)
     return build
 

@@ -4,6 +4,7 @@ A case is a file of sections. The first holds `key: value` lines; each other sta
 `=== path`. In a file, a line that starts with `[-]` is in the broken project only, and one that
 starts with `[+]` in the mended one only. The patch has to turn the one into the other exactly.
 
+    about      what the case shows, for its reader
     reason     what a cause's `reason` must be
     says       text that the report must hold
     modes      `build` (buildlens fix), `source` (analyze --source), or both, the default
@@ -22,11 +23,34 @@ import pytest
 from support import (PROGRAM, buildlens_json, commit_all, configure, failing_build, git, need, run,
                      snapshot, write_files)
 
+KEYS = "about", "reason", "says", "modes", "configure", "target", "needs", "line-ends"
+MODES = "build", "source"
+
+
+def read_keys(head):
+    """Refuses what it does not know, for a misspelt key would check nothing."""
+    keys = {}
+    for line in filter(None, head.splitlines()):
+        key, _, value = line.partition(": ")
+        if key not in KEYS:
+            raise ValueError(f"unknown key '{key}'; the keys are {', '.join(KEYS)}")
+        if key in keys:
+            raise ValueError(f"'{key}' is set twice")
+        if not value.strip():
+            raise ValueError(f"'{key}' has no value")
+        keys[key] = value
+
+    if not set(keys.get("modes", "").split()) <= set(MODES):
+        raise ValueError(f"unknown mode in '{keys['modes']}'")
+    if keys.get("line-ends", "crlf") != "crlf":
+        raise ValueError(f"unknown line ends '{keys['line-ends']}'")
+    return keys
+
 
 class Case:
     def __init__(self, text):
         head, *parts = re.split(r"^=== (.+)\n", text, flags=re.M)
-        self.keys = dict(line.split(": ", 1) for line in head.splitlines() if line)
+        self.keys = read_keys(head)
         self.sections = dict(zip(parts[::2], parts[1::2]))
 
     def words(self, key, default=""):
@@ -50,11 +74,8 @@ class Case:
 
 
 def cases_in(folder):
-    """pytest parameters (case, mode) for each *.case file in a folder."""
-    for path in sorted(folder.glob("*.case")):
-        case = Case(path.read_text())
-        for mode in case.words("modes", "build source"):
-            yield pytest.param(case, mode, id=f"{path.stem}-{mode}")
+    """A pytest parameter for each *.case file in a folder."""
+    return [pytest.param(path, id=path.stem) for path in sorted(folder.glob("*.case"))]
 
 
 def ask_for_fix(case, mode, source, build, log):
@@ -66,8 +87,30 @@ def ask_for_fix(case, mode, source, build, log):
     return json.loads(done.stdout)
 
 
-def check_case(case, mode, scratch):
-    """Break, ask, compare and rebuild. Gives the report."""
+def check_report(case, mode, report):
+    shown = f"in {mode} mode: {json.dumps(report, indent=1)}"
+    if "reason" in case.keys:
+        assert case.keys["reason"] in [cause.get("reason") for cause in report["causes"]], shown
+    assert case.keys.get("says", "") in json.dumps(report, indent=1), shown
+    if case.broken == case.mended:
+        assert "patch" not in report and report.get("verdict") != "proven", shown
+    else:
+        assert report.get("verdict") == ("proven" if mode == "build" else "unproven"), shown
+        assert "patch" in report, shown
+
+
+def check_patch(case, mode, patch, source, build):
+    """The patch gives the mended project, and that builds. The sources end as they were."""
+    git(source, "apply", "-", input=patch.encode())
+    patched = {path: (source / path).read_bytes().decode() for path in case.mended}
+    assert patched == case.mended, f"in {mode} mode:\n{patch}"
+    run("cmake", "--build", build)
+    git(source, "apply", "--reverse", "-", input=patch.encode())
+
+
+def check_case(path, scratch):
+    """Break the project once, ask in each mode, compare and rebuild. Gives the reports by mode."""
+    case = Case(path.read_text())
     for needed in case.words("needs"):
         if not os.path.exists(needed):
             need(needed)
@@ -77,19 +120,13 @@ def check_case(case, mode, scratch):
     log = failing_build(build, *case.words("target"))
 
     before = snapshot(scratch)
-    report = ask_for_fix(case, mode, source, build, log)
-    assert snapshot(scratch) == before
-    shown = json.dumps(report, indent=1)
-    if "reason" in case.keys:
-        assert case.keys["reason"] in [cause.get("reason") for cause in report["causes"]], shown
-    assert case.keys.get("says", "") in shown, shown
-    if case.broken == case.mended:
-        assert "patch" not in report and report.get("verdict") != "proven", shown
-        return report
+    reports = {}
+    for mode in case.words("modes") or MODES:
+        reports[mode] = ask_for_fix(case, mode, source, build, log)
+        assert snapshot(scratch) == before, f"{mode} mode changed a file"
+        check_report(case, mode, reports[mode])
 
-    assert report.get("verdict") == ("proven" if mode == "build" else "unproven"), shown
-    git(source, "apply", "-", input=report["patch"].encode())
-    patched = {path: (source / path).read_bytes().decode() for path in case.mended}
-    assert patched == case.mended, shown
-    run("cmake", "--build", build)
-    return report
+    patches = {report["patch"]: mode for mode, report in reports.items() if "patch" in report}
+    for patch, mode in patches.items():
+        check_patch(case, mode, patch, source, build)
+    return reports
