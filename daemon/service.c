@@ -1,6 +1,7 @@
 /* The service's life: start and stop. */
 #include "daemon/service.h"
 
+#include "base/process.h"
 #include "base/text.h"
 #include "daemon/http/server.h"
 #include "daemon/log_indexes.h"
@@ -127,7 +128,7 @@ bool service_run(const Config *config, void (*on_ready)(const char *url), GError
 	if (settings->rules_file && !rules)
 		return false;
 	prepare_process();
-	g_autofree char *program = g_file_read_link("/proc/self/exe", error);
+	g_autofree char *program = program_path(error);
 	g_autoptr(Server) server = program ? server_listen(settings, error) : NULL;
 	g_autoptr(Store) store = server ? store_open(settings->data, STORE_SERVE, error) : NULL;
 	if (!store)

@@ -23,7 +23,9 @@ typedef enum {
 bool fail(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Runs the next statement for each element of a GPtrArray, which may grow meanwhile:
- *     FOR_EACH (const Target *, target, project->targets) ... */
+ *     FOR_EACH (const Target *, target, project->targets) ...
+ * It also declares NAME_at, here `target_at`: the index of the element, for the statement to read.
+ */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH(type, name, array) \
 	for (guint name##_at = 0, name##_go = 1; name##_go && name##_at < (array)->len; \

@@ -51,3 +51,9 @@ char *path_stem(const char *path)
 {
 	return g_strndup(path_name(path), path_extension(path) - path_name(path));
 }
+
+bool path_is_absolute(const char *path)
+{
+	return path[0] == '/' ||
+	       (g_ascii_isalpha(path[0]) && path[1] == ':' && (path[2] == '/' || path[2] == '\\'));
+}

@@ -17,3 +17,6 @@ const char *path_extension(const char *path);
 char *path_folder(const char *path);
 /* The last part without its ending. */
 char *path_stem(const char *path);
+
+/* Also true of a Windows path with its drive. */
+bool path_is_absolute(const char *path);

@@ -115,3 +115,8 @@ bool signal_is_ignored(int number)
 	struct sigaction action;
 	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
+
+char *program_path(GError **error)
+{
+	return g_file_read_link("/proc/self/exe", error);
+}

@@ -21,3 +21,6 @@ int process_run(const char *const *argv, const ProcessOptions *options, GError *
 
 /* As SIGHUP is under nohup. */
 bool signal_is_ignored(int number);
+
+/* The file of the running program. */
+char *program_path(GError **error);

@@ -26,3 +26,42 @@ size_t text_bom_length(const char *text)
 {
 	return g_str_has_prefix(text, TEXT_BOM) ? strlen(TEXT_BOM) : 0;
 }
+
+bool name_among(const char *text, const char *names)
+{
+	if (!*text || *text == ' ')
+		return false;
+	for (const char *at = names; (at = strchr(at, *text)); at++) {
+		if (at > names && at[-1] != ' ')
+			continue;
+		size_t same = 1;
+		while (text[same] && text[same] == at[same] && at[same] != ' ')
+			same++;
+		if (!text[same] && (!at[same] || at[same] == ' '))
+			return true;
+	}
+	return false;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t bytes)
+{
+	hash = (hash ^ bytes) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
+guint value_hash(const void *text)
+{
+	const char *at = text, *end = at + strlen(at);
+	uint64_t hash = end - at, bytes = 0;
+	if (end - at < 8) {
+		while (at < end)
+			bytes = bytes << 8 | (guchar)*at++;
+		return mix(hash, bytes);
+	}
+	for (; end - at > 8; at += 8) {
+		memcpy(&bytes, at, 8);
+		hash = mix(hash, bytes);
+	}
+	memcpy(&bytes, end - 8, 8);
+	return mix(hash, bytes);
+}

@@ -13,3 +13,9 @@ size_t text_bom_length(const char *text);
 
 /* The ending that a noun takes after `count`. */
 const char *text_plural(size_t count);
+
+/* Whether `text` is one of `names`, which have spaces between them. */
+bool name_among(const char *text, const char *names);
+
+/* For tables of names and paths. It reads eight bytes at a time, and g_str_hash only one. */
+guint value_hash(const void *text);

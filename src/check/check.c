@@ -1,5 +1,6 @@
 #include "check/check.h"
 
+#include "base/object_path.h"
 #include "check/blame.h"
 #include "check/holes.h"
 
@@ -98,13 +99,12 @@ static Undeclared *finding_for(Checker *checker, GHashTable *rows, SupplierView 
 		return row;
 	Report *report = checker->findings->report;
 	g_autofree char *how = supplier_view_explain(view, supplier);
-	const char *below = g_strrstr(object, ".dir/");
 	row = g_new(Undeclared, 1);
 	*row = (Undeclared){ .user = user,
 		                 .library = supplier->name,
 		                 .provider = supplier->target,
 		                 .symbols = g_ptr_array_new(),
-		                 .object = below ? below + strlen(".dir/") : object,
+		                 .object = object_path_below_target(object),
 		                 .how = report_keep(report, how) };
 	g_hash_table_insert(rows, (Supplier *)supplier, row);
 	g_ptr_array_add(checker->findings->undeclared, row);

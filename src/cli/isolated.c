@@ -170,7 +170,7 @@ static int work_inside_sandbox(Job *job, const char *value, GError **error)
 
 static int work_in_sandbox(Job *job, Sandbox *sandbox, char **argv, GError **error)
 {
-	g_autofree char *program = g_file_read_link("/proc/self/exe", error);
+	g_autofree char *program = program_path(error);
 	if (!program)
 		return EXIT_USAGE;
 	g_autofree char *value =

@@ -1,3 +1,4 @@
+#include "base/process.h"
 #include "cli/cli.h"
 #include "git/commit.h"
 #include "prove/commit/proof.h"
@@ -64,7 +65,7 @@ static void make_absolute(char **path)
 
 static Report *prove(Flags *flags, char **operands, GError **error)
 {
-	g_autofree char *program = g_file_read_link("/proc/self/exe", error);
+	g_autofree char *program = program_path(error);
 	if (!program)
 		return NULL;
 	make_absolute(&flags->workspace);

@@ -1,4 +1,5 @@
 /* Once the command has started, nothing that goes wrong here changes its exit status. */
+#include "base/process.h"
 #include "cli/ci_job.h"
 #include "cli/isolated.h"
 #include "cli/relay.h"
@@ -127,7 +128,7 @@ static GStrv fix_command(const Ended *ended, const GPtrArray *targets)
 	const Flags *flags = ended->flags;
 	g_autofree char *configuration = configuration_of(ended);
 	const BuildFlags *build = &flags->build;
-	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+	g_autofree char *program = program_path(NULL);
 	g_autofree char *timeout = build->timeout ? g_strdup_printf("%f", build->timeout) : NULL;
 	g_autofree char *jobs = build->jobs ? g_strdup_printf("%d", build->jobs) : NULL;
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();

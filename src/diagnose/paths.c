@@ -1,11 +1,9 @@
 #include "diagnose/paths.h"
 
+#include "base/file_kinds.h"
 #include "base/files.h"
+#include "base/object_path.h"
 
-static const char *const source_endings[] = { ".c",  ".cc", ".cpp", ".cxx", ".c++", ".C",    ".CPP",
-	                                          ".cu", ".m",  ".mm",  ".hip", ".ixx", ".cppm", NULL };
-static const char *const object_endings[] = { ".o", ".obj", ".lo", ".gch", ".pch", ".os", NULL };
-static const char *const library_endings[] = { ".so", ".a", ".dylib", ".dll", ".la", ".lib", NULL };
 static const char *const program_endings[] = { "", ".exe", ".elf", ".pyd", ".out", ".node", NULL };
 static const char *const phony_targets[] = {
 	"all",
@@ -74,12 +72,12 @@ const char *log_path_name(const char *path)
 
 bool log_path_is_source(const char *path)
 {
-	return g_strv_contains(source_endings, path_extension(path));
+	return file_kind(path) == FILE_SOURCE;
 }
 
 bool log_path_is_object(const char *path)
 {
-	return g_strv_contains(object_endings, path_extension(path)) && !strstr(path, "device_link") &&
+	return file_kind(path) == FILE_OBJECT && !strstr(path, "device_link") &&
 	       !strstr(path, "intermediate_link");
 }
 
@@ -100,42 +98,11 @@ bool log_object_matches_unit(const char *object, const char *unit)
 	       g_str_has_suffix(object_stem, automake_ending);
 }
 
-char *log_target_of_folder(const char *path)
-{
-	for (const char *end = path; (end = strstr(end, ".dir")); end++) {
-		if (end[4] && !strchr("/\\ ", end[4]))
-			continue;
-		const char *start = end;
-		while (start > path && !strchr("/\\ =\"", start[-1]))
-			start--;
-		if (start < end)
-			return g_strndup(start, end - start);
-	}
-	return NULL;
-}
-
-static char *library_stem(const char *name)
-{
-	const char *versioned = strstr(name, ".so."), *ending = path_extension(name);
-	if (!versioned && !g_strv_contains(library_endings, ending) && !g_str_equal(ending, ".pyd"))
-		return NULL;
-	const char *end = versioned ? versioned : ending;
-	if (g_str_has_prefix(name, "lib") && end > name + 3)
-		name += 3;
-	/* As in libnet.2.1.dylib and net.cpython-311-x86_64-linux-gnu.so. */
-	for (const char *dot = name; (dot = memchr(dot, '.', end - dot)); dot++)
-		if ((g_ascii_isdigit(dot[1]) && g_str_equal(ending, ".dylib")) ||
-		    g_str_has_prefix(dot, ".cp") || g_str_has_prefix(dot, ".abi3") ||
-		    g_str_has_prefix(dot, ".dll"))
-			return g_strndup(name, dot - name);
-	return g_strndup(name, end - name);
-}
-
 char *log_target_of_output(const char *path)
 {
-	char *target = log_target_of_folder(path);
+	char *target = object_path_target(path);
 	const char *name = log_path_name(path), *stamp = strstr(path, "-stamp/");
-	if (target || (target = library_stem(name)))
+	if (target || (target = library_name(name)))
 		return target;
 	if (stamp && strrchr(name, '-')) /* a step of an ExternalProject */
 		return g_strndup(name, strrchr(name, '-') - name);

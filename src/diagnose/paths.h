@@ -11,8 +11,6 @@ bool log_path_is_system(const char *path);
 /* Whether `object` could have been compiled from the source file named `unit`. */
 bool log_object_matches_unit(const char *object, const char *unit);
 
-/* These give NULL when the path names no target. */
-/* "src/CMakeFiles/net.dir/conn.c.o" gives "net". */
-char *log_target_of_folder(const char *path);
-/* That, or else for "lib/libnet.so.2" and "net.exe", "net". */
+/* "src/CMakeFiles/net.dir/conn.c.o", "lib/libnet.so.2" and "net.exe" give "net". NULL if the path
+ * names no target. */
 char *log_target_of_output(const char *path);

@@ -1,4 +1,5 @@
 /* Linkers spread the user of a symbol over the lines before or after its name. */
+#include "base/object_path.h"
 #include "diagnose/paths.h"
 #include "diagnose/readers.h"
 #include "diagnose/steps.h"
@@ -67,7 +68,7 @@ static bool read_use(Scan *scan, Diagnostic *draft)
 {
 	Diagnostic *last = scan_recent(scan, SCAN_CONTEXT_LINES);
 	if (last && !last->target && draft->object)
-		last->target = scan_keep(scan, scan_hold(scan, log_target_of_folder(draft->object)));
+		last->target = scan_keep(scan, scan_hold(scan, object_path_target(draft->object)));
 	if (!last || !last->symbol)
 		return false;
 	split_member(scan, draft);

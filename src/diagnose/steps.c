@@ -1,5 +1,6 @@
 #include "diagnose/steps.h"
 
+#include "base/object_path.h"
 #include "diagnose/facts.h"
 #include "diagnose/paths.h"
 
@@ -73,12 +74,11 @@ static const char *announced_target(Scan *scan, const Diagnostic *diagnostic)
 	if (kind_group(diagnostic->kind) == GROUP_LINK) {
 		if (scan->leads.linking->len)
 			return keep_owned(scan, log_target_of_output(scan->leads.linking->str));
-		return diagnostic->object ? keep_owned(scan, log_target_of_folder(diagnostic->object))
-		                          : NULL;
+		return diagnostic->object ? keep_owned(scan, object_path_target(diagnostic->object)) : NULL;
 	}
 	for (GList *link = scan->leads.objects.tail; link && diagnostic->unit; link = link->prev)
 		if (log_object_matches_unit(link->data, diagnostic->unit))
-			return keep_owned(scan, log_target_of_folder(link->data));
+			return keep_owned(scan, object_path_target(link->data));
 	return NULL;
 }
 
@@ -212,8 +212,7 @@ static unsigned choose_link(const Scan *scan, const char *target)
 	FOR_EACH (const Diagnostic *, diagnostic, scan->pending) {
 		if (!diagnostic->link || diagnostic->pardoned)
 			continue;
-		g_autofree char *owner =
-			diagnostic->object ? log_target_of_folder(diagnostic->object) : NULL;
+		g_autofree char *owner = diagnostic->object ? object_path_target(diagnostic->object) : NULL;
 		if (owner && g_strcmp0(owner, target) == 0)
 			return diagnostic->link;
 		oldest = oldest ? oldest : diagnostic->link;
@@ -265,18 +264,18 @@ static bool renames_last_step(Scan *scan, const Diagnostic *failure)
 	const Diagnostic *inner = step ? step->failure : NULL;
 	Diagnostic *last = scan_recent(scan, SCAN_CONTEXT_LINES);
 	if (last && last->kind == KIND_MISSING_INPUT && !last->step) {
-		last->target = keep_owned(scan, log_target_of_folder(output));
+		last->target = keep_owned(scan, object_path_target(output));
 		scan->last = NULL;
 	}
 	if (inner && !strstr(inner->text, ".dir") && inner->output)
-		step->target = keep_owned(scan, log_target_of_folder(output));
+		step->target = keep_owned(scan, object_path_target(output));
 	scan->last_step = NULL;
 	return true;
 }
 
 static const char *failed_target(Scan *scan, const Diagnostic *failure)
 {
-	char *target = failure->object ? log_target_of_folder(failure->object) : NULL;
+	char *target = failure->object ? object_path_target(failure->object) : NULL;
 	if (!target && failure->output)
 		target = log_target_of_output(failure->output);
 	return target ? keep_owned(scan, target) : failure->target;
@@ -341,12 +340,12 @@ static char *target_of_link_command(const char *command, const char *guess)
 {
 	const char *own = strstr(command, "--intdir=");
 	own = own ? own : strstr(command, "--dependency-file=");
-	char *found = own ? log_target_of_folder(own) : NULL;
+	char *found = own ? object_path_target(own) : NULL;
 	if (found)
 		return found;
 	for (const char *at = command; (at = strstr(at, "CMakeFiles")); at++) {
 		g_autofree char *word = g_strndup(at, strcspn(at, " "));
-		char *target = log_target_of_folder(word);
+		char *target = object_path_target(word);
 		if (!target)
 			continue;
 		g_free(found);
@@ -395,7 +394,7 @@ void steps_untangle_links(Scan *scan)
 		guint kept = 0;
 		FOR_EACH (Diagnostic *, diagnostic, step->diagnostics) {
 			bool has_owner = kind_group(diagnostic->kind) == GROUP_LINK && diagnostic->object;
-			g_autofree char *owner = has_owner ? log_target_of_folder(diagnostic->object) : NULL;
+			g_autofree char *owner = has_owner ? object_path_target(diagnostic->object) : NULL;
 			Step *home = owner ? g_hash_table_lookup(links, owner) : NULL;
 			if (home && !g_str_equal(owner, step->target))
 				join(home, diagnostic);

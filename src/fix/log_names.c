@@ -1,23 +1,21 @@
 #include "fix/log_names.h"
 
+#include "base/file_kinds.h"
 #include "base/files.h"
+#include "base/object_path.h"
 
 static char *with_slashes(const char *path)
 {
 	return g_strdelimit(g_strdup(path), "\\", '/');
 }
 
-/* "libnet.so.2" and "net.dll" are both "net". */
+/* "libnet.so.2" gives "libnet", and "net.exe" gives "net". */
 static char *bare_name(const char *file)
 {
-	static const char *const endings[] = { ".so.", ".dll.", ".a.", ".lib.", ".dylib.", ".exe." };
-	g_autofree char *dotted = g_strconcat(file, ".", NULL);
-	for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-		const char *ending = strstr(dotted, endings[i]);
-		if (ending)
-			return g_strndup(dotted, ending - dotted);
-	}
-	return g_strdup(file);
+	char *stem = library_stem(file);
+	if (stem)
+		return stem;
+	return g_str_has_suffix(file, ".exe") ? path_stem(file) : g_strdup(file);
 }
 
 static bool is_called(const Target *target, const char *bare)
@@ -63,12 +61,10 @@ const Target *target_in_log(const Project *project, const char *logged)
 
 const Target *target_of_object(const Project *project, const char *object)
 {
-	g_autofree char *path = with_slashes(object ? object : "");
-	char *end = strstr(path, ".dir/");
-	if (!end)
+	if (!object)
 		return NULL;
-	*end = '\0';
-	return project_find_target(project, path_name(path));
+	g_autofree char *name = object_path_target(object);
+	return project_find_target(project, name);
 }
 
 static void add_target(GPtrArray *targets, const Target *target)

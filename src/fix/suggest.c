@@ -1,6 +1,7 @@
 #include "fix/suggest.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "cmake/model/words.h"
 #include "fix/fix.h"
 #include "fix/fixers/load_history.h"

@@ -1,5 +1,6 @@
 #include "project/project.h"
 
+#include "base/text.h"
 #include "project/value.h"
 
 #define BLOCK_BYTES 32768

@@ -1,5 +1,7 @@
 #include "project/value.h"
 
+#include "base/files.h"
+
 const char *list_start(const char *text)
 {
 	return text && *text ? text : NULL;
@@ -23,29 +25,6 @@ bool list_next(const char **rest, GString *element)
 	}
 	*rest = *at ? at + 1 : NULL;
 	return true;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t bytes)
-{
-	hash = (hash ^ bytes) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 32;
-}
-
-guint value_hash(const void *text)
-{
-	const char *at = text, *end = at + strlen(at);
-	uint64_t hash = end - at, bytes = 0;
-	if (end - at < 8) {
-		while (at < end)
-			bytes = bytes << 8 | (guchar)*at++;
-		return mix(hash, bytes);
-	}
-	for (; end - at > 8; at += 8) {
-		memcpy(&bytes, at, 8);
-		hash = mix(hash, bytes);
-	}
-	memcpy(&bytes, end - 8, 8);
-	return mix(hash, bytes);
 }
 
 static bool is_among(const char *value, const char *const *words)
@@ -95,12 +74,6 @@ bool order_satisfies(int order, const char *relation)
 	if (order == 0)
 		return g_str_has_suffix(relation, "EQUAL");
 	return g_str_has_prefix(relation, order < 0 ? "LESS" : "GREATER");
-}
-
-bool path_is_absolute(const char *path)
-{
-	return path[0] == '/' ||
-	       (g_ascii_isalpha(path[0]) && path[1] == ':' && (path[2] == '/' || path[2] == '\\'));
 }
 
 static bool is_tidy(const char *path)

@@ -9,9 +9,6 @@
 const char *list_start(const char *text);
 bool list_next(const char **rest, GString *element);
 
-/* For tables of names and paths. It reads eight bytes at a time, and g_str_hash only one. */
-guint value_hash(const void *text);
-
 /* 1, ON, YES, TRUE or Y, in either case. */
 bool value_is_on(const char *value);
 /* NULL, "", 0, OFF, NO, FALSE, N, IGNORE, NOTFOUND or *-NOTFOUND. Much is neither on nor off. */
@@ -22,7 +19,5 @@ int version_compare(const char *a, const char *b);
 /* Whether `order`, from a comparison, fits LESS, LESS_EQUAL, EQUAL, GREATER_EQUAL or GREATER. */
 bool order_satisfies(int order, const char *relation);
 
-/* Also true of a Windows path with its drive. */
-bool path_is_absolute(const char *path);
 /* `path` made absolute from `base`, and tidied, as new text. */
 char *path_resolve(const char *base, const char *path);

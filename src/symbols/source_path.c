@@ -1,23 +1,17 @@
 #include "symbols/source_path.h"
 
+#include "base/file_kinds.h"
 #include "base/files.h"
-
-static bool has_ending(const char *path, const char *endings)
-{
-	char ending[12];
-	size_t length = g_snprintf(ending, sizeof ending, " %s ", path_extension(path));
-	return length < sizeof ending && strcasestr(endings, ending);
-}
 
 bool source_is_header(const char *path)
 {
-	return has_ending(path, " .h .hh .hpp .hxx .h++ .cuh .inl .ipp .tpp .tcc .inc .def ");
+	FileKind kind = file_kind(path);
+	return kind == FILE_HEADER || kind == FILE_DEF;
 }
 
 bool source_is_code(const char *path)
 {
-	return has_ending(path, " .c .cc .cpp .cxx .c++ .cu .hip .m .mm .cppm .ixx ") ||
-	       source_is_header(path);
+	return file_kind(path) == FILE_SOURCE || source_is_header(path);
 }
 
 char *source_made_from(const char *path)

@@ -1,6 +1,7 @@
 /* CMake has no grammar for conditions. It sweeps the arguments once for each level of precedence,
  * replacing each operation by its result, and so does this, since projects lean on the quirks:
  * `NOT ${empty}` is a variable named NOT, and `${empty} MATCHES x` is false. */
+#include "base/files.h"
 #include "cmake/eval/interpreter.h"
 #include "project/value.h"
 

@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "base/text.h"
 #include "cmake/eval/commands/commands.h"
 
 #define COMMIT_ROOT "/buildlens-source" /* stands for the top of a tree that has no folder */

@@ -1,5 +1,6 @@
 #include "cmake/eval/variables.h"
 
+#include "base/text.h"
 #include "project/value.h"
 
 #define SHORT_BYTES 72

@@ -1,5 +1,6 @@
 #include "cmake/model/declarations.h"
 
+#include "base/files.h"
 #include "cmake/model/genex.h"
 #include "project/value.h"
 

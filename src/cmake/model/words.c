@@ -108,22 +108,6 @@ void words_add_elements(Words *words, const char *list)
 		add_list(words, list, false);
 }
 
-bool name_among(const char *text, const char *names)
-{
-	if (!*text || *text == ' ')
-		return false;
-	for (const char *at = names; (at = strchr(at, *text)); at++) {
-		if (at > names && at[-1] != ' ')
-			continue;
-		size_t same = 1;
-		while (text[same] && text[same] == at[same] && at[same] != ' ')
-			same++;
-		if (!text[same] && (!at[same] || at[same] == ' '))
-			return true;
-	}
-	return false;
-}
-
 guint words_find(const Words *words, guint first, const char *keywords)
 {
 	for (guint i = first; i < words_count(words); i++)

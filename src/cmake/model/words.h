@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/base.h"
+#include "base/text.h"
 
 typedef struct {
 	GPtrArray *items; /* of const char *; may be reordered or thinned freely */
@@ -42,8 +43,6 @@ static inline bool word_is(const Words *words, guint index, const char *text)
 	return *word(words, index) == *text && g_str_equal(word(words, index), text);
 }
 
-/* Whether `text` is one of `names`, which have spaces between them. */
-bool name_among(const char *text, const char *names);
 /* The index of the first word from `first` on that is among `keywords`; the count if none is. */
 guint words_find(const Words *words, guint first, const char *keywords);
 bool words_have(const Words *words, const char *keywords);

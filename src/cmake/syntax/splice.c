@@ -1,5 +1,6 @@
 #include "cmake/syntax/splice.h"
 
+#include "base/text.h"
 #include "cmake/model/declarations.h"
 #include "cmake/model/genex.h"
 

@@ -1,5 +1,6 @@
 /* Two libraries from outside in the wrong order. CMake knows of no edge between them and keeps the
  * list as it is written, so the provider has to move behind the library that uses it. */
+#include "base/file_kinds.h"
 #include "base/files.h"
 #include "cmake/edit/link_places.h"
 #include "fix/choose/outside.h"
@@ -12,9 +13,9 @@ static bool is_file(const Project *project, const char *item, const char *logged
 {
 	const Target *imported = project_find_target(project, item);
 	const char *file = imported && imported->artifact ? imported->artifact : item;
-	g_autofree char *stem = path_stem(logged);
+	g_autofree char *stem = library_stem(path_name(logged));
 	g_autofree char *bare = g_strconcat("lib", file + (g_str_has_prefix(file, "-l") ? 2 : 0), NULL);
-	return g_str_equal(path_name(file), path_name(logged)) || g_str_equal(bare, stem);
+	return g_str_equal(path_name(file), path_name(logged)) || g_strcmp0(bare, stem) == 0;
 }
 
 static bool provides(FixContext *context, const char *item, const Missing *symbol)

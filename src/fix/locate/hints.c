@@ -1,6 +1,7 @@
 #include "fix/locate/hints.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "cmake/model/words.h"
 #include "fix/locate/users.h"
 

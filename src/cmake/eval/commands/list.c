@@ -1,5 +1,6 @@
 /* list(<subcommand> <name> ...) */
 #include "base/files.h"
+#include "base/text.h"
 #include "cmake/eval/commands/commands.h"
 
 static Words *read_list(const Evaluator *ev, const Words *args)
