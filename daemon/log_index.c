@@ -9,6 +9,7 @@
 
 #define BLOCK_BYTES (256 << 10)
 #define FASTEST_PACKING (-1)
+#define CACHE_SLOTS 8
 
 /* Whole lines, each with its line feed, one for every number. */
 typedef struct {
@@ -22,6 +23,17 @@ struct LogIndex {
 	GArray *blocks;
 	int64_t last;
 	off_t end;
+};
+
+/* A slot's lock is held while its index is made, so two readers of one log make it once. */
+typedef struct {
+	GMutex lock;
+	int64_t build, version;
+	LogIndex *index;
+} Slot;
+
+struct LogIndexCache {
+	Slot slots[CACHE_SLOTS];
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
@@ -94,13 +106,16 @@ static bool read_log(LogIndex *index, LogReader *reader, const LogIndexOptions *
 	return !text->len || add_block(index, packer, text, error);
 }
 
-LogIndex *log_index_new(const char *path, const LogIndexOptions *options, GError **error)
+static LogIndex *log_index_new(const LogIndexOptions *options, GError **error)
 {
 	g_autoptr(LogIndex) index = g_atomic_rc_box_new0(LogIndex);
 	g_autofree char *name = g_build_filename(options->folder, "lines-XXXXXX", NULL);
 	index->blocks = g_array_new(false, false, sizeof(Block));
 	index->file = g_mkstemp_full(name, O_RDWR | O_CLOEXEC, 0600);
-	int log = index->file < 0 || unlink(name) != 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+
+	int log = -1;
+	if (index->file >= 0 && unlink(name) == 0)
+		log = open(options->path, O_RDONLY | O_CLOEXEC);
 	if (log < 0) {
 		fail_on_file(error);
 		return NULL;
@@ -111,9 +126,37 @@ LogIndex *log_index_new(const char *path, const LogIndexOptions *options, GError
 	return done ? g_steal_pointer(&index) : NULL;
 }
 
-LogIndex *log_index_ref(LogIndex *index)
+LogIndexCache *log_index_cache_new(void)
 {
-	return g_atomic_rc_box_acquire(index);
+	LogIndexCache *cache = g_new0(LogIndexCache, 1);
+	for (size_t i = 0; i < CACHE_SLOTS; i++)
+		g_mutex_init(&cache->slots[i].lock);
+	return cache;
+}
+
+void log_index_cache_free(LogIndexCache *cache)
+{
+	for (size_t i = 0; i < CACHE_SLOTS; i++) {
+		g_clear_pointer(&cache->slots[i].index, log_index_unref);
+		g_mutex_clear(&cache->slots[i].lock);
+	}
+	g_free(cache);
+}
+
+LogIndex *log_index_get(LogIndexCache *cache, const LogIndexOptions *options, GError **error)
+{
+	Slot *slot = &cache->slots[options->build % CACHE_SLOTS];
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&slot->lock);
+	if (!slot->index || slot->build != options->build || slot->version != options->version) {
+		g_clear_pointer(&slot->index, log_index_unref);
+		slot->build = options->build;
+		slot->version = options->version;
+		slot->index = log_index_new(options, error);
+	}
+
+	if (!slot->index)
+		return NULL;
+	return g_atomic_rc_box_acquire(slot->index);
 }
 
 static void clear_index(void *data)
@@ -184,20 +227,20 @@ typedef struct {
 	GRegex *pattern;
 	int64_t first, last;
 	bool backwards;
-} Hunt;
+} LineSearch;
 
-static int64_t find_in_block(const Hunt *hunt, const Block *block, const char *text)
+static int64_t find_in_block(const LineSearch *search, const Block *block, const char *text)
 {
-	if (!g_regex_match_full(hunt->pattern, text, (gssize)block->bytes, 0, 0, NULL, NULL))
+	if (!g_regex_match_full(search->pattern, text, (gssize)block->bytes, 0, 0, NULL, NULL))
 		return 0;
 	int64_t found = 0;
 	const char *start = text;
-	for (int64_t number = block->first; number <= MIN(hunt->last, block->last); number++) {
+	for (int64_t number = block->first; number <= MIN(search->last, block->last); number++) {
 		const char *end = strchrnul(start, '\n');
-		if (number >= hunt->first &&
-		    g_regex_match_full(hunt->pattern, start, end - start, 0, 0, NULL, NULL))
+		if (number >= search->first &&
+		    g_regex_match_full(search->pattern, start, end - start, 0, 0, NULL, NULL))
 			found = number;
-		if (found && !hunt->backwards)
+		if (found && !search->backwards)
 			break;
 		start = end + (*end == '\n');
 	}
@@ -211,14 +254,14 @@ int64_t log_index_find(const LogIndex *index, const char *text, int64_t first, i
 	g_autoptr(GRegex) pattern = g_regex_new(escaped, G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, error);
 	if (!pattern)
 		return -1;
-	Hunt hunt = { pattern, first, last, backwards };
+	LineSearch search = { pattern, first, last, backwards };
 	int64_t found = 0;
 	for (guint i = 0, count = index->blocks->len; !found && i < count; i++) {
 		const Block *block = block_at(index, backwards ? count - 1 - i : i);
 		if (block->last < first || block->first > last)
 			continue;
 		g_autofree char *lines = unpack(index, block, error);
-		found = lines ? find_in_block(&hunt, block, lines) : -1;
+		found = lines ? find_in_block(&search, block, lines) : -1;
 	}
 	return found;
 }

@@ -11,17 +11,23 @@
 #define LOG_INDEX_MAX_LINE_BYTES 16384
 
 typedef struct LogIndex LogIndex;
+/* The indexes of the logs that were looked at lately. */
+typedef struct LogIndexCache LogIndexCache;
 
 typedef struct {
+	int64_t build, version; /* which log this is: a build may get a new one */
+	const char *path;
 	const char *encoding; /* or NULL */
 	const char *folder;   /* where the blocks take room */
 	int64_t most_bytes;   /* of text, which a small packed log may have any amount of */
 	GCancellable *cancellable;
 } LogIndexOptions;
 
-/* Reads the whole log at `path`. */
-LogIndex *log_index_new(const char *path, const LogIndexOptions *options, GError **error);
-LogIndex *log_index_ref(LogIndex *index);
+LogIndexCache *log_index_cache_new(void);
+void log_index_cache_free(LogIndexCache *cache);
+
+/* A reference to the log's index. The whole log is read unless the cache has it. */
+LogIndex *log_index_get(LogIndexCache *cache, const LogIndexOptions *options, GError **error);
 void log_index_unref(LogIndex *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogIndex, log_index_unref)
 

@@ -4,8 +4,6 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "daemon/http/server.h"
-#include "daemon/log_indexes.h"
-#include "daemon/metrics.h"
 #include "daemon/tasks/analyse_child.h"
 #include "daemon/tasks/retention.h"
 #include "diagnose/diagnose.h"
@@ -16,7 +14,7 @@
 #include <sys/resource.h>
 
 const ServicePart *const service_parts[] = {
-	&part_builds, &part_analysis, &part_operation, &part_session, &part_pipeline, &part_web, NULL,
+	&part_builds, &part_analysis, &part_admin, &part_session, &part_pipeline, &part_dashboard, NULL,
 };
 
 void service_log(const char *format, ...)
@@ -44,9 +42,12 @@ bool service_refuse_if_busy(Request *request)
 	Service *service = request_service(request);
 	int64_t most = service->config->service.max_queue;
 	g_autoptr(Db) db = store_read(service->store);
-	return queue_length(db, LANE_ANALYSIS) + queue_length(db, LANE_NETWORK) >= most &&
-	       reply_error(request, 503,
-	                   "the queue has reached its limit of %" G_GINT64_FORMAT " tasks", most);
+	if (queue_length(db, LANE_ANALYSIS) + queue_length(db, LANE_NETWORK) < most)
+		return false;
+
+	reply_error(request, 503, "the queue has reached its limit of %" G_GINT64_FORMAT " tasks",
+	            most);
+	return true;
 }
 
 bool service_pause(Service *service, double seconds)
@@ -134,7 +135,8 @@ bool service_run(const Config *config, void (*on_ready)(const char *url), GError
 	if (!store)
 		return false;
 	g_autoptr(GCancellable) stopping = g_cancellable_new();
-	g_autoptr(GAsyncQueue) analysts = g_async_queue_new_full((GDestroyNotify)analyst_free);
+	g_autoptr(GAsyncQueue) idle_children =
+		g_async_queue_new_full((GDestroyNotify)analyse_child_free);
 	g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "BUILDLENS_TOKEN");
 	Service service = {
 		.config = config,
@@ -145,11 +147,11 @@ bool service_run(const Config *config, void (*on_ready)(const char *url), GError
 		.token = settings->token,
 		.url = settings->public_url ? settings->public_url : server_url(server),
 		.metrics = metrics_new(),
-		.idle_analysts = analysts,
-		.log_indexes = log_indexes_new(),
+		.idle_children = idle_children,
+		.log_indexes = log_index_cache_new(),
 	};
 	bool served = run_parts(&service, server, on_ready, error);
-	log_indexes_free(service.log_indexes);
+	log_index_cache_free(service.log_indexes);
 	metrics_free(service.metrics);
 	return served;
 }

@@ -3,13 +3,12 @@
 
 #include "daemon/config.h"
 #include "daemon/http/request.h"
+#include "daemon/log_index.h"
+#include "daemon/metrics.h"
 #include "daemon/tasks/workers.h"
 #include "store/builds.h"
 
-typedef struct LogIndexes LogIndexes;
-typedef struct Metrics Metrics;
-
-struct Service {
+typedef struct Service {
 	const Config *config;
 	Store *store;
 	GCancellable *stopping;
@@ -18,10 +17,10 @@ struct Service {
 	const char *token;                    /* or NULL */
 	const char *url;                      /* where people reach it, without a last slash */
 	Metrics *metrics;
-	GAsyncQueue *idle_analysts;
-	LogIndexes *log_indexes;
+	GAsyncQueue *idle_children; /* of AnalyseChild */
+	LogIndexCache *log_indexes;
 	gssize pooled_bytes; /* atomic; see body.c */
-};
+} Service;
 
 /* Any field may be NULL. */
 typedef struct {
@@ -35,8 +34,8 @@ typedef struct {
 	void (*follow_up)(Service *service, Db *db, const Build *build);
 } ServicePart;
 
-extern const ServicePart part_builds, part_analysis, part_operation, part_session;
-extern const ServicePart part_pipeline, part_web;
+extern const ServicePart part_builds, part_analysis, part_admin, part_session;
+extern const ServicePart part_pipeline, part_dashboard;
 
 /* Ends with NULL. */
 extern const ServicePart *const service_parts[];

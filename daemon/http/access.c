@@ -95,11 +95,11 @@ static bool admit_local(Request *request)
 	const char *host = request_header(request, "Host");
 	const char *origin = request_header(request, "Origin");
 	if (host && !is_our_host(request->service, host))
-		return !reply_error(
+		return request_refuse(
 			request, 403,
 			"without a token, the service answers only as localhost or at its public-url");
 	if (origin && !is_our_origin(request->service, origin, host))
-		return !reply_error(request, 403, "requests from other sites' pages are refused");
+		return request_refuse(request, 403, "requests from other sites' pages are refused");
 	return true;
 }
 
@@ -109,8 +109,8 @@ static bool admit_change(Request *request)
 	bool reads = g_str_equal(request->route->method, "GET");
 	if (reads || bearer(request) || request_header(request, "X-Requested-With"))
 		return true;
-	return !reply_error(request, 403,
-	                    "a change needs a bearer token, or the header X-Requested-With");
+	return request_refuse(request, 403,
+	                      "a change needs a bearer token, or the header X-Requested-With");
 }
 
 static bool refuse_stranger(Request *request, const char *message)
@@ -130,7 +130,7 @@ bool access_admit(Request *request)
 	if (request_may(request, access))
 		return admit_change(request);
 	if (has_upload_token(request))
-		return !reply_error(request, 403, "this token may only upload");
+		return request_refuse(request, 403, "this token may only upload");
 	return refuse_stranger(request, bearer(request)
 	                                    ? "the token is wrong"
 	                                    : "a token is needed: send Authorization: Bearer TOKEN");

@@ -35,9 +35,9 @@ int64_t body_declared_length(const Request *request)
 
 static bool refuse_size(Request *request)
 {
-	return !reply_error(request, 413,
-	                    "the body is larger than the limit of %" G_GINT64_FORMAT " bytes",
-	                    request->most_bytes);
+	return request_refuse(request, 413,
+	                      "the body is larger than the limit of %" G_GINT64_FORMAT " bytes",
+	                      request->most_bytes);
 }
 
 bool body_prepare(Request *request)
@@ -48,14 +48,18 @@ bool body_prepare(Request *request)
 	if (encoding && g_ascii_strcasecmp(encoding, "identity") != 0) {
 		/* A hook's signature is checked before anything reads its bytes. */
 		if (g_ascii_strcasecmp(encoding, "gzip") != 0 || route->access == ACCESS_HOOK)
-			return !reply_error(request, 415, "this route does not take Content-Encoding: %s",
-			                    encoding);
+			return request_refuse(request, 415, "this route does not take Content-Encoding: %s",
+			                      encoding);
 		request->gunzip = G_CONVERTER(g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP));
 	}
 	if (route->begin)
 		request_call(request, route->begin);
-	return !request->response &&
-	       (body_declared_length(request) <= request->most_bytes || refuse_size(request));
+	if (request->response)
+		return false;
+
+	if (body_declared_length(request) > request->most_bytes)
+		return refuse_size(request);
+	return true;
 }
 
 static bool keep(Request *request, const char *bytes, size_t length)
@@ -64,7 +68,7 @@ static bool keep(Request *request, const char *bytes, size_t length)
 	request->pooled_bytes += more;
 	gssize pooled = g_atomic_pointer_add(&request->service->pooled_bytes, more) + more;
 	if (more && pooled > MAX(POOL_BYTES, request->most_bytes))
-		return !reply_error(request, 503, "too many large bodies are arriving at once");
+		return request_refuse(request, 503, "too many large bodies are arriving at once");
 	g_string_append_len(request->body, bytes, length);
 	return true;
 }
@@ -89,8 +93,11 @@ static bool unpack(Request *request, const char *bytes, size_t length)
 		g_autoptr(GError) error = NULL;
 		GConverterResult result = g_converter_convert(request->gunzip, bytes, length, buffer,
 		                                              sizeof buffer, 0, &used, &made, &error);
+		if (result == G_CONVERTER_ERROR && !length)
+			return true; /* it only asks for more input */
 		if (result == G_CONVERTER_ERROR)
-			return !length || !reply_error(request, 400, "the body is not valid gzip");
+			return request_refuse(request, 400, "the body is not valid gzip");
+
 		request->inside_gzip_member = result != G_CONVERTER_FINISHED;
 		if (result == G_CONVERTER_FINISHED)
 			g_converter_reset(request->gunzip);
@@ -102,10 +109,14 @@ static bool unpack(Request *request, const char *bytes, size_t length)
 
 bool body_add(Request *request, const char *bytes, size_t length)
 {
-	return (request->gunzip ? unpack : deliver)(request, bytes, length);
+	if (request->gunzip)
+		return unpack(request, bytes, length);
+	return deliver(request, bytes, length);
 }
 
 bool body_finish(Request *request)
 {
-	return !request->inside_gzip_member || !reply_error(request, 400, "the gzip body is cut short");
+	if (request->inside_gzip_member)
+		return request_refuse(request, 400, "the gzip body is cut short");
+	return true;
 }

@@ -20,17 +20,17 @@ struct Connections {
 	int64_t seated;
 };
 
-static void client_free(void *client)
+static void connection_free(void *connection)
 {
-	g_free(((Connection *)client)->address);
-	g_free(client);
+	g_free(((Connection *)connection)->address);
+	g_free(connection);
 }
 
 Connections *connections_new(const ServiceConfig *limits)
 {
 	Connections *connections = g_new0(Connections, 1);
 	connections->limits = limits;
-	connections->by_socket = g_hash_table_new_full(NULL, NULL, NULL, client_free);
+	connections->by_socket = g_hash_table_new_full(NULL, NULL, NULL, connection_free);
 	connections->seats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_mutex_init(&connections->lock);
 	return connections;
@@ -49,54 +49,56 @@ static Connection *find(const Connections *connections, int socket)
 	return g_hash_table_lookup(connections->by_socket, GINT_TO_POINTER(socket));
 }
 
-static int seats_of(const Connections *connections, const Connection *client)
+static int seats_of(const Connections *connections, const Connection *connection)
 {
-	return GPOINTER_TO_INT(g_hash_table_lookup(connections->seats, client->address));
+	return GPOINTER_TO_INT(g_hash_table_lookup(connections->seats, connection->address));
 }
 
-static void set_seated(Connections *connections, Connection *client, bool seated)
+static void set_seated(Connections *connections, Connection *connection, bool seated)
 {
-	int change = seated - client->seated, seats = seats_of(connections, client) + change;
-	client->seated = seated;
+	int change = seated - connection->seated, seats = seats_of(connections, connection) + change;
+	connection->seated = seated;
 	connections->seated += change;
 	if (seats)
-		g_hash_table_insert(connections->seats, g_strdup(client->address), GINT_TO_POINTER(seats));
+		g_hash_table_insert(connections->seats, g_strdup(connection->address),
+		                    GINT_TO_POINTER(seats));
 	else
-		g_hash_table_remove(connections->seats, client->address);
+		g_hash_table_remove(connections->seats, connection->address);
 }
 
-static void drop(Connections *connections, Connection *client)
+static void drop(Connections *connections, Connection *connection)
 {
-	set_seated(connections, client, false);
-	client->dropped = true;
-	shutdown(client->socket, SHUT_RDWR);
+	set_seated(connections, connection, false);
+	connection->dropped = true;
+	shutdown(connection->socket, SHUT_RDWR);
 }
 
 /* Of the address with the most seats, the connection that has kept us waiting longest. */
-static Connection *find_greediest(const Connections *connections)
+static Connection *find_first_to_drop(const Connections *connections)
 {
 	Connection *worst = NULL;
 	g_autoptr(GList) all = g_hash_table_get_values(connections->by_socket);
 	for (const GList *link = all; link; link = link->next) {
-		Connection *client = link->data;
-		int more = worst ? seats_of(connections, client) - seats_of(connections, worst) : 1;
-		if (client->seated && (more > 0 || (more == 0 && client->deadline < worst->deadline)))
-			worst = client;
+		Connection *connection = link->data;
+		int more = worst ? seats_of(connections, connection) - seats_of(connections, worst) : 1;
+		if (connection->seated &&
+		    (more > 0 || (more == 0 && connection->deadline < worst->deadline)))
+			worst = connection;
 	}
 	return worst;
 }
 
-static bool seat(Connections *connections, Connection *client)
+static bool seat(Connections *connections, Connection *connection)
 {
-	if (client->seated || client->dropped)
-		return client->seated;
+	if (connection->seated || connection->dropped)
+		return connection->seated;
 	if (connections->seated >= connections->limits->max_connections) {
-		Connection *greediest = find_greediest(connections);
-		if (seats_of(connections, greediest) <= seats_of(connections, client) + 1)
+		Connection *first_to_drop = find_first_to_drop(connections);
+		if (seats_of(connections, first_to_drop) <= seats_of(connections, connection) + 1)
 			return false;
-		drop(connections, greediest);
+		drop(connections, first_to_drop);
 	}
-	set_seated(connections, client, true);
+	set_seated(connections, connection, true);
 	return true;
 }
 
@@ -111,22 +113,23 @@ void connections_add(Connections *connections, int socket, const struct sockaddr
 	socklen_t size =
 		peer->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
 	getnameinfo(peer, size, address, sizeof address, NULL, 0, NI_NUMERICHOST);
-	Connection *client = g_new(Connection, 1);
-	*client = (Connection){ socket, g_strdup(address), .deadline = latest_deadline(connections) };
+	Connection *connection = g_new(Connection, 1);
+	*connection =
+		(Connection){ socket, g_strdup(address), .deadline = latest_deadline(connections) };
 	LOCK(connections);
-	g_hash_table_insert(connections->by_socket, GINT_TO_POINTER(socket), client);
+	g_hash_table_insert(connections->by_socket, GINT_TO_POINTER(socket), connection);
 	/* With all the spare ones in use, the server would accept nobody's. */
-	if (!seat(connections, client) &&
+	if (!seat(connections, connection) &&
 	    g_hash_table_size(connections->by_socket) - connections->seated > CONNECTIONS_SPARE / 2)
-		drop(connections, client);
+		drop(connections, connection);
 }
 
 void connections_remove(Connections *connections, int socket)
 {
 	LOCK(connections);
-	Connection *client = find(connections, socket);
-	if (client)
-		set_seated(connections, client, false);
+	Connection *connection = find(connections, socket);
+	if (connection)
+		set_seated(connections, connection, false);
 	g_hash_table_remove(connections->by_socket, GINT_TO_POINTER(socket));
 }
 
@@ -153,9 +156,9 @@ void connections_credit(Connections *connections, int socket, size_t bytes)
 	int64_t rate = connections->limits->min_bytes_per_second;
 	int64_t bought = rate ? (int64_t)bytes * G_TIME_SPAN_SECOND / rate : G_MAXINT64;
 	LOCK(connections);
-	Connection *client = find(connections, socket);
-	int64_t most = latest_deadline(connections) - client->deadline;
-	client->deadline += MIN(bought, most);
+	Connection *connection = find(connections, socket);
+	int64_t most = latest_deadline(connections) - connection->deadline;
+	connection->deadline += MIN(bought, most);
 }
 
 void connections_drop_late(Connections *connections)

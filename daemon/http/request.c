@@ -146,6 +146,17 @@ bool reply_error(Request *request, int status, const char *format, ...)
 	return true;
 }
 
+bool request_refuse(Request *request, int status, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	reply_error(request, status, "%s", message);
+	return false;
+}
+
 void reply_failure(Request *request, const GError *error)
 {
 	static const int statuses[] = {

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 
-typedef struct Service Service;
+struct Service;
 typedef struct Request Request;
 
 typedef enum {
@@ -27,7 +27,7 @@ typedef struct {
 	bool (*begin)(Request *request, GError **error);
 } Route;
 
-Service *request_service(const Request *request);
+struct Service *request_service(const Request *request);
 const char *request_path(const Request *request);
 /* These give NULL for what is not there. Parts and arguments are decoded, and valid UTF-8. */
 const char *request_part(const Request *request, const char *name);

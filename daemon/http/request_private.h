@@ -46,6 +46,8 @@ int64_t body_declared_length(const Request *request);
 /* request.c */
 Request *request_new(Service *service, struct MHD_Connection *connection, const char *method);
 void request_free(Request *request);
+/* Replies with an error and returns false, for `return request_refuse(...)`. */
+bool request_refuse(Request *request, int status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Replies with the status that suits the error. */
 void reply_failure(Request *request, const GError *error);
 /* Runs a route's function, and turns its error into a reply. */

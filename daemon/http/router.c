@@ -74,7 +74,7 @@ bool router_route(Request *request, const char *url)
 		request->route = find_route(request, inner, methods);
 	request->path = g_strdup(inner ? inner : url);
 	if (!request->route && !methods->len)
-		return !reply_error(request, 404, "there is nothing at this address");
+		return request_refuse(request, 404, "there is nothing at this address");
 	if (!request->route) {
 		g_autofree char *allowed = strings_join(methods, ", ");
 		reply_error(request, 405, "this address takes %s", allowed);
@@ -83,6 +83,7 @@ bool router_route(Request *request, const char *url)
 	}
 	MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_argument,
 	                          request->arguments);
-	return !array_has(request->arguments, NULL) ||
-	       !reply_error(request, 400, "a parameter is not UTF-8 text");
+	if (array_has(request->arguments, NULL))
+		return request_refuse(request, 400, "a parameter is not UTF-8 text");
+	return true;
 }

@@ -52,20 +52,25 @@ static bool check_reply(Api *api, const HttpReply *reply, const char *path, GErr
 	const char *hint = "";
 	if (is_rate_limit(reply) || (status == 503 && reply->retry_after)) {
 		double seconds = rate_limit_seconds(reply);
+		api->failure = API_RATE_LIMITED;
 		api->retry_after = CLAMP(seconds, 1, LONGEST_WAIT_SECONDS);
 		hint = ", a rate limit";
-	} else if (status < 500 && status != 404 && status != 408) {
-		api->retry_after = API_NEVER;
-		hint = status == 401 || status == 403 ? "; check the token and its scopes"
-		       : status / 100 == 3            ? "; check the api and slug keys"
-		                                      : "";
+	} else if (status == 404) {
+		api->failure = API_NOT_FOUND;
+	} else if (status < 500 && status != 408) {
+		api->failure = API_REFUSED;
+		if (status == 401 || status == 403)
+			hint = "; check the token and its scopes";
+		else if (status / 100 == 3)
+			hint = "; check the api and slug keys";
 	}
-	return fail(error, status == 404 ? ERROR_NOT_FOUND : ERROR_SYSTEM, "%s answered %d to %s%s",
-	            api->account->kind, status, path, hint);
+	return fail(error, ERROR_SYSTEM, "%s answered %d to %s%s", api->account->kind, status, path,
+	            hint);
 }
 
 static HttpReply *send_to_api(Api *api, HttpCall call, const char *path, GError **error)
 {
+	api->failure = API_TEMPORARY;
 	api->retry_after = 0;
 	g_autofree char *url = g_strconcat(api->account->api, path, NULL);
 	call.url = url;
@@ -74,8 +79,8 @@ static HttpReply *send_to_api(Api *api, HttpCall call, const char *path, GError 
 	return http_send(&call, error);
 }
 
-static cJSON *exchange(Api *api, const char *method, const char *path, const char *body,
-                       GError **error)
+static cJSON *call_for_json(Api *api, const char *method, const char *path, const char *body,
+                            GError **error)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_strv_builder_addv(builder, (const char **)api->headers);
@@ -101,7 +106,7 @@ cJSON *api_get(Api *api, GError **error, const char *path_format, ...)
 	va_start(arguments, path_format);
 	g_autofree char *path = g_strdup_vprintf(path_format, arguments);
 	va_end(arguments);
-	return exchange(api, NULL, path, NULL, error);
+	return call_for_json(api, NULL, path, NULL, error);
 }
 
 cJSON *api_send_text(Api *api, const char *method, const char *path, const char *text,
@@ -110,7 +115,7 @@ cJSON *api_send_text(Api *api, const char *method, const char *path, const char 
 	g_autoptr(cJSON) json = cJSON_CreateObject();
 	json_put_string(json, "body", text);
 	g_autofree char *body = json_print(json, false);
-	return exchange(api, method, path, body, error);
+	return call_for_json(api, method, path, body, error);
 }
 
 /* Pages are counted, since a Link header would be an address that we did not write. */
@@ -145,14 +150,14 @@ static bool download_elsewhere(Api *api, HttpCall call, int hops, GError **error
 	         !(may_be_plain && g_str_has_prefix(call.url, "http://")))
 		fault = "an address that is not HTTPS";
 	if (fault) {
-		api->retry_after = API_NEVER;
+		api->failure = API_REFUSED;
 		return fail(error, ERROR_INPUT, "%s redirects to %s", api->account->kind, fault);
 	}
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(HttpReply) reply = http_send(&call, &failure);
 	if (!reply) {
 		if (g_error_matches(failure, BUILDLENS_ERROR, ERROR_INPUT))
-			api->retry_after = API_NEVER;
+			api->failure = API_REFUSED;
 		return fail(error, failure->code, "the log's storage: %s",
 		            strstr(failure->message, call.url) ? "no answer" : failure->message);
 	}

@@ -5,15 +5,20 @@
 #include "base/json.h"
 #include "daemon/config.h"
 
-#define API_NEVER (-1.0)
+typedef enum {
+	API_TEMPORARY, /* no answer, a server's error, or anything else that may pass */
+	API_NOT_FOUND,
+	API_RATE_LIMITED,
+	API_REFUSED, /* another try would get the same answer */
+} ApiFailure;
 
 typedef struct {
 	const Account *account;
 	GStrv headers; /* with the token */
 	GCancellable *cancellable;
 
-	/* What the last call that failed has to say. A status of 404 is ERROR_NOT_FOUND. */
-	double retry_after; /* seconds that a rate limit asks for, 0, or API_NEVER */
+	ApiFailure failure; /* why the last call failed, if it did */
+	double retry_after; /* seconds; 0 unless that was API_RATE_LIMITED */
 } Api;
 
 void api_clear(Api *api);

@@ -36,7 +36,7 @@ static bool find_pull(Api *api, const Build *build, int64_t run_id, Pull *pull, 
 		return actions_find_pull(api, build, "", pull, error);
 	g_autofree char *repository = actions_repository_path(api->account);
 	g_autoptr(cJSON) run = api_get(api, NULL, "%s/actions/runs/%" PRId64, repository, run_id);
-	if (api->retry_after > 0)
+	if (api->failure == API_RATE_LIMITED)
 		return fail(error, ERROR_SYSTEM, "the rate limit of github is used up");
 	const char *source = json_get_string(run, "head_repository.full_name");
 	if (!source)

@@ -17,7 +17,9 @@ Api provider_api(const Account *account, GCancellable *cancellable)
 {
 	g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
 	provider_find(account->kind)->add_headers(headers, account->token);
-	return (Api){ account, g_strv_builder_end(headers), cancellable, 0 };
+	return (Api){ .account = account,
+		          .headers = g_strv_builder_end(headers),
+		          .cancellable = cancellable };
 }
 
 void job_clear(Job *job)

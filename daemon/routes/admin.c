@@ -75,4 +75,4 @@ static const Route routes[] = {
 	{ 0 },
 };
 
-const ServicePart part_operation = { .routes = routes };
+const ServicePart part_admin = { .routes = routes };

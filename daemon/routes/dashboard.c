@@ -96,4 +96,4 @@ static const Route routes[] = {
 	{ 0 },
 };
 
-const ServicePart part_web = { .routes = routes, .start = name_main_branches };
+const ServicePart part_dashboard = { .routes = routes, .start = name_main_branches };

@@ -1,7 +1,7 @@
 /* The lines and the search behind the dashboard's log viewer. */
 #include "daemon/routes/dashboard.h"
 
-#include "daemon/log_indexes.h"
+#include "daemon/log_index.h"
 
 #define MOST_LINES_EACH_WAY 500
 #define MOST_SOUGHT_BYTES 1024
@@ -11,7 +11,20 @@ static LogIndex *open_index(Request *request, GError **error)
 {
 	const Service *service = request_service(request);
 	g_autoptr(Build) build = builds_find(service->store, request_part(request, "id"), error);
-	return build ? log_indexes_get(service, build, error) : NULL;
+	if (!build)
+		return NULL;
+
+	g_autofree char *path = log_path(service->store, &build->log);
+	LogIndexOptions options = {
+		.build = build->id,
+		.version = build->log.version,
+		.path = path,
+		.encoding = build->encoding,
+		.folder = store_folder(service->store),
+		.most_bytes = service->config->service.max_log_bytes,
+		.cancellable = service->stopping,
+	};
+	return log_index_get(service->log_indexes, &options, error);
 }
 
 /* 0 if the argument is not there. */

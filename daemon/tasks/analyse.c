@@ -23,7 +23,7 @@ static bool analyse(TaskRun *run, GError **error)
 	g_autoptr(Build) build = load_build(run, error);
 	if (!build || build->stage != STAGE_NONE)
 		return !*error;
-	g_autoptr(Report) report = analyst_diagnose(run, build, error);
+	g_autoptr(Report) report = analyse_in_child(run, build, error);
 	if (!report)
 		return false;
 	service_count(run->service, "builds_analysed_total", "status", status_name(report->status));

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct Analyst {
+struct AnalyseChild {
 	GPid pid;
 	GSocket *socket;
 };
@@ -38,7 +38,7 @@ static cJSON *answer(const cJSON *question, const UserRules *rules)
 	return json;
 }
 
-bool analyst_main(const char *rules_file, GError **error)
+bool analyse_child_main(const char *rules_file, GError **error)
 {
 	g_autoptr(UserRules) rules = *rules_file ? user_rules_load(rules_file, error) : NULL;
 	if (*rules_file && !rules)
@@ -64,7 +64,7 @@ static void prepare_child(G_GNUC_UNUSED void *data)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-static Analyst *analyst_start(const Service *service, GError **error)
+static AnalyseChild *start_child(const Service *service, GError **error)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -75,26 +75,26 @@ static Analyst *analyst_start(const Service *service, GError **error)
 	/* The first word is this very program, even after an upgrade has replaced its file. */
 	const char *argv[] = { "/proc/self/exe", "buildlens",        "serve",
 		                   "--analyst",      rules ? rules : "", NULL };
-	Analyst analyst = { .socket = g_socket_new_from_fd(ends[0], error) };
-	if (analyst.socket &&
+	AnalyseChild child = { .socket = g_socket_new_from_fd(ends[0], error) };
+	if (child.socket &&
 	    !g_spawn_async_with_fds(NULL, (char **)argv, (char **)service->child_environment,
 	                            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO,
-	                            prepare_child, NULL, &analyst.pid, ends[1], ends[1], -1, error))
-		g_clear_object(&analyst.socket);
+	                            prepare_child, NULL, &child.pid, ends[1], ends[1], -1, error))
+		g_clear_object(&child.socket);
 	close(ends[1]);
-	return analyst.socket ? g_memdup2(&analyst, sizeof analyst) : NULL;
+	return child.socket ? g_memdup2(&child, sizeof child) : NULL;
 }
 
-void analyst_free(Analyst *analyst)
+void analyse_child_free(AnalyseChild *child)
 {
-	kill(analyst->pid, SIGKILL);
-	while (waitpid(analyst->pid, NULL, 0) < 0 && errno == EINTR)
+	kill(child->pid, SIGKILL);
+	while (waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
 		continue;
-	g_object_unref(analyst->socket);
-	g_free(analyst);
+	g_object_unref(child->socket);
+	g_free(child);
 }
 
-static bool ask(Analyst *analyst, const Service *service, const Build *build)
+static bool ask(AnalyseChild *child, const Service *service, const Build *build)
 {
 	g_autofree char *path = log_path(service->store, &build->log);
 	g_autoptr(cJSON) question = cJSON_CreateObject();
@@ -103,25 +103,25 @@ static bool ask(Analyst *analyst, const Service *service, const Build *build)
 	json_put_count(question, "status", build->status);
 	g_autofree char *text = json_print(question, false);
 	g_autofree char *line = g_strconcat(text, "\n", NULL);
-	return g_socket_send(analyst->socket, line, strlen(line), NULL, NULL) == (gssize)strlen(line);
+	return g_socket_send(child->socket, line, strlen(line), NULL, NULL) == (gssize)strlen(line);
 }
 
-static bool await_line(Analyst *analyst, TaskRun *run, GString *line, GError **error)
+static bool await_line(AnalyseChild *child, TaskRun *run, GString *line, GError **error)
 {
 	int64_t seconds = run->service->config->service.analysis_seconds;
 	int64_t deadline = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
 	while (!line->len || line->str[line->len - 1] != '\n') {
-		if (!g_socket_condition_timed_wait(analyst->socket, G_IO_IN,
+		if (!g_socket_condition_timed_wait(child->socket, G_IO_IN,
 		                                   MAX(deadline - g_get_monotonic_time(), 0),
 		                                   run->service->stopping, NULL)) {
-			run->retry_after = TASK_GIVE_UP;
+			run->give_up = true;
 			return fail(error, ERROR_TIMEOUT,
 			            "reading the log took longer than the analysis-timeout of %" G_GINT64_FORMAT
 			            " s",
 			            seconds);
 		}
 		char bytes[65536];
-		gssize length = g_socket_receive(analyst->socket, bytes, sizeof bytes, NULL, NULL);
+		gssize length = g_socket_receive(child->socket, bytes, sizeof bytes, NULL, NULL);
 		if (length <= 0)
 			return false;
 		g_string_append_len(line, bytes, length);
@@ -129,24 +129,24 @@ static bool await_line(Analyst *analyst, TaskRun *run, GString *line, GError **e
 	return true;
 }
 
-Report *analyst_diagnose(TaskRun *run, const Build *build, GError **error)
+Report *analyse_in_child(TaskRun *run, const Build *build, GError **error)
 {
 	Service *service = run->service;
-	Analyst *analyst = g_async_queue_try_pop(service->idle_analysts);
-	if (!analyst && !(analyst = analyst_start(service, error)))
+	AnalyseChild *child = g_async_queue_try_pop(service->idle_children);
+	if (!child && !(child = start_child(service, error)))
 		return NULL;
 	g_autoptr(GString) line = g_string_new(NULL);
-	if (!ask(analyst, service, build) || !await_line(analyst, run, line, error)) {
-		analyst_free(analyst);
-		run->crashed = run->retry_after != TASK_GIVE_UP;
+	if (!ask(child, service, build) || !await_line(child, run, line, error)) {
+		analyse_child_free(child);
+		run->crashed = !run->give_up;
 		if (run->crashed)
 			fail(error, ERROR_SYSTEM, "the process that read the log crashed");
 		return NULL;
 	}
-	g_async_queue_push(service->idle_analysts, analyst);
+	g_async_queue_push(service->idle_children, child);
 	g_autoptr(cJSON) json = json_parse(line->str, line->len, error);
 	if (json_get(json, "error")) {
-		run->retry_after = TASK_GIVE_UP;
+		run->give_up = true;
 		fail(error, ERROR_INPUT, "%s", json_get_string(json, "error"));
 		return NULL;
 	}

@@ -4,11 +4,11 @@
 
 #include "daemon/service.h"
 
-typedef struct Analyst Analyst;
+typedef struct AnalyseChild AnalyseChild;
 
 /* Sets `run->crashed` if the child died. */
-Report *analyst_diagnose(TaskRun *run, const Build *build, GError **error);
-void analyst_free(Analyst *analyst);
+Report *analyse_in_child(TaskRun *run, const Build *build, GError **error);
+void analyse_child_free(AnalyseChild *child);
 
 /* The child's side: `buildlens serve --analyst RULES`, where RULES may be empty. */
-bool analyst_main(const char *rules_file, GError **error);
+bool analyse_child_main(const char *rules_file, GError **error);

@@ -57,7 +57,8 @@ static bool search(Thread *thread, int64_t *id, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	thread->user = api_get(thread->api, &failure, "/user");
-	if (failure && thread->api->retry_after != API_NEVER && failure->code != ERROR_NOT_FOUND) {
+	bool has_no_user = thread->api->failure == API_REFUSED || thread->api->failure == API_NOT_FOUND;
+	if (failure && !has_no_user) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
@@ -84,7 +85,7 @@ static bool publish(Thread *thread, const char *text, bool failing, int64_t *id,
 	g_autoptr(GError) failure = NULL;
 	if (*id && edit(thread, *id, text, &failure))
 		return true;
-	if (failure && failure->code != ERROR_NOT_FOUND) {
+	if (failure && thread->api->failure != API_NOT_FOUND) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
@@ -133,8 +134,8 @@ bool comment_run(TaskRun *run, GError **error)
 	if (!project || !project->comment)
 		return true;
 	g_auto(Api) api = provider_api(&project->forge, service->stopping);
-	if (!account_is_free(service, &api, error))
-		return account_failed(run, &api);
+	if (!rate_limit_check(service, &api, error))
+		return task_fail_on_api(run, &api);
 
 	const Forge *forge = project_forge(project);
 	g_auto(Thread) thread = { .api = &api, .forge = forge };
@@ -145,10 +146,11 @@ bool comment_run(TaskRun *run, GError **error)
 	/* Without the head, the order in which commits were heard of has to do. */
 	g_auto(Pull) pull = { 0 };
 	if (!forge->find_pull(&api, &(Build){ .pull = number }, 0, &pull, NULL) &&
-	    api.retry_after > 0) {
+	    api.failure == API_RATE_LIMITED) {
 		fail(error, ERROR_SYSTEM, "the rate limit of %s is used up", api.account->kind);
-		return account_failed(run, &api);
+		return task_fail_on_api(run, &api);
 	}
-	return update(service, &thread, project->name, number, pull.head, error) ||
-	       account_failed(run, &api);
+	if (!update(service, &thread, project->name, number, pull.head, error))
+		return task_fail_on_api(run, &api);
+	return true;
 }

@@ -21,6 +21,13 @@ static void download_clear(Download *download)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Download, download_clear)
 
+/* The task goes on without what has just failed, so that has no say in its next try. */
+static void carry_on(TaskRun *run)
+{
+	run->give_up = false;
+	run->retry_after = 0;
+}
+
 static bool take_piece(const void *bytes, size_t length, void *data, GError **error)
 {
 	Download *download = data;
@@ -33,17 +40,17 @@ static bool fetch_log(TaskRun *run, const Hook *hook, Download *download, GError
 {
 	Service *service = run->service;
 	if (!hook->account.api || (!hook->account.slug && hook->provider->needs_slug)) {
-		run->retry_after = TASK_GIVE_UP;
+		run->give_up = true;
 		return fail(error, ERROR_INPUT, "[project %s] has no %s key", hook->project->name,
 		            hook->account.api ? "slug" : "api");
 	}
 	g_auto(Api) api = provider_api(&hook->account, service->stopping);
 	download->writer = log_writer_new(service->store, service->config->service.max_log_bytes);
-	if (!account_is_free(service, &api, error) ||
+	if (!rate_limit_check(service, &api, error) ||
 	    !api_download(&api, hook->job.log_path, take_piece, download, error)) {
 		if (g_error_matches(*error, BUILDLENS_ERROR, ERROR_LIMIT))
-			api.retry_after = API_NEVER;
-		return account_failed(run, &api);
+			api.failure = API_REFUSED;
+		return task_fail_on_api(run, &api);
 	}
 	/* This is how GitLab says "not yet". */
 	if (!log_writer_bytes(download->writer))
@@ -57,7 +64,7 @@ static bool obtain_log(TaskRun *run, const Hook *hook, Download *download, GErro
 	g_autoptr(GError) failure = NULL;
 	if (fetch_log(run, hook, download, &failure))
 		return true;
-	if (!task_is_hopeless(run, HOOK_TRIES, failure)) {
+	if (task_outcome(run, HOOK_TRIES, failure) != OUTCOME_SET_ASIDE) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
@@ -85,15 +92,16 @@ static bool obtain_variant(TaskRun *run, Hook *hook, GError **error)
 		return true;
 	g_auto(Api) api = provider_api(&hook->account, service->stopping);
 	g_autoptr(GError) failure = NULL;
-	if (account_is_free(service, &api, &failure) &&
+	if (rate_limit_check(service, &api, &failure) &&
 	    hook->provider->find_variant(&api, &hook->job, &failure))
 		return true;
-	account_failed(run, &api);
-	if (failure->code != ERROR_NOT_FOUND && !task_is_hopeless(run, VARIANT_TRIES, failure)) {
+	task_fail_on_api(run, &api);
+	if (api.failure != API_NOT_FOUND &&
+	    task_outcome(run, VARIANT_TRIES, failure) != OUTCOME_SET_ASIDE) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
-	run->retry_after = 0;
+	carry_on(run);
 	return true;
 }
 
@@ -103,7 +111,7 @@ static bool add_details(TaskRun *run, Hook *hook, const char *log_start)
 	if (hook->provider->complete_job && hook->account.api) {
 		g_auto(Api) api = provider_api(&hook->account, run->service->stopping);
 		if (!hook->provider->complete_job(&api, log_start, &hook->job, NULL))
-			account_failed(run, &api);
+			task_fail_on_api(run, &api);
 	}
 	return pull_complete(run, hook->project, &hook->job, NULL);
 }
@@ -163,7 +171,7 @@ bool hook_run(TaskRun *run, GError **error)
 	g_autoptr(cJSON) event = json_parse(run->task->payload, strlen(run->task->payload), error);
 	g_auto(Hook) hook = { 0 };
 	if (!event || !hook_read(&hook, service->config, event, error)) {
-		run->retry_after = TASK_GIVE_UP;
+		run->give_up = true;
 		return false;
 	}
 	if (hook.job.ignored)
@@ -174,7 +182,7 @@ bool hook_run(TaskRun *run, GError **error)
 	if (needs_log(service->store, &hook) && !obtain_log(run, &hook, &download, error))
 		return false;
 	bool pull_is_settled = add_details(run, &hook, download.start->str);
-	run->retry_after = 0;
+	carry_on(run);
 	if (g_cancellable_is_cancelled(service->stopping))
 		return fail(error, ERROR_CANCELLED, "interrupted");
 	return record(service->store, &hook.job, &download, pull_is_settled, error);

@@ -17,14 +17,6 @@ Build *task_load_build(const TaskRun *run, const ProjectConfig **project)
 	return *project ? g_steal_pointer(&build) : NULL;
 }
 
-bool task_is_hopeless(const TaskRun *run, int most_tries, const GError *error)
-{
-	if (g_cancellable_is_cancelled(run->service->stopping) ||
-	    g_error_matches(error, BUILDLENS_ERROR, ERROR_NO_SPACE))
-		return false;
-	return run->retry_after == TASK_GIVE_UP || run->task->tries + 1 >= most_tries;
-}
-
 /* The source is looked at again when there is another log or another way to the commit, and when
  * a log that could not be analysed has been after all. */
 static bool claim_source(Db *db, const Build *build)
@@ -53,9 +45,9 @@ static void follow_up(Service *service, Db *db, const Build *build)
 }
 
 static const TaskKind tasks[] = {
-	{ TASK_HOOK, hook_run, HOOK_TRIES },       { TASK_PULL, pull_run, 4 },
-	{ TASK_SOURCE, source_run, SOURCE_TRIES }, { TASK_PROOF, proof_run, 3 },
-	{ TASK_COMMENT, comment_run, 8 },          { 0 },
+	{ TASK_HOOK, hook_run, HOOK_TRIES },        { TASK_PULL, pull_run, 4 },
+	{ TASK_SOURCE, suggest_run, SOURCE_TRIES }, { TASK_PROOF, prove_run, 3 },
+	{ TASK_COMMENT, comment_run, 8 },           { 0 },
 };
 
 const ServicePart part_pipeline = {

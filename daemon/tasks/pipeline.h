@@ -6,6 +6,3 @@
 
 /* The task's build and its project's section. NULL if either is gone. */
 Build *task_load_build(const TaskRun *run, const ProjectConfig **project);
-
-/* Whether a task that has just failed with `error` will not be run again. */
-bool task_is_hopeless(const TaskRun *run, int most_tries, const GError *error);

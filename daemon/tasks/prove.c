@@ -165,7 +165,7 @@ static Report *load_request(Store *store, const Build *build, int64_t *not_befor
 	return proofs_get_request(db, build, not_before);
 }
 
-bool proof_run(TaskRun *run, GError **error)
+bool prove_run(TaskRun *run, GError **error)
 {
 	Service *service = run->service;
 	const ProjectConfig *project;

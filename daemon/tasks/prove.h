@@ -15,4 +15,4 @@ bool proof_request(Service *service, int64_t build, GError **error);
 /* Whether a proof of the build waits or runs, or will as soon as its source is there. */
 bool proof_is_pending(const Service *service, Db *db, const Build *build);
 
-bool proof_run(TaskRun *run, GError **error);
+bool prove_run(TaskRun *run, GError **error);

@@ -53,9 +53,9 @@ bool pull_complete(TaskRun *run, const ProjectConfig *project, Job *job, GError 
 	g_auto(Api) api = provider_api(&project->forge, run->service->stopping);
 	g_auto(Pull) pull = { 0 };
 	bool same_system = project->forge.api == project->ci.api;
-	if (!account_is_free(run->service, &api, error) ||
+	if (!rate_limit_check(run->service, &api, error) ||
 	    !forge->find_pull(&api, &job->build, same_system ? job->run : 0, &pull, error))
-		return account_failed(run, &api);
+		return task_fail_on_api(run, &api);
 	if (is_about(&pull, &job->build, project))
 		adopt(job, &pull);
 	else if (!pull.number)

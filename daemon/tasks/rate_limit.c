@@ -16,19 +16,23 @@ static char *account_key(const Account *account)
 	                                 -1);
 }
 
-bool account_is_free(Service *service, Api *api, GError **error)
+bool rate_limit_check(Service *service, Api *api, GError **error)
 {
 	g_autofree char *key = account_key(api->account);
 	g_autoptr(Db) db = store_read(service->store);
 	api->retry_after = hooks_rate_limit(db, key);
-	return api->retry_after == 0 ||
-	       fail(error, ERROR_SYSTEM, "the rate limit of %s is used up", api->account->kind);
+	if (api->retry_after == 0)
+		return true;
+
+	api->failure = API_RATE_LIMITED;
+	return fail(error, ERROR_SYSTEM, "the rate limit of %s is used up", api->account->kind);
 }
 
-bool account_failed(TaskRun *run, const Api *api)
+bool task_fail_on_api(TaskRun *run, const Api *api)
 {
-	run->retry_after = api->retry_after == API_NEVER ? TASK_GIVE_UP : api->retry_after;
-	if (api->retry_after > 0) {
+	run->give_up = api->failure == API_REFUSED;
+	run->retry_after = api->retry_after;
+	if (api->failure == API_RATE_LIMITED) {
 		g_autofree char *key = account_key(api->account);
 		g_autoptr(Db) db = store_write_lazily(run->service->store);
 		hooks_put_rate_limit(db, key, api->retry_after);

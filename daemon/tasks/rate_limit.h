@@ -1,4 +1,4 @@
-/* A project's accounts as tasks use them: a rate limit that one task meets, all of them heed. */
+/* A rate limit that one task meets holds back all the tasks that use the same account. */
 #pragma once
 
 #include "daemon/providers/provider.h"
@@ -8,6 +8,6 @@
 const Forge *project_forge(const ProjectConfig *project);
 
 /* Fails, and sets `api->retry_after`, while the account is under a rate limit. */
-bool account_is_free(Service *service, Api *api, GError **error);
+bool rate_limit_check(Service *service, Api *api, GError **error);
 /* Call after a call that failed. Returns false, with the task's next try set to suit. */
-bool account_failed(TaskRun *run, const Api *api);
+bool task_fail_on_api(TaskRun *run, const Api *api);

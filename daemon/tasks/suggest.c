@@ -82,7 +82,7 @@ static Report *suggest(Service *service, const ProjectConfig *project, const Bui
 		                       .defines = defines,
 		                       .wrappers = project->wrappers,
 		                       .cache_folder = cache };
-	Report *report = suggester_run(service, bare, mirror, commit, &options, error);
+	Report *report = suggest_in_child(service, bare, mirror, commit, &options, error);
 	if (report && build->built_commit && commit != build->built_commit)
 		report_add_line(report, report->notes,
 		                "the test merge %.12s is gone, so its head was read in its place",
@@ -119,7 +119,7 @@ static bool finish(Service *service, const ProjectConfig *project, const Build *
 	return db_commit(db, error);
 }
 
-bool source_run(TaskRun *run, GError **error)
+bool suggest_run(TaskRun *run, GError **error)
 {
 	Service *service = run->service;
 	const ProjectConfig *project;
@@ -130,9 +130,10 @@ bool source_run(TaskRun *run, GError **error)
 	const char *commit =
 		source_fetch(service, project, build, build->pull ? NULL : build->branch, &failure);
 	if (!commit) {
-		if (failure->code == ERROR_NOT_FOUND || failure->code == ERROR_INPUT)
-			run->retry_after = TASK_GIVE_UP;
-		if (!task_is_hopeless(run, SOURCE_TRIES, failure)) {
+		if (g_error_matches(failure, BUILDLENS_ERROR, ERROR_NOT_FOUND) ||
+		    g_error_matches(failure, BUILDLENS_ERROR, ERROR_INPUT))
+			run->give_up = true;
+		if (task_outcome(run, SOURCE_TRIES, failure) != OUTCOME_SET_ASIDE) {
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return false;
 		}

@@ -13,4 +13,4 @@ const char *source_fetch(Service *service, const ProjectConfig *project, const B
 bool source_fetch_submodules(Service *service, const ProjectConfig *project, const char *commit,
                              GError **error);
 
-bool source_run(TaskRun *run, GError **error);
+bool suggest_run(TaskRun *run, GError **error);

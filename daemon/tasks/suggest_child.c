@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-Report *suggester_run(Service *service, const Report *report, const char *mirror,
-                      const char *commit, const SuggestOptions *options, GError **error)
+Report *suggest_in_child(Service *service, const Report *report, const char *mirror,
+                         const char *commit, const SuggestOptions *options, GError **error)
 {
 	g_autoptr(cJSON) question = cJSON_CreateObject();
 	cJSON_AddItemToObject(question, "report", report_to_json(report));
@@ -54,7 +54,7 @@ static bool answer(const cJSON *question, Report *report, GError **error)
 	return tree && fix_suggest(report, tree, &options, error);
 }
 
-bool suggester_main(const char *question_file, GError **error)
+bool suggest_child_main(const char *question_file, GError **error)
 {
 	g_autofree char *text = NULL;
 	gsize length;

@@ -6,8 +6,8 @@
 #include "fix/suggest.h"
 
 /* A copy of `report`, with what fix_suggest adds for the commit. */
-Report *suggester_run(Service *service, const Report *report, const char *mirror,
-                      const char *commit, const SuggestOptions *options, GError **error);
+Report *suggest_in_child(Service *service, const Report *report, const char *mirror,
+                         const char *commit, const SuggestOptions *options, GError **error);
 
 /* The child's side: `buildlens serve --suggest FILE`. It prints the report. */
-bool suggester_main(const char *question_file, GError **error);
+bool suggest_child_main(const char *question_file, GError **error);

@@ -9,6 +9,12 @@
 /* A local `ingest` adds tasks without waking anyone. */
 #define POLL_SECONDS 1.0
 
+static const char *const outcome_names[] = {
+	[OUTCOME_DONE] = "done",       [OUTCOME_PUT_BACK] = "put-back",   [OUTCOME_CRASHED] = "crashed",
+	[OUTCOME_RETRIED] = "retried", [OUTCOME_SET_ASIDE] = "set-aside",
+};
+
+/* The threads of one lane. */
 typedef struct {
 	Service *service;
 	Lane lane;
@@ -52,39 +58,48 @@ static const TaskKind *find_kind(const char *name)
 	return NULL;
 }
 
-/* Returns the outcome's name. */
-static const char *settle(Db *db, const TaskRun *run, int most_tries, const GError *error)
+TaskOutcome task_outcome(const TaskRun *run, int most_tries, const GError *error)
 {
-	const Task *task = run->task;
-	if (!error) {
-		queue_finish(db, task);
-		return "done";
-	}
-	bool stopping = g_cancellable_is_cancelled(run->service->stopping);
-	if (stopping || g_error_matches(error, BUILDLENS_ERROR, ERROR_NO_SPACE)) {
-		queue_put_back(db, task, stopping ? 0 : FULL_DISK_SECONDS);
-		return "put-back";
-	}
-	if (run->crashed) {
-		queue_note_crash(db, task->id, error->message);
-		return "crashed";
-	}
-	if (run->retry_after < 0 || task->tries + 1 >= most_tries) {
-		queue_set_aside(db, task, error->message);
-		return "set-aside";
-	}
-	double doubled = MIN(2 << MIN(task->tries, 16), LONGEST_RETRY_SECONDS);
-	queue_retry(db, task, run->retry_after > 0 ? run->retry_after : doubled, error->message);
-	return "retried";
+	if (!error)
+		return OUTCOME_DONE;
+	if (g_cancellable_is_cancelled(run->service->stopping) ||
+	    g_error_matches(error, BUILDLENS_ERROR, ERROR_NO_SPACE))
+		return OUTCOME_PUT_BACK;
+	if (run->crashed)
+		return OUTCOME_CRASHED;
+	if (run->give_up || run->task->tries + 1 >= most_tries)
+		return OUTCOME_SET_ASIDE;
+	return OUTCOME_RETRIED;
 }
 
-static const char *record(const TaskRun *run, int most_tries, const GError *error)
+static double seconds_to_retry(const TaskRun *run)
 {
-	if (run->finished && !error)
-		return "done";
+	if (run->retry_after > 0)
+		return run->retry_after;
+	return MIN(2 << MIN(run->task->tries, 16), LONGEST_RETRY_SECONDS);
+}
+
+/* Writes the task's outcome to the queue, and gives it too. False if that cannot be written. */
+static bool record(const TaskRun *run, int most_tries, const GError *error, TaskOutcome *outcome)
+{
+	*outcome = task_outcome(run, most_tries, error);
+	if (*outcome == OUTCOME_DONE && run->finished)
+		return true;
+
+	const Task *task = run->task;
+	bool stopping = g_cancellable_is_cancelled(run->service->stopping);
 	g_autoptr(Db) db = store_write_lazily(run->service->store);
-	const char *outcome = settle(db, run, most_tries, error);
-	return db_commit(db, NULL) ? outcome : NULL;
+	if (*outcome == OUTCOME_DONE)
+		queue_finish(db, task);
+	else if (*outcome == OUTCOME_PUT_BACK)
+		queue_put_back(db, task, stopping ? 0 : FULL_DISK_SECONDS);
+	else if (*outcome == OUTCOME_CRASHED)
+		queue_note_crash(db, task->id, error->message);
+	else if (*outcome == OUTCOME_RETRIED)
+		queue_retry(db, task, seconds_to_retry(run), error->message);
+	else
+		queue_set_aside(db, task, error->message);
+	return db_commit(db, NULL);
 }
 
 static void run_task(Service *service, const Task *task)
@@ -98,14 +113,15 @@ static void run_task(Service *service, const Task *task)
 	metrics_time(service->metrics, "task_seconds", "kind", kind ? kind->name : "unknown", started);
 
 	/* While the disk is full not even the outcome can be written. */
-	const char *outcome = record(&run, kind ? kind->most_tries : 0, error);
-	while (!outcome && service_pause(service, POLL_SECONDS))
-		outcome = record(&run, kind ? kind->most_tries : 0, error);
-	if (outcome)
-		service_count(service, "tasks_total", "outcome", outcome);
-	if (outcome && error && !g_cancellable_is_cancelled(service->stopping))
+	TaskOutcome outcome;
+	while (!record(&run, kind ? kind->most_tries : 0, error, &outcome))
+		if (!service_pause(service, POLL_SECONDS))
+			return;
+
+	service_count(service, "tasks_total", "outcome", outcome_names[outcome]);
+	if (error && !g_cancellable_is_cancelled(service->stopping))
 		service_log("task %" G_GINT64_FORMAT " (%s %s), %s: %s", task->id, task->kind,
-		            task->key ? task->key : "", outcome, error->message);
+		            task->key ? task->key : "", outcome_names[outcome], error->message);
 }
 
 static double time_to_next(const Crew *crew)

@@ -3,19 +3,29 @@
 
 #include "store/queue.h"
 
-typedef struct Service Service;
+struct Service;
 typedef struct Workers Workers;
 
 /* A task that is being run. */
 typedef struct {
-	Service *service;
+	struct Service *service;
 	const Task *task;
-	double retry_after; /* a handler that fails may set the seconds to wait, or TASK_GIVE_UP */
+	bool give_up;       /* a handler that fails sets this if another try is of no use */
+	double retry_after; /* or it may set the seconds to wait */
 	bool crashed;       /* a handler that fails sets this if its child process was killed */
 	bool finished;      /* a handler that succeeds sets this if its own commit removed the task */
 } TaskRun;
 
-#define TASK_GIVE_UP (-1.0)
+typedef enum {
+	OUTCOME_DONE,
+	OUTCOME_PUT_BACK, /* the disk is full or the service is stopping, which costs no try */
+	OUTCOME_CRASHED,
+	OUTCOME_RETRIED,
+	OUTCOME_SET_ASIDE, /* it will not run again */
+} TaskOutcome;
+
+/* What becomes of a task that ends now with `error`, which is NULL for success. */
+TaskOutcome task_outcome(const TaskRun *run, int most_tries, const GError *error);
 
 typedef struct {
 	const char *name; /* a row with NULL ends a table */
@@ -25,6 +35,6 @@ typedef struct {
 	int most_tries;
 } TaskKind;
 
-Workers *workers_start(Service *service, GError **error);
+Workers *workers_start(struct Service *service, GError **error);
 /* Waits for the running tasks, which Service.stopping tells to end. */
 void workers_stop(Workers *workers);

@@ -20,7 +20,7 @@ static void announce_as_json(const char *url)
 static int run(const Command *command, char **argv, GError **error)
 {
 	g_autofree char *config_file = NULL, *listen = NULL, *data = NULL, *format_name = NULL;
-	g_autofree char *analyst_rules = NULL, *question = NULL;
+	g_autofree char *child_rules = NULL, *question = NULL;
 	const GOptionEntry entries[] = {
 		{ "config", 0, 0, G_OPTION_ARG_FILENAME, &config_file, "The configuration file", "FILE" },
 		{ "listen", 0, 0, G_OPTION_ARG_STRING, &listen,
@@ -28,7 +28,7 @@ static int run(const Command *command, char **argv, GError **error)
 		{ "data", 0, 0, G_OPTION_ARG_FILENAME, &data, PLACE_DATA_HELP, "DIR" },
 		{ "format", 0, 0, G_OPTION_ARG_STRING, &format_name, "text or json, for the address",
 		  "FORMAT" },
-		{ "analyst", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &analyst_rules, NULL, NULL },
+		{ "analyst", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &child_rules, NULL, NULL },
 		{ "suggest", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &question, NULL, NULL },
 		G_OPTION_ENTRY_NULL,
 	};
@@ -36,10 +36,10 @@ static int run(const Command *command, char **argv, GError **error)
 	Format format;
 	if (!operands || !format_parse(format_name, FORMAT_JSON, &format, error))
 		return EXIT_USAGE;
-	if (analyst_rules)
-		return analyst_main(analyst_rules, error) ? EXIT_DONE : EXIT_USAGE;
+	if (child_rules)
+		return analyse_child_main(child_rules, error) ? EXIT_DONE : EXIT_USAGE;
 	if (question)
-		return suggester_main(question, error) ? EXIT_DONE : EXIT_USAGE;
+		return suggest_child_main(question, error) ? EXIT_DONE : EXIT_USAGE;
 	g_autoptr(Config) config = config_load(config_file, error);
 	if (!config)
 		return EXIT_USAGE;

@@ -6,11 +6,10 @@
 #pragma once
 
 #include "base/json.h"
+#include "store/store.h"
 
 /* The causes after these have no history. */
 #define HISTORY_MAX_CAUSES 50
-
-typedef struct Store Store;
 
 /* Reads a build's commit, its ancestors and the main branch into the graph. Call it for every
  * build, whatever its outcome, outside a transaction. `repository` is a path, or NULL; one that is
