@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 pytest.register_assert_rewrite("support")
+pytest_plugins = ["support.tiers"]
 
 # A sanitizer's finding must not pass for the program's own "no", which is status 1.
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"

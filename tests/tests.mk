@@ -1,6 +1,8 @@
 # Tests, sanitizers, fuzzers, benchmarks and linters. The top Makefile includes this file.
 FUZZ_SECONDS ?= 60
 FUZZ_BYTES ?= 2048
+# How many tests `make check` adds to the quick ones. tests/support/tiers.py chooses them.
+SAMPLE ?= 130
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -10,11 +12,18 @@ TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 LINKED_INTO_TESTS := $(TEST_SUPPORT) $(BUILD)/embedded.o $(BUILD)/libbuildlens.a
 C_FILES := $(call files,src daemon tests/unit tests/support tests/fuzz tests/tools tests/bench,-name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^\#(!.*\b| shellcheck shell=)(ba)?sh$$' .ci tools deploy tests)
+# These spend their time in a browser, in scripts and in other programs than ours.
+OUTER_TESTS := tests/browser tests/service/test_deploy.py tests/service/test_demo.py
+WITHOUT_OUTER_TESTS := $(OUTER_TESTS:%=--ignore=%)
 
-.PHONY: test test-programs run-tests sanitize fuzz bench lint format
+.PHONY: check test test-programs run-tests sanitize fuzz bench lint format
+
+check:
+	tools/install-packages build test
+	$(MAKE) -j$(JOBS) CHOICE='$(WITHOUT_OUTER_TESTS) --sample=$(SAMPLE)' run-tests
 
 test:
-	tools/install-packages build test
+	tools/install-packages build test outer
 	$(MAKE) -j$(JOBS) run-tests
 
 $(BUILD)/libbuildlens.a: $(filter-out %/cli/main.o,$(OBJECTS))
@@ -24,14 +33,15 @@ $(BUILD)/libbuildlens.a: $(filter-out %/cli/main.o,$(OBJECTS))
 test-programs: $(BUILD)/buildlens $(UNIT_TESTS)
 
 run-tests: test-programs
-	BUILDLENS_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n $(JOBS) $(TESTS)
+	BUILDLENS_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n $(JOBS) $(CHOICE) $(TESTS)
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(LINKED_INTO_TESTS)
 	$(LINK)
 
 sanitize:
 	tools/install-packages build test
-	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' WERROR=-Werror run-tests
+	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' WERROR=-Werror \
+		CHOICE='$(WITHOUT_OUTER_TESTS)' run-tests
 
 $(BUILD)/tests/fuzz/%: $(BUILD)/tests/fuzz/%.o $(LINKED_INTO_TESTS)
 	$(LINK) -fsanitize=fuzzer
@@ -62,7 +72,7 @@ lint:
 	tools/install-packages build lint
 	clang-format --dry-run -Werror $(C_FILES)
 	$(MAKE) -j$(JOBS) WERROR=-Werror $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
-	$(PYTHON) -m flake8 . tools/demo
+	$(PYTHON) -m flake8 . tools/demo tools/check-layers
 	shellcheck $(SCRIPTS)
 
 # With its default budget of paths, the analyzer spends most of its time going round our loops.

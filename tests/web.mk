@@ -8,7 +8,7 @@ $(NODE_MODULES): package.json package-lock.json
 	command -v npm >/dev/null || tools/install-packages node
 	npm ci --ignore-scripts --no-audit --no-fund
 
-test sanitize: $(NODE_MODULES)
+test: $(NODE_MODULES)
 lint: lint-web
 format: format-web
 

@@ -68,6 +68,7 @@ def fingerprints(log):
     return sorted(cause["fingerprint"] for cause in analyze(log)["causes"])
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
 def test_sample(sample):
     report = analyze(sample.text)

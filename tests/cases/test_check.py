@@ -230,6 +230,7 @@ def test_bad_usage(tmp_path):
     assert "--no-patch" in refusal("check", "-C", tmp_path, "--no-patch", "--apply")
 
 
+@pytest.mark.slow
 def test_the_reference_project_is_clean(tmp_path):
     need("cmake", "ninja", "c++")
     build = configure(shutil.copytree(REFERENCE, tmp_path / "source"), tmp_path / "build")

@@ -103,6 +103,7 @@ def reference(tmp_path_factory):
     return Reference(tmp_path_factory.mktemp("reference"), "-DWITH_GPU=OFF")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["debug-only-dependency", "library-dependency", "missing-export",
                                   "vexing-parse"])
 def test_reference_breaks(reference, name):
@@ -115,16 +116,19 @@ def test_reference_breaks(reference, name):
             assert words_of(reference.source / path) == words_of(REFERENCE / path)
 
 
+@pytest.mark.slow
 def test_an_option_is_the_maintainers_choice(reference):
     report = reference.fix("accelerator-option", status=1)
     assert report["causes"][0]["reason"] == "option-disabled" and "patch" not in report
 
 
+@pytest.mark.slow
 def test_gpu_targets_that_are_not_configured_prove_nothing(reference):
     report = reference.fix("debug-only-dependency", "--reference", "compat_* gpu_*", status=1)
     assert report["verdict"] == "unproven" and "gpu_*" in report["why"]
 
 
+@pytest.mark.slow
 def test_the_gpu_set(tmp_path):
     need("nvcc")
     report = Reference(tmp_path, "-DWITH_GPU=ON").fix("gpu-dependency", "gpu_launch_test",
@@ -133,6 +137,7 @@ def test_the_gpu_set(tmp_path):
         "gpu_fill_test", "gpu_kernels", "gpu_launch_test"]
 
 
+@pytest.mark.slow
 def test_a_windows_export(tmp_path):
     llvm_tool("clang-cl")
     windows = Reference(tmp_path, "-DCMAKE_TOOLCHAIN_FILE=cmake/windows.cmake")

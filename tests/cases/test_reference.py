@@ -17,6 +17,8 @@ DEBUG = ("-DCMAKE_BUILD_TYPE=Debug", "-DWITH_GPU=OFF")
 RELEASE = ("-DCMAKE_BUILD_TYPE=Release", "-DWITH_GPU=OFF")
 WINDOWS = ("-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_TOOLCHAIN_FILE=cmake/windows.cmake")
 
+pytestmark = pytest.mark.slow
+
 
 def run(*command, check=True, cwd=None, **env):
     result = subprocess.run(
@@ -78,7 +80,7 @@ def windows(tree):
 @pytest.fixture
 def gpu(tree):
     if not (shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")):
-        pytest.skip("the GPU targets need nvcc")
+        pytest.skip("needs nvcc")
     return tree(("-DCMAKE_BUILD_TYPE=Debug",))
 
 

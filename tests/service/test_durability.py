@@ -42,6 +42,7 @@ def assert_sound(folder, builds):
         ]
 
 
+@pytest.mark.slow
 def test_fifty_kills_lose_and_double_nothing(tmp_path):
     accepted, unanswered, keys = {}, [], (f"app{number}" for number in itertools.count())
 
@@ -82,6 +83,7 @@ def test_fifty_kills_lose_and_double_nothing(tmp_path):
     assert not list(service.data.glob("incoming/*"))
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_refused_and_corrupts_nothing(tmp_path):
     need("unshare")
     (tmp_path / "data").mkdir()
