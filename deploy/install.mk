@@ -8,7 +8,7 @@ SHARED_FILES := $(BUILD)/buildlens.1:man/man1/buildlens.1 \
 	deploy/completions/buildlens.bash:bash-completion/completions/buildlens \
 	deploy/completions/buildlens.zsh:zsh/site-functions/_buildlens \
 	deploy/completions/buildlens.fish:fish/vendor_completions.d/buildlens.fish \
-	$(foreach page,README.md LICENSE $(wildcard docs/* schema/*),$(page):doc/buildlens/$(page))
+	$(foreach page,LICENSE $(wildcard *.md docs/* schema/*),$(page):doc/buildlens/$(page))
 
 .PHONY: install uninstall deb
 
