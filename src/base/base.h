@@ -16,7 +16,9 @@ typedef enum {
 	ERROR_NO_SPACE,
 	ERROR_TIMEOUT,
 	ERROR_CANCELLED,
-	ERROR_SYSTEM, /* a library or another program let us down */
+	ERROR_SYSTEM,     /* a library or another program let us down */
+	ERROR_CONFIGURE,  /* CMake ran, and refused the project */
+	ERROR_NO_SANDBOX, /* this machine does not allow that kind of isolation */
 } ErrorCode;
 
 /* Sets `error` and returns false, for `return fail(...)`. */

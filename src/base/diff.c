@@ -1,12 +1,31 @@
 #include "base/diff.h"
 
 typedef struct {
-	GPtrArray *changes;
-	char *file;
-	unsigned old_line, new_line, old_left, new_left; /* of the current hunk */
-	DiffChange *open;
-	GString *last_side; /* what the line before went into */
+	const char *rest; /* the start of the next line to read */
+	GPtrArray *files, *changes;
 } Reader;
+
+/* One side of a hunk. */
+typedef struct {
+	guint64 line; /* the number of its next line */
+	guint64 left; /* how many lines are still to come */
+} Range;
+
+static void hunk_free(void *data)
+{
+	DiffHunk *hunk = data;
+	g_string_free(hunk->old, true);
+	g_string_free(hunk->new, true);
+	g_free(hunk);
+}
+
+static void file_free(void *data)
+{
+	DiffFile *file = data;
+	g_free(file->path);
+	g_ptr_array_unref(file->hunks);
+	g_free(file);
+}
 
 static void change_free(void *data)
 {
@@ -17,78 +36,176 @@ static void change_free(void *data)
 	g_free(change);
 }
 
-/* "+++ b/path", which git quotes where the path is unusual. */
-static char *read_file_name(const char *name)
+/* g_str_has_prefix may measure all of `text`, which here is the rest of the patch. */
+static bool starts_with(const char *text, const char *prefix)
 {
-	bool quoted = *name == '"';
-	g_autofree char *bare = g_strndup(name + quoted, strcspn(name + quoted, "\t\r"));
-	if (quoted && g_str_has_suffix(bare, "\""))
-		bare[strlen(bare) - 1] = '\0';
-	const char *path = bare + (g_str_has_prefix(bare, "b/") ? 2 : 0);
-	return quoted && !g_str_has_suffix(path, "\\") ? g_strcompress(path) : g_strdup(path);
+	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* "-7,3" or "+7". An empty range names the line before it. */
-static void read_range(const char *range, unsigned *line, unsigned *count)
+static const char *next_line(const char *line)
 {
-	char *end = "";
-	*line = range ? strtoul(range + 1, &end, 10) : 0;
-	*count = *end == ',' ? strtoul(end + 1, NULL, 10) : 1;
-	*line += *count == 0;
+	const char *end = strchr(line, '\n');
+	return end ? end + 1 : line + strlen(line);
 }
 
-static void read_changed_line(Reader *reader, const char *line)
+/* Git ends a path that has a blank with a tab, and quotes an unusual one. */
+static char *read_path(const char *text)
 {
-	if (!reader->open) {
-		DiffChange change = { .file = g_strdup(reader->file),
-			                  .old_line = reader->old_line,
-			                  .new_line = reader->new_line,
-			                  .removed = g_string_new(NULL),
-			                  .added = g_string_new(NULL) };
-		reader->open = g_memdup2(&change, sizeof change);
-		g_ptr_array_add(reader->changes, reader->open);
+	bool quoted = *text == '"';
+	if (quoted)
+		text++;
+
+	g_autofree char *raw = g_strndup(text, strcspn(text, "\t\r\n"));
+	if (quoted && g_str_has_suffix(raw, "\""))
+		raw[strlen(raw) - 1] = '\0';
+
+	/* GLib warns of an escape that is cut short. */
+	bool unescape = quoted && !g_str_has_suffix(raw, "\\");
+	g_autofree char *path = unescape ? g_strcompress(raw) : g_strdup(raw);
+
+	const char *slash = strchr(path, '/');
+	return g_strdup(slash ? slash + 1 : path);
+}
+
+/* "START[,COUNT]". Returns what follows it. */
+static const char *read_range(const char *text, Range *range)
+{
+	char *end;
+	range->line = g_ascii_strtoull(text, &end, 10);
+	range->left = 1;
+	if (*end == ',')
+		range->left = g_ascii_strtoull(end + 1, &end, 10);
+
+	/* An empty range names the line before it. */
+	if (range->left == 0)
+		range->line++;
+	return end;
+}
+
+/* Takes the next line of a hunk. Returns its mark: ' ', '-' or '+' in a sound diff. */
+static char read_line(Reader *reader, GString *text)
+{
+	const char *start = reader->rest;
+	const char *end = next_line(start);
+	char mark = *start;
+	if (mark == '\n' || mark == '\r')
+		mark = ' '; /* an editor took the blank from an empty line */
+	else if (mark)
+		start++;
+
+	reader->rest = end;
+	if (*end == '\\') { /* "\ No newline at end of file" */
+		reader->rest = next_line(end);
+		end--;
 	}
-	reader->open->removed_count += *line == '-';
-	reader->last_side = *line == '-' ? reader->open->removed : reader->open->added;
-	g_string_append_printf(reader->last_side, "%s\n", line + 1);
+
+	g_string_truncate(text, 0);
+	g_string_append_len(text, start, end - start);
+	return mark;
 }
 
-static void read_hunk_line(Reader *reader, const char *line)
+static DiffChange *add_change(Reader *reader, const char *path, Range old, Range new)
 {
-	if (*line == '-' || *line == '+')
-		read_changed_line(reader, line);
-	else
-		reader->open = NULL;
-	if (*line != '+' && reader->old_left)
-		reader->old_line++, reader->old_left--;
-	if (*line != '-' && reader->new_left)
-		reader->new_line++, reader->new_left--;
+	DiffChange *change = g_new(DiffChange, 1);
+	*change = (DiffChange){ .file = g_strdup(path),
+		                    .old_line = old.line,
+		                    .new_line = new.line,
+		                    .removed = g_string_new(NULL),
+		                    .added = g_string_new(NULL) };
+	g_ptr_array_add(reader->changes, change);
+	return change;
 }
 
-static void read_line(Reader *reader, const char *line)
+static void add_to_side(GString *side, Range *range, const GString *text)
 {
-	GString *last_side = g_steal_pointer(&reader->last_side);
-	if (*line == '\\') { /* "\ No newline at end of file" */
-		if (last_side)
-			g_string_truncate(last_side, last_side->len - 1);
-	} else if (reader->old_left || reader->new_left) {
-		read_hunk_line(reader, line);
-	} else if (g_str_has_prefix(line, "+++ ")) {
-		g_free(reader->file);
-		reader->file = read_file_name(line + strlen("+++ "));
-	} else if (reader->file && g_str_has_prefix(line, "@@ -")) {
-		read_range(strchr(line, '-'), &reader->old_line, &reader->old_left);
-		read_range(strchr(line, '+'), &reader->new_line, &reader->new_left);
-		reader->open = NULL;
+	g_string_append(side, text->str);
+	range->line++;
+	range->left--;
+}
+
+/* Reads from "@@ -1,2 +1,3 @@" to just past the hunk's last line. Returns whether it is whole. */
+static bool read_hunk(Reader *reader, const char *path, DiffHunk *hunk)
+{
+	Range old, new;
+	const char *header = read_range(reader->rest + strlen("@@ -"), &old);
+	hunk->old_line = old.line;
+	reader->rest = next_line(reader->rest);
+	if (!starts_with(header, " +"))
+		return false;
+	read_range(header + strlen(" +"), &new);
+
+	g_autoptr(GString) text = g_string_new(NULL);
+	DiffChange *change = NULL;
+	while (old.left || new.left) {
+		char mark = read_line(reader, text);
+		bool in_old = mark == ' ' || mark == '-';
+		bool in_new = mark == ' ' || mark == '+';
+		if ((!in_old && !in_new) || (in_old && !old.left) || (in_new && !new.left))
+			return false;
+
+		if (mark == ' ')
+			change = NULL;
+		else if (!change)
+			change = add_change(reader, path, old, new);
+
+		if (mark == '-') {
+			g_string_append(change->removed, text->str);
+			change->removed_count++;
+		} else if (mark == '+') {
+			g_string_append(change->added, text->str);
+		}
+
+		if (in_old)
+			add_to_side(hunk->old, &old, text);
+		if (in_new)
+			add_to_side(hunk->new, &new, text);
 	}
+	return true;
+}
+
+/* "+++ b/PATH", and the hunks that follow it. */
+static void read_file(Reader *reader)
+{
+	const char *header = reader->rest;
+	DiffFile *file = g_new(DiffFile, 1);
+	file->path = read_path(header + strlen("+++ "));
+	file->has_crlf = header[strcspn(header, "\r\n")] == '\r';
+	file->hunks = g_ptr_array_new_with_free_func(hunk_free);
+	g_ptr_array_add(reader->files, file);
+
+	reader->rest = next_line(header);
+	while (starts_with(reader->rest, "@@ -")) {
+		DiffHunk *hunk = g_new(DiffHunk, 1);
+		*hunk = (DiffHunk){ .old = g_string_new(NULL), .new = g_string_new(NULL) };
+		hunk->is_whole = read_hunk(reader, file->path, hunk);
+		g_ptr_array_add(file->hunks, hunk);
+	}
+}
+
+static Reader read_patch(const char *patch)
+{
+	Reader reader = { .rest = patch ? patch : "",
+		              .files = g_ptr_array_new_with_free_func(file_free),
+		              .changes = g_ptr_array_new_with_free_func(change_free) };
+	while (*reader.rest) {
+		if (starts_with(reader.rest, "+++ "))
+			read_file(&reader);
+		else
+			reader.rest = next_line(reader.rest);
+	}
+	return reader;
+}
+
+GPtrArray *diff_files(const char *patch)
+{
+	Reader reader = read_patch(patch);
+	g_ptr_array_unref(reader.changes);
+	return reader.files;
 }
 
 GPtrArray *diff_changes(const char *patch)
 {
-	Reader reader = { .changes = g_ptr_array_new_with_free_func(change_free) };
-	g_autofree char *copy = g_strdup(patch);
-	for (char *rest = copy; rest;)
-		read_line(&reader, strsep(&rest, "\n"));
-	g_free(reader.file);
+	Reader reader = read_patch(patch);
+	g_ptr_array_unref(reader.files);
 	return reader.changes;
 }

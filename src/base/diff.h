@@ -1,7 +1,20 @@
-/* Reads a unified diff, for the formats that do not show one as it is. */
+/* The reader of unified diffs. It skips what it does not understand. */
 #pragma once
 
 #include "base/base.h"
+
+/* From one "@@" line to the next. */
+typedef struct {
+	guint64 old_line;   /* where it says that it starts */
+	GString *old, *new; /* whole lines, those of the context too, with their own line ends */
+	bool is_whole;      /* it has the lines that its header counts */
+} DiffHunk;
+
+typedef struct {
+	char *path;       /* without its first folder, git's "b/" */
+	bool has_crlf;    /* its header ends in CRLF, so the diff itself was saved that way */
+	GPtrArray *hunks; /* of DiffHunk */
+} DiffFile;
 
 /* One run of changed lines. */
 typedef struct {
@@ -11,5 +24,8 @@ typedef struct {
 	unsigned removed_count;
 } DiffChange;
 
-/* An array of DiffChange. Skips what it does not understand. */
+/* An array of DiffFile, for applying the patch. */
+GPtrArray *diff_files(const char *patch);
+
+/* An array of DiffChange, for showing it. */
 GPtrArray *diff_changes(const char *patch);

@@ -34,6 +34,12 @@ FileKind file_kind(const char *path)
 	return FILE_OTHER;
 }
 
+bool path_is_code(const char *path)
+{
+	FileKind kind = file_kind(path);
+	return kind == FILE_SOURCE || kind == FILE_HEADER || kind == FILE_ASSEMBLY;
+}
+
 char *library_stem(const char *file)
 {
 	const char *end = strstr(file, ".so.");

@@ -15,6 +15,9 @@ typedef enum {
 /* The endings of code count in either letter case. */
 FileKind file_kind(const char *path);
 
+/* Whether only a compiler reads the file: a source, a header or assembly. */
+bool path_is_code(const char *path);
+
 /* These take a file's name without its folder, and give NULL if it is no library's. */
 /* "libnet.so.2" and "libnet.dll.a" give "libnet". */
 char *library_stem(const char *file);

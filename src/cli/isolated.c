@@ -212,7 +212,7 @@ static int work_isolated(Job *job, Isolation wanted, char **argv, GError **error
 	g_autoptr(Sandbox) sandbox = sandbox_new(job->home, wanted, &job->options, &problem);
 	if (sandbox)
 		return work_in_sandbox(job, sandbox, argv, error);
-	if (wanted == ISOLATION_AUTO && g_error_matches(problem, BUILDLENS_ERROR, ERROR_NOT_FOUND))
+	if (wanted == ISOLATION_AUTO && g_error_matches(problem, BUILDLENS_ERROR, ERROR_NO_SANDBOX))
 		return work_in_copy(job, error);
 	g_propagate_error(error, g_steal_pointer(&problem));
 	return EXIT_USAGE;

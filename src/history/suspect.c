@@ -1,6 +1,8 @@
 #include "history/suspect.h"
 
+#include "base/diff.h"
 #include "base/files.h"
+#include "base/object_path.h"
 
 /* How strongly a changed file points at a commit. */
 enum {
@@ -29,28 +31,19 @@ static void add_clue(GArray *clues, const char *path, int weight)
 		g_array_append_vals(clues, &(Clue){ g_strdup(path), weight }, 1);
 }
 
-/* "net/CMakeFiles/net.dir/tcp/conn.c.o" is made from "net/tcp/conn.c". */
 static void add_object(GArray *clues, const char *object)
 {
 	if (!object)
 		return;
-	g_autofree char *source = g_strndup(object, strlen(object) - strlen(path_extension(object)));
-	g_strdelimit(source, "\\", '/');
-	char *start = strstr(source, "CMakeFiles/");
-	const char *end = start ? strstr(start, ".dir/") : NULL;
-	if (end)
-		memmove(start, end + strlen(".dir/"), strlen(end + strlen(".dir/")) + 1);
+	g_autofree char *source = object_path_source(object);
 	add_clue(clues, source, WEIGHT_USER);
 }
 
 static void add_patched_files(GArray *clues, const char *patch)
 {
-	static const char header[] = "\n+++ b/";
-	for (const char *at = patch; at && (at = strstr(at, header));) {
-		at += strlen(header);
-		g_autofree char *path = g_strndup(at, strcspn(at, "\t\r\n"));
-		add_clue(clues, path, WEIGHT_PATCHED);
-	}
+	g_autoptr(GPtrArray) files = diff_files(patch);
+	FOR_EACH (const DiffFile *, file, files)
+		add_clue(clues, file->path, WEIGHT_PATCHED);
 }
 
 static GArray *gather_clues(const cJSON *cause)
@@ -103,10 +96,12 @@ static int weigh(const GArray *clues, const char *changed)
 	int weight = 0;
 	for (guint i = 0; i < clues->len; i++) {
 		const Clue *clue = &g_array_index(clues, Clue, i);
+
 		/* A patch names its files from the top, and so must match in full. */
-		bool same = clue->weight == WEIGHT_PATCHED ? g_str_equal(clue->path, changed)
-		                                           : ends_with_path(changed, clue->path) ||
-		                                                 ends_with_path(clue->path, changed);
+		bool same = g_str_equal(clue->path, changed);
+		if (!same && clue->weight != WEIGHT_PATCHED)
+			same = ends_with_path(changed, clue->path) || ends_with_path(clue->path, changed);
+
 		if (same)
 			weight = MAX(weight, clue->weight);
 		else if (is_list && !weight && lies_in(clue->path, folder))

@@ -1,16 +1,17 @@
+/* A target is affected if the patch changes its flags, sources or links, or a file that it reads,
+ * or if it depends on such a target. Who reads a file is found from the #include lines alone, by
+ * the file's name and whatever the conditions, so the answer errs towards too many.
+ *
+ * Say that a patch edits util/clock.h, which net/conn.h includes, which net/conn.c includes. Then
+ * `net` is affected, and `server`, which links it. So is a target with another clock.h. */
 #include "prove/affected.h"
 
+#include "base/file_kinds.h"
 #include "base/files.h"
 #include "cmake/syntax/script.h"
 #include "project/graph.h"
 
 #include <stdlib.h>
-
-static const char *const code_endings[] = {
-	".c",   ".cc",  ".cpp", ".cxx", ".c++", ".cu",  ".hip",  ".m",   ".mm",
-	".s",   ".h",   ".hh",  ".hpp", ".hxx", ".h++", ".cuh",  ".inc", ".inl",
-	".ipp", ".tcc", ".tpp", ".txx", ".icc", ".ixx", ".cppm", NULL,
-};
 
 /* With one of these a link passes although symbols are missing or defined twice. */
 static const char *const silencing_flags[] = {
@@ -38,12 +39,6 @@ static const char *const strict_flags[] = { "--no-undefined", "z,defs", "z defs"
 /* The key for files with an #include whose name comes from a macro. */
 #define ANY_FILE ""
 
-bool path_is_code(const char *path)
-{
-	g_autofree char *ending = g_ascii_strdown(path_extension(path), -1);
-	return g_strv_contains(code_endings, ending);
-}
-
 /* Such as config.h.in, from which CMake makes a config.h. */
 static bool is_template(const char *path)
 {
@@ -57,19 +52,26 @@ static char *included_name(const char *hash)
 	const char *word = hash + 1 + strspn(hash + 1, " \t");
 	if (!g_str_has_prefix(word, "include") && !g_str_has_prefix(word, "import"))
 		return NULL;
+
 	const char *name = word + strcspn(word, " \t\"<\n");
 	name += strspn(name, " \t");
 	if (*name != '"' && *name != '<')
 		return g_strdup(ANY_FILE);
+
 	g_autofree char *path = g_strndup(name + 1, strcspn(name + 1, "\">\n"));
-	return g_ascii_strdown(path_name(g_strdelimit(path, "\\", '/')), -1);
+	g_strdelimit(path, "\\", '/');
+	return g_ascii_strdown(path_name(path), -1);
 }
 
 /* Takes over `name`. */
 static void add_includer(GHashTable *includers, char *name, const char *path)
 {
 	GPtrArray *files = g_hash_table_lookup(includers, name);
-	files = files ? g_ptr_array_ref(files) : g_ptr_array_new();
+	if (files)
+		g_ptr_array_ref(files); /* inserting it again drops one reference */
+	else
+		files = g_ptr_array_new();
+
 	g_ptr_array_add(files, (char *)path);
 	g_hash_table_insert(includers, name, files);
 }
@@ -78,7 +80,10 @@ static void add_includer(GHashTable *includers, char *name, const char *path)
 static void note_link(GHashTable *includers, const SourceTree *tree, const char *path)
 {
 	g_autofree char *full = g_build_filename(tree_top(tree), path, NULL);
-	g_autofree char *real = g_file_test(full, G_FILE_TEST_IS_SYMLINK) ? realpath(full, NULL) : NULL;
+	if (!g_file_test(full, G_FILE_TEST_IS_SYMLINK))
+		return;
+
+	g_autofree char *real = realpath(full, NULL);
 	if (real)
 		add_includer(includers, g_ascii_strdown(path_name(real), -1), path);
 }
@@ -98,15 +103,22 @@ static GHashTable *find_includers(const Version *version)
 {
 	GHashTable *includers =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+
 	FOR_EACH (const char *, path, tree_files(version->tree)) {
-		bool scanned = path_is_code(path) || !*path_extension(path) ||
-		               g_str_has_suffix(path, ".def") || is_template(path);
-		g_autoptr(GBytes) bytes = scanned ? tree_read(version->tree, path) : NULL;
-		if (bytes && g_bytes_get_size(bytes))
+		bool may_include = path_is_code(path) || file_kind(path) == FILE_DEF ||
+		                   !*path_extension(path) || is_template(path);
+		if (!may_include)
+			continue;
+
+		g_autoptr(GBytes) bytes = tree_read(version->tree, path);
+		if (!bytes)
+			continue;
+		if (g_bytes_get_size(bytes))
 			note_includes(includers, path, g_bytes_get_data(bytes, NULL));
-		if (bytes)
-			note_link(includers, version->tree, path);
+		note_link(includers, version->tree, path);
 	}
+
+	/* Sources outside the tree. One that is not generated yet may include anything. */
 	FOR_EACH (const BuildTarget *, build_target, version->model->targets) {
 		FOR_EACH (const Item *, source, build_target->target->sources) {
 			if (!g_path_is_absolute(source->value) || !path_is_code(source->value))
@@ -132,17 +144,22 @@ static GHashTable *find_readers(const Version *version, const GPtrArray *files)
 	GHashTable *readers = g_hash_table_new(g_str_hash, g_str_equal);
 	if (!files->len)
 		return readers;
+
 	g_autoptr(GHashTable) includers = find_includers(version);
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
 	add_unseen(queue, readers, files);
 	FOR_EACH (const char *, path, files)
-		if (strpbrk(path_extension(path), "hHi"))
+		if (file_kind(path) == FILE_HEADER)
 			add_unseen(queue, readers, g_hash_table_lookup(includers, ANY_FILE));
+
 	FOR_EACH (const char *, path, queue) {
-		g_autofree char *name = g_ascii_strdown(path_name(path), -1), *made = path_stem(name);
+		g_autofree char *name = g_ascii_strdown(path_name(path), -1);
 		add_unseen(queue, readers, g_hash_table_lookup(includers, name));
-		if (is_template(path))
+
+		if (is_template(path)) {
+			g_autofree char *made = path_stem(name);
 			add_unseen(queue, readers, g_hash_table_lookup(includers, made));
+		}
 	}
 	return readers;
 }
@@ -152,8 +169,11 @@ static bool reads_any(const BuildTarget *build_target, GHashTable *files)
 	FOR_EACH (const Item *, source, build_target->target->sources)
 		if (g_hash_table_contains(files, source->value))
 			return true;
+
+	/* A flag may include a file too. */
 	if (!strstr(build_target->compiling, "-include") && !strstr(build_target->compiling, "/FI"))
 		return false;
+
 	GHashTableIter iterator;
 	void *path;
 	g_hash_table_iter_init(&iterator, files);
@@ -168,7 +188,8 @@ static bool links_differ(const Target *old, const Target *new)
 	if (old->links->len != new->links->len)
 		return true;
 	for (guint i = 0; i < old->links->len; i++) {
-		const Item *was = old->links->pdata[i], *is = new->links->pdata[i];
+		const Item *was = old->links->pdata[i];
+		const Item *is = new->links->pdata[i];
 		if (was->scope != is->scope || !g_str_equal(was->value, is->value))
 			return true;
 	}
@@ -181,25 +202,35 @@ static bool is_changed(const Target *target, const Version *before, const Versio
 	const Target *old = project_find_target(before->model->project, target->name);
 	if (!old || links_differ(old, target))
 		return true;
+
 	const BuildTarget *was = build_model_find(before->model, target->name);
 	const BuildTarget *is = build_model_find(after->model, target->name);
-	return is && (!was || !g_str_equal(was->compiling, is->compiling) ||
-	              !g_str_equal(was->linking, is->linking) || reads_any(is, readers));
+	if (!is)
+		return false;
+	if (!was)
+		return true;
+
+	if (!g_str_equal(was->compiling, is->compiling) || !g_str_equal(was->linking, is->linking))
+		return true;
+	return reads_any(is, readers);
 }
 
 /* The model's links pass through INTERFACE libraries; the File API's need no evaluating. */
-static void add_with_dependents(GHashTable *reached, const BuildModel *model, const Target *target)
+static void add_with_dependents(GHashTable *affected, const BuildModel *model, const Target *target)
 {
-	if (!target || !g_hash_table_add(reached, (Target *)target))
+	if (!target || !g_hash_table_add(affected, (Target *)target))
 		return;
+
 	g_autoptr(GPtrArray) dependents = graph_dependents(model->project, target);
 	FOR_EACH (Target *, dependent, dependents)
-		g_hash_table_add(reached, dependent);
+		g_hash_table_add(affected, dependent);
+
 	const BuildTarget *build_target = build_model_find(model, target->name);
-	g_autoptr(GPtrArray) users =
-		build_target ? build_target_with_users(build_target) : g_ptr_array_new();
+	if (!build_target)
+		return;
+	g_autoptr(GPtrArray) users = build_target_with_users(build_target);
 	FOR_EACH (const BuildTarget *, user, users)
-		g_hash_table_add(reached, (Target *)user->target);
+		g_hash_table_add(affected, (Target *)user->target);
 }
 
 GPtrArray *affected_targets(const Version *before, const Version *after, const GPtrArray *edited)
@@ -207,28 +238,33 @@ GPtrArray *affected_targets(const Version *before, const Version *after, const G
 	const Project *project = after->model->project;
 	g_autoptr(GPtrArray) changed = tree_changed_paths(before->tree, after->tree);
 	g_autoptr(GPtrArray) code = g_ptr_array_new();
+
 	/* Nothing tells who reads a template, a linker script, or what a new find_package sets. */
 	bool everything = before->model->project->packages->len != project->packages->len;
 	FOR_EACH (char *, path, changed) {
 		if (path_is_code(path))
 			g_ptr_array_add(code, path);
-		else
-			everything |= !is_cmake_file(path);
+		else if (!is_cmake_file(path))
+			everything = true;
 	}
+
 	g_autoptr(GHashTable) readers = find_readers(after, code);
-	g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) affected = g_hash_table_new(NULL, NULL);
 	FOR_EACH (const char *, name, edited)
-		add_with_dependents(reached, after->model, project_find_target(project, name));
+		add_with_dependents(affected, after->model, project_find_target(project, name));
 	FOR_EACH (const Target *, target, project->targets)
 		if (is_changed(target, before, after, readers))
-			add_with_dependents(reached, after->model, target);
+			add_with_dependents(affected, after->model, target);
 
 	/* A custom target may format, install or run things, so none is built unasked. */
 	GPtrArray *names = g_ptr_array_new();
-	FOR_EACH (const BuildTarget *, build_target, after->model->targets)
-		if (build_target->target->type != TARGET_UTILITY &&
-		    (everything || g_hash_table_contains(reached, build_target->target)))
-			g_ptr_array_add(names, (char *)build_target->target->name);
+	FOR_EACH (const BuildTarget *, build_target, after->model->targets) {
+		const Target *target = build_target->target;
+		if (target->type == TARGET_UTILITY)
+			continue;
+		if (everything || g_hash_table_contains(affected, target))
+			g_ptr_array_add(names, (char *)target->name);
+	}
 	return names;
 }
 
@@ -257,6 +293,7 @@ char *patch_objection(const Version *before, const Version *after)
 		if (strictness(is->target) < strictness(was->target))
 			return g_strdup_printf("it makes %s another type of target, whose link checks less",
 			                       name);
+
 		const char *added =
 			flag_only_in(is->linking, was->linking, silencing_flags, G_N_ELEMENTS(silencing_flags));
 		const char *dropped =

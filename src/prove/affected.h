@@ -4,9 +4,6 @@
 #include "cmake/tree/build_model.h"
 #include "git/tree.h"
 
-/* Whether the path's ending is that of a source or header in C, C++ or a near relative. */
-bool path_is_code(const char *path);
-
 /* One side of a patch. */
 typedef struct {
 	SourceTree *tree;

@@ -1,3 +1,11 @@
+/* The whole of a proof, in order: configure, build the goals, and diagnose what failed; let
+ * search.c find a chain of patches, each built by trial.c; let verdict.c judge each; and write the
+ * report.
+ *
+ * Say that a missing header hides a missing link. The first build shows only the header. With the
+ * patch for that, the next build shows the link, and a second patch makes the build pass. The
+ * report lists both causes, the second one's fix `after` the first, and one patch that holds both
+ * edits. */
 #include "prove/prove.h"
 
 #include "base/files.h"
@@ -23,11 +31,15 @@ static bool is_isolated_by(const Builder *builder, Isolation kind)
 static void note_sandbox(const Builder *builder, Report *report, const GPtrArray *causes,
                          const GString *log)
 {
+	if (!is_isolated_by(builder, ISOLATION_OVERLAY) && !is_isolated_by(builder, ISOLATION_BIND))
+		return;
+
 	bool hindered = strstr(log->str, "Read-only file system");
 	FOR_EACH (const Cause *, cause, causes)
-		hindered |= cause->kind == KIND_DOWNLOAD_FAILED;
-	if (hindered &&
-	    (is_isolated_by(builder, ISOLATION_OVERLAY) || is_isolated_by(builder, ISOLATION_BIND)))
+		if (cause->kind == KIND_DOWNLOAD_FAILED)
+			hindered = true;
+
+	if (hindered)
 		report_add_line(report, report->notes,
 		                "the sandbox has no network, and lets a build write only to its two trees; "
 		                "try --isolation copy");
@@ -66,11 +78,13 @@ static void choose_goals(Prover *prover, const BuildModel *model, const GPtrArra
 static bool check_goals(const Prover *prover, const BuildResult *result, GError **error)
 {
 	FOR_EACH (const char *, name, prover->goals) {
+		if (g_str_equal(name, "all") || build_model_find(result->model, name) ||
+		    build_result_failure(result, name))
+			continue;
+
 		g_autofree char *quoted = g_strdup_printf("target '%s'", name);
-		bool unknown = (!result->passed && strstr(result->log->str, quoted)) ||
-		               !target_may_be_goal(builder_place(prover->builder), name);
-		if (unknown && !build_model_find(result->model, name) &&
-		    !build_result_failure(result, name) && !g_str_equal(name, "all"))
+		bool refused = !result->passed && strstr(result->log->str, quoted);
+		if (refused || !target_may_be_goal(builder_place(prover->builder), name))
 			return fail(error, ERROR_INPUT, "the build tree has no target \"%s\"", name);
 	}
 	return true;
@@ -84,19 +98,21 @@ static bool any_repeats_first(const GPtrArray *causes)
 	return false;
 }
 
-/* A failure that passes at the second try would make any patch look like its cure. */
+/* A failure that passes at the second try would make any patch look like its fix. */
 static void fail_again(Prover *prover, PatchStep *first)
 {
 	g_autoptr(BuildResult) again = step_build(prover, first);
 	first->repeated_at = builder_build_count(prover->builder);
 	if (!again || build_result_fails_alike(again, first->result))
 		return;
+
 	if (again->passed) {
 		fail(&prover->stop, ERROR_SYSTEM,
 		     "the build passed when it ran again without a patch: the failure is flaky, or "
 		     "depends on the order of the build");
 		return;
 	}
+
 	report_add_line(prover->report, prover->report->notes,
 	                "other steps failed when the build ran again without a patch; this report is "
 	                "of the second run");
@@ -117,36 +133,46 @@ static void list_cause(Report *report, Cause *cause)
 	g_ptr_array_add(report->causes, cause);
 }
 
-/* Every build shows the uncured causes again. List each once, as the fixers saw it. */
+/* Every build shows the unfixed causes again. List each once, as the fixers saw it. */
 static void list_causes(Report *report, const GPtrArray *steps)
 {
 	g_autoptr(GPtrArray) listed = g_ptr_array_new();
-	g_autoptr(GPtrArray) unexamined = g_ptr_array_new();
+	g_autoptr(GPtrArray) unexamined = g_ptr_array_new(); /* those of them that no fixer saw */
 	FOR_EACH (const PatchStep *, step, steps) {
-		g_autoptr(GPtrArray) earlier = g_ptr_array_copy(listed, NULL, NULL);
-		g_autoptr(GPtrArray) replaceable = g_ptr_array_copy(unexamined, NULL, NULL);
+		/* Causes of one build are never the same, so compare only with those of earlier steps. */
+		g_autoptr(GPtrArray) listed_before = g_ptr_array_copy(listed, NULL, NULL);
+		g_autoptr(GPtrArray) unexamined_before = g_ptr_array_copy(unexamined, NULL, NULL);
+
 		FOR_EACH (Cause *, cause, step->open) {
-			bool examined = array_has(step->examined, cause);
-			Cause *twin = examined ? cause_match_find(cause, replaceable) : NULL;
+			if (!array_has(step->examined, cause)) {
+				if (!cause_match_find(cause, listed_before)) {
+					g_ptr_array_add(listed, cause);
+					g_ptr_array_add(unexamined, cause);
+				}
+				continue;
+			}
+
+			/* It has the fixes, so it takes the place where the same cause first showed. */
+			Cause *same = cause_match_find(cause, unexamined_before);
 			guint at;
-			if (twin && g_ptr_array_find(listed, twin, &at)) {
+			if (same && g_ptr_array_find(listed, same, &at)) {
 				listed->pdata[at] = cause;
-				g_ptr_array_remove(unexamined, twin);
-			} else if (examined) {
+				g_ptr_array_remove(unexamined, same);
+			} else {
 				g_ptr_array_add(listed, cause);
-			} else if (!cause_match_find(cause, earlier)) {
-				g_ptr_array_add(listed, cause);
-				g_ptr_array_add(unexamined, cause);
 			}
 		}
 	}
+
 	FOR_EACH (Cause *, cause, listed)
 		list_cause(report, cause);
 }
 
 static void shorten_path(const char **path, const char *top)
 {
-	const char *inside = *path ? path_below(top, *path) : NULL;
+	if (!*path)
+		return;
+	const char *inside = path_below(top, *path);
 	if (inside)
 		*path = inside;
 }
@@ -172,27 +198,33 @@ static void put_first(Cause *cause, Fix *fix)
 /* Each patch was made and built on top of those before it. */
 static void note_order(const GPtrArray *steps)
 {
-	g_autoptr(GPtrArray) earlier = g_ptr_array_new();
+	g_autoptr(GPtrArray) fingerprints = g_ptr_array_new();
 	FOR_EACH (const PatchStep *, step, steps) {
 		if (step->cause)
-			g_ptr_array_add(earlier, (char *)step->cause->fingerprint);
+			g_ptr_array_add(fingerprints, (char *)step->cause->fingerprint);
 		FOR_EACH (const Cause *, cause, step->examined)
 			FOR_EACH (Fix *, fix, cause->fixes)
-				g_ptr_array_extend(fix->after, earlier, NULL, NULL);
+				g_ptr_array_extend(fix->after, fingerprints, NULL, NULL);
 	}
 }
 
-/* One patch may cure several causes. */
-static void share_fix(const Report *report, const PatchStep *earlier)
+/* One patch may fix several causes. Those that have no better fix get this one. */
+static void share_fix(const Report *report, const PatchStep *step)
 {
 	FOR_EACH (Cause *, cause, report->causes) {
-		const Fix *own = cause->fixes->len ? cause->fixes->pdata[0] : NULL;
-		bool cured = cause_match_find(cause, earlier->parent->open) &&
-		             !cause_match_find(cause, earlier->open) &&
-		             (!earlier->open->len ||
-		              (cause->target && !build_result_stops(earlier->result, cause->target)));
-		if (cured && (!own || own->verdict == VERDICT_REFUTED))
-			put_first(cause, earlier->fix);
+		bool went_away =
+			cause_match_find(cause, step->parent->open) && !cause_match_find(cause, step->open);
+		if (!went_away)
+			continue;
+
+		/* While the build fails, another failure may only be hiding the cause. */
+		bool target_builds = cause->target && !build_result_stops(step->result, cause->target);
+		if (step->open->len && !target_builds)
+			continue;
+
+		const Fix *best = cause->fixes->len ? cause->fixes->pdata[0] : NULL;
+		if (!best || best->verdict == VERDICT_REFUTED)
+			put_first(cause, step->fix);
 	}
 }
 
@@ -208,19 +240,26 @@ static bool all_are_refuted(const Report *report)
 	return true;
 }
 
+/* Why the patches up to `last` are not proven as a whole; NULL if they are. */
 static const char *overall_doubt(const Prover *prover, const PatchStep *last)
 {
 	if (last->open->len && prover->stop)
 		return prover->stop->message;
-	if (!last->parent)
-		return all_are_refuted(prover->report) ? "every candidate was refuted"
-		                                       : "no patch was found";
-	if (last->open->len)
-		return report_format(prover->report, "the patch does not cure everything: %s",
-		                     ((const Cause *)last->open->pdata[0])->title);
-	for (const PatchStep *earlier = last; earlier->parent; earlier = earlier->parent)
-		if (earlier->fix->verdict != VERDICT_PROVEN)
-			return earlier->fix->why;
+
+	if (!last->parent) {
+		if (all_are_refuted(prover->report))
+			return "every candidate was refuted";
+		return "no patch was found";
+	}
+
+	if (last->open->len) {
+		const Cause *left = last->open->pdata[0];
+		return report_format(prover->report, "the patch does not cure everything: %s", left->title);
+	}
+
+	for (const PatchStep *step = last; step->parent; step = step->parent)
+		if (step->fix->verdict != VERDICT_PROVEN)
+			return step->fix->why;
 	return verdict_doubt(prover, last, last);
 }
 
@@ -229,57 +268,71 @@ static void write_report(const Prover *prover, const PatchStep *last)
 	Report *report = prover->report;
 	const PatchStep *first = prover->steps->pdata[0];
 	g_autoptr(GPtrArray) steps = steps_between(first, last);
+
 	list_causes(report, steps);
 	shorten_paths(report, tree_top(first->version.tree));
 	note_order(steps);
-	FOR_EACH (const PatchStep *, earlier, steps) {
-		if (earlier == first)
+
+	FOR_EACH (const PatchStep *, step, steps) {
+		if (step == first)
 			continue;
-		verdict_conclude(prover, earlier, last);
-		put_first(earlier->cause, earlier->fix);
+		verdict_conclude(prover, step, last);
+		put_first(step->cause, step->fix);
 	}
-	FOR_EACH (const PatchStep *, earlier, steps)
-		if (earlier != first)
-			share_fix(report, earlier);
+	FOR_EACH (const PatchStep *, step, steps)
+		if (step != first)
+			share_fix(report, step);
+
 	if (last != first) {
 		g_autofree char *patch = patch_between(first->version.tree, last->version.tree);
 		report->patch = report_keep(report, patch);
 	}
+
 	report->why = report_keep(report, overall_doubt(prover, last));
-	report->verdict = !report->why              ? VERDICT_PROVEN
-	                  : all_are_refuted(report) ? VERDICT_REFUTED
-	                                            : VERDICT_UNPROVEN;
+	if (!report->why)
+		report->verdict = VERDICT_PROVEN;
+	else if (all_are_refuted(report))
+		report->verdict = VERDICT_REFUTED;
+	else
+		report->verdict = VERDICT_UNPROVEN;
 }
 
-static bool mend_build(Prover *prover, SourceTree *given, SourceTree **mended, GError **error)
+static bool fix_build(Prover *prover, SourceTree *given, SourceTree **fixed, GError **error)
 {
 	Report *report = prover->report;
 	PatchStep *first = prover->steps->pdata[0];
+
 	g_autofree char *goals = strings_enumerate(prover->goals, 3);
 	builder_say(prover->builder, "building %s", goals);
 	first->result = builder_build(prover->builder, first->version.tree, prover->goals, error);
 	if (!first->result || !check_goals(prover, first->result, error))
 		return false;
+
 	FOR_EACH (const char *, pattern, prover->unmatched)
 		report_add_line(report, report->notes, "the reference pattern %s matches no target",
 		                pattern);
-	report->status = first->result->passed ? STATUS_PASSED : STATUS_FAILED;
+
 	if (first->result->passed) {
+		report->status = STATUS_PASSED;
 		note_pass(prover->builder, report, first->version.model);
 		return true;
 	}
+
+	report->status = STATUS_FAILED;
 	step_diagnose(prover, first, first->result->log);
 	note_sandbox(prover->builder, report, first->open, first->result->log);
 	if (given || any_repeats_first(first->open))
 		fail_again(prover, first);
+
 	const PatchStep *last = search_patches(prover, given);
 	if (!prover->stop)
 		builder_may_go_on(prover->builder, &prover->stop);
 	if (is_error(prover->stop, ERROR_CANCELLED))
 		return fail(error, ERROR_CANCELLED, "%s", prover->stop->message);
+
 	write_report(prover, last);
 	if (report->verdict == VERDICT_PROVEN)
-		*mended = tree_ref(last->version.tree);
+		*fixed = tree_ref(last->version.tree);
 	return true;
 }
 
@@ -305,25 +358,31 @@ static Report *without_log_lines(Report *report)
 	return report;
 }
 
-Report *prove_build(Builder *builder, const ProveRequest *request, SourceTree **mended,
+Report *prove_build(Builder *builder, const ProveRequest *request, SourceTree **fixed,
                     GError **error)
 {
 	SourceTree *tree = builder_tree(builder);
 	g_autoptr(SourceTree) given = NULL;
-	if (request->first_patch && !(given = apply_patch(tree, request->first_patch, error)))
-		return NULL;
+	if (request->first_patch) {
+		given = apply_patch(tree, request->first_patch, error);
+		if (!given)
+			return NULL;
+	}
+
 	builder_say(builder, "configuring");
 	g_autoptr(GError) problem = NULL;
 	g_autoptr(BuildModel) model = builder_configure(builder, tree, &problem);
-	if (is_error(problem, ERROR_INPUT))
+	if (is_error(problem, ERROR_CONFIGURE))
 		return without_log_lines(report_unconfigured(builder));
+
 	g_autoptr(Report) report = report_new();
 	if (model) {
 		report->facts.system = report_keep(report, model->project->system);
 		g_autoptr(Prover) prover = prover_new(builder, report, model, request->reference);
 		choose_goals(prover, model, request->targets);
-		mend_build(prover, given, mended, &problem);
+		fix_build(prover, given, fixed, &problem);
 	}
+
 	if (is_error(problem, ERROR_TIMEOUT)) {
 		leave_unproven(report, problem->message);
 	} else if (problem) {
@@ -347,6 +406,8 @@ bool prove_harmless(Builder *builder, Report *report, const Candidate *candidate
 	} else {
 		candidate->fix->why = report_keep(report, problem->message);
 	}
-	return !is_error(problem, ERROR_CANCELLED) ||
-	       fail(error, ERROR_CANCELLED, "%s", problem->message);
+
+	if (is_error(problem, ERROR_CANCELLED))
+		return fail(error, ERROR_CANCELLED, "%s", problem->message);
+	return true;
 }

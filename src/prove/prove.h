@@ -11,11 +11,11 @@ typedef struct {
 
 /* Builds, diagnoses, patches and proves until the build is green or nothing helps. Running out of
  * time still gives a report; NULL means bad input or an interruption. If the report's verdict is
- * proven, `*mended` is a new reference to the tree with its patch. */
-Report *prove_build(Builder *builder, const ProveRequest *request, SourceTree **mended,
+ * proven, `*fixed` is a new reference to the tree with its patch. */
+Report *prove_build(Builder *builder, const ProveRequest *request, SourceTree **fixed,
                     GError **error);
 
-/* Gives its verdict, with the proof or the reason, to a candidate that cures no failure and must
+/* Gives its verdict, with the proof or the reason, to a candidate that fixes no failure and must
  * only break nothing. `reference` may be NULL. False means an interruption. */
 bool prove_harmless(Builder *builder, Report *report, const Candidate *candidate,
                     const GPtrArray *reference, GError **error);

@@ -1,4 +1,14 @@
-/* Reading a failed build's log decides only what to try next and whom to blame. That a target
+/* A trial builds one more patch on top of those chosen so far, and decides whether to keep it. It
+ * is kept if it helps with its cause and breaks nothing, even where the build still fails.
+ *
+ * Say that `server` lacks two libraries, and the patch links one. The trial builds `server`, all
+ * that the patch can affect, and the reference targets. `server` fails with fewer undefined
+ * symbols, so the patch has helped, and the symbols that are left become the new step's open cause.
+ * If `bench` fails too, it is built without the patch as a baseline. Should it pass there, the
+ * patch is refuted; should it fail in the same way, it is an old failure, which nobody asked us to
+ * fix.
+ *
+ * Reading a failed build's log decides only what to try next and whom to blame. That a target
  * builds is believed on one ground alone: the build tool was asked for it by name, with the patch
  * on disk, and ended with status 0. */
 #include "prove/trial.h"
@@ -24,8 +34,8 @@ static void free_baseline(void *data)
 static void free_step(void *data)
 {
 	PatchStep *step = data;
-	GPtrArray *arrays[] = { step->open,  step->examined, step->hopeless,    step->failed,
-		                    step->reach, step->required, step->old_failures };
+	GPtrArray *arrays[] = { step->open,     step->examined, step->hopeless,    step->failed,
+		                    step->affected, step->required, step->old_failures };
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_ptr_array_unref(arrays[i]);
 	g_clear_pointer(&step->result, build_result_free);
@@ -43,7 +53,7 @@ static PatchStep *add_step(Prover *prover, PatchStep *parent, SourceTree *tree, 
 		                 .examined = g_ptr_array_new(),
 		                 .hopeless = g_ptr_array_new(),
 		                 .failed = g_ptr_array_new(),
-		                 .reach = g_ptr_array_new(),
+		                 .affected = g_ptr_array_new(),
 		                 .required = g_ptr_array_new(),
 		                 .old_failures = g_ptr_array_new() };
 	g_ptr_array_add(prover->steps, step);
@@ -56,6 +66,7 @@ static void add_names(const Prover *prover, GPtrArray *names, const GPtrArray *m
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	FOR_EACH (char *, name, names)
 		g_hash_table_add(seen, name);
+
 	FOR_EACH (char *, name, more)
 		if (g_hash_table_add(seen, name))
 			g_ptr_array_add(names, (char *)report_keep(prover->report, name));
@@ -66,10 +77,13 @@ static void match_reference(Prover *prover, const BuildModel *model, const char 
 {
 	g_autoptr(GPtrArray) matches = g_ptr_array_new();
 	const BuildTarget *named = build_model_find(model, pattern);
-	FOR_EACH (const BuildTarget *, build_target, model->targets)
-		if (build_target == named || (build_target->target->type != TARGET_UTILITY &&
-		                              fnmatch(pattern, build_target->target->name, 0) == 0))
-			g_ptr_array_add(matches, (char *)build_target->target->name);
+	FOR_EACH (const BuildTarget *, build_target, model->targets) {
+		const Target *target = build_target->target;
+		bool fits = target->type != TARGET_UTILITY && fnmatch(pattern, target->name, 0) == 0;
+		if (fits || build_target == named)
+			g_ptr_array_add(matches, (char *)target->name);
+	}
+
 	add_names(prover, prover->reference, matches);
 	if (!matches->len)
 		report_add_line(prover->report, prover->unmatched, "%s", pattern);
@@ -80,12 +94,14 @@ Prover *prover_new(Builder *builder, Report *report, BuildModel *model, const GP
 	Prover *prover = g_new(Prover, 1);
 	*prover = (Prover){ .builder = builder,
 		                .report = report,
+		                .isolation = builder_options(builder)->isolation,
 		                .goals = g_ptr_array_new(),
 		                .reference = g_ptr_array_new(),
 		                .unmatched = g_ptr_array_new(),
 		                .steps = g_ptr_array_new_with_free_func(free_step),
 		                .baselines = g_ptr_array_new_with_free_func(free_baseline) };
 	add_step(prover, NULL, builder_tree(builder), model);
+
 	for (guint i = 0; patterns && i < patterns->len; i++) {
 		g_auto(GStrv) words = g_strsplit_set(patterns->pdata[i], " \t", -1);
 		for (char **word = words; *word; word++)
@@ -110,7 +126,9 @@ void step_diagnose(Prover *prover, PatchStep *step, const GString *log)
 	Report *diagnosis = diagnose_failed_run(log);
 	g_ptr_array_set_size(step->open, 0);
 	g_ptr_array_extend(step->open, diagnosis->causes, NULL, NULL);
-	prover->report->truncated |= diagnosis->truncated;
+
+	if (diagnosis->truncated)
+		prover->report->truncated = true;
 	report_adopt(prover->report, diagnosis);
 }
 
@@ -119,55 +137,63 @@ static const PatchStep *first_step(const Prover *prover)
 	return prover->steps->pdata[0];
 }
 
+/* How much of `cause` shows in `failure`. Either may be NULL. */
 static guint weight_in(const Cause *cause, Failure *failure)
 {
-	return cause && failure ? cause_match_weight(cause, failure_causes(failure)) : 0;
+	if (!cause || !failure)
+		return 0;
+	return cause_match_weight(cause, failure_causes(failure));
 }
 
-static bool is_named(const Cause *cause, const char *target)
-{
-	return g_strcmp0(cause->target, target) == 0 || strings_have(cause->targets, target);
-}
-
-/* A log may name a target by its file, or not at all. Then we go by the failures that show the
- * cause, and failing that by all of them. */
+/* Finds the targets that the patch has to fix. A log may name a target by its file, or not at all.
+ * Then we go by the failures that show the cause, and failing that by all of them. */
 static void find_failed(const Prover *prover, PatchStep *step)
 {
 	const Cause *cause = step->cause;
 	g_autoptr(GPtrArray) failures = g_ptr_array_new();
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	FOR_EACH (Failure *, failure, step->parent->result->failures)
 		if (build_model_find(step->version.model, failure->target))
 			g_ptr_array_add(failures, failure);
+
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	FOR_EACH (Failure *, failure, failures)
-		if (is_named(cause, failure->target))
+		if (cause_names_target(cause, failure->target))
 			g_ptr_array_add(names, failure->target);
-	if (names->len < MAX(1, cause->targets->len))
+
+	bool found_all = names->len >= MAX(1, cause->targets->len);
+	if (!found_all) {
 		FOR_EACH (Failure *, failure, failures)
 			if (weight_in(cause, failure))
 				g_ptr_array_add(names, failure->target);
-	if (!names->len)
+	}
+
+	if (!names->len) {
 		FOR_EACH (Failure *, failure, failures)
 			g_ptr_array_add(names, failure->target);
+	}
+
 	add_names(prover, step->failed, names->len ? names : prover->goals);
 }
 
-static void plan(const Prover *prover, PatchStep *step, const Candidate *candidate)
+static void choose_targets(const Prover *prover, PatchStep *step, const Candidate *candidate)
 {
-	if (step->cause)
+	if (step->cause) {
 		find_failed(prover, step);
-	else
+	} else {
 		FOR_EACH (const char *, name, candidate->targets) {
 			const BuildTarget *build_target = build_model_find(step->version.model, name);
 			if (build_target)
 				report_add_line(prover->report, step->failed, "%s", build_target->target->name);
 		}
-	g_autoptr(GPtrArray) reach =
+	}
+
+	g_autoptr(GPtrArray) affected =
 		affected_targets(&step->parent->version, &step->version, candidate->targets);
-	add_names(prover, step->reach, reach);
+	add_names(prover, step->affected, affected);
+
 	add_names(prover, step->required, step->parent->required);
 	add_names(prover, step->required, step->failed);
-	add_names(prover, step->required, step->reach);
+	add_names(prover, step->required, step->affected);
 	add_names(prover, step->required, prover->reference);
 }
 
@@ -189,51 +215,67 @@ static bool never_started(const BuildResult *result)
 	return !result->passed && !result->failures->len;
 }
 
-/* The build of the unpatched tree that shows how `target` fared; NULL if none does. One that was
- * only held up there may have faults of its own that the first build did not get to. */
+/* The build of the unpatched tree that shows how `target` fared; NULL if none does yet. */
 static const BuildResult *find_baseline(const Prover *prover, const PatchStep *step,
                                         const char *target)
 {
 	FOR_EACH (const Baseline *, baseline, prover->baselines)
 		if (strings_have(baseline->asked, target))
 			return baseline->result;
+
 	const BuildResult *first = first_step(prover)->result;
 	if (!first)
 		return NULL;
-	bool held_up = !build_result_failure(step->result, target) && build_result_stops(first, target);
-	return held_up || build_result_failure(first, target) ? first : NULL;
+	if (build_result_failure(first, target))
+		return first;
+
+	/* A target that the first build never got to may have had faults of its own all along. So that
+	 * build serves only while the target is still held up by others. */
+	bool fails_itself = build_result_failure(step->result, target);
+	if (!fails_itself && build_result_stops(first, target))
+		return first;
+	return NULL;
 }
 
 /* The required targets that did not build, and any other that failed. */
 static GPtrArray *find_unbuilt(const Prover *prover, const PatchStep *step)
 {
 	GPtrArray *unbuilt = g_ptr_array_new();
-	g_autoptr(GPtrArray) held_up = g_ptr_array_new();
 	FOR_EACH (const Failure *, failure, step->result->failures)
 		g_ptr_array_add(unbuilt, failure->target);
+
+	g_autoptr(GPtrArray) held_up = g_ptr_array_new();
 	FOR_EACH (char *, name, step->required)
 		if (build_result_stops(step->result, name))
 			g_ptr_array_add(held_up, name);
+
 	add_names(prover, unbuilt, held_up);
 	return unbuilt;
 }
 
-static bool learn_baselines(Prover *prover, const PatchStep *step, const GPtrArray *targets)
+/* Builds without any patch those of `targets` that have no baseline yet. */
+static bool build_baselines(Prover *prover, const PatchStep *step, const GPtrArray *targets)
 {
+	const PatchStep *first = first_step(prover);
 	g_autoptr(GPtrArray) unknown = g_ptr_array_new();
-	FOR_EACH (const char *, name, targets)
-		if (!find_baseline(prover, step, name) &&
-		    build_model_find(first_step(prover)->version.model, name))
+	FOR_EACH (const char *, name, targets) {
+		bool existed = build_model_find(first->version.model, name);
+		if (existed && !find_baseline(prover, step, name))
 			g_ptr_array_add(unknown, (char *)report_keep(prover->report, name));
+	}
 	if (!unknown->len)
 		return true;
+
 	g_autofree char *list = strings_enumerate(unknown, 3);
 	builder_say(prover->builder, "building %s without the patch, to compare", list);
-	BuildResult *result = build(prover, first_step(prover), unknown);
+	BuildResult *result = build(prover, first, unknown);
 	if (!result)
 		return false;
-	Baseline baseline = { g_steal_pointer(&unknown), result };
-	g_ptr_array_add(prover->baselines, g_memdup2(&baseline, sizeof baseline));
+
+	Baseline *baseline = g_new(Baseline, 1);
+	baseline->asked = g_steal_pointer(&unknown);
+	baseline->result = result;
+	g_ptr_array_add(prover->baselines, baseline);
 	return true;
 }
 
@@ -242,54 +284,71 @@ static bool built_before(const Prover *prover, const PatchStep *step, const char
 	const PatchStep *parent = step->parent;
 	if (strings_have(parent->required, target) && !build_result_stops(parent->result, target))
 		return true;
+
 	const BuildResult *baseline = find_baseline(prover, step, target);
-	return baseline && !never_started(baseline) && !build_result_stops(baseline, target);
+	if (!baseline || never_started(baseline))
+		return false;
+	return !build_result_stops(baseline, target);
 }
 
+/* Whether `target` got as far as its link before this patch. */
 static bool compiled_before(const PatchStep *step, const char *target)
 {
 	const BuildResult *before = step->parent->result;
-	Failure *failure = before ? build_result_failure(before, target) : NULL;
-	const Cause *cause =
-		failure && !failure->in_compiler ? failure_causes(failure)->pdata[0] : NULL;
-	return cause && kind_group(cause->kind) == GROUP_LINK;
+	if (!before)
+		return false;
+
+	Failure *failure = build_result_failure(before, target);
+	if (!failure || failure->in_compiler)
+		return false;
+
+	const Cause *cause = failure_causes(failure)->pdata[0];
+	return kind_group(cause->kind) == GROUP_LINK;
 }
 
+/* What the patch has made worse, as a sentence; or NULL. */
 static const char *find_breakage(const Prover *prover, const PatchStep *step,
                                  const GPtrArray *unbuilt)
 {
 	FOR_EACH (const char *, name, unbuilt) {
 		const GPtrArray *obstacles = build_result_obstacles(step->result, name);
-		Failure *own = build_result_failure(step->result, name);
 		if (built_before(prover, step, name))
 			return report_format(prover->report, "it breaks %s, which built before: %s", name,
 			                     failure_title(obstacles->pdata[0]));
-		if (own && own->in_compiler && compiled_before(step, name))
+
+		Failure *failure = build_result_failure(step->result, name);
+		if (failure && failure->in_compiler && compiled_before(step, name))
 			return report_format(prover->report, "with it %s no longer compiles: %s", name,
-			                     failure_title(own));
+			                     failure_title(failure));
 	}
 	return NULL;
 }
 
+/* Whether less of the cause is left, or one of its targets now builds. */
 static bool has_helped(const PatchStep *step)
 {
-	guint before = 0, after = 0;
-	bool one_builds = false;
+	guint weight_before = 0;
+	guint weight_after = 0;
 	FOR_EACH (const char *, name, step->failed) {
-		before += weight_in(step->cause, build_result_failure(step->parent->result, name));
-		after += weight_in(step->cause, build_result_failure(step->result, name));
-		one_builds |= build_result_failure(step->parent->result, name) &&
-		              !build_result_stops(step->result, name);
+		Failure *before = build_result_failure(step->parent->result, name);
+		if (before && !build_result_stops(step->result, name))
+			return true;
+
+		weight_before += weight_in(step->cause, before);
+		weight_after += weight_in(step->cause, build_result_failure(step->result, name));
 	}
-	return after < before || one_builds;
+	return weight_after < weight_before;
 }
 
 static bool is_old_failure(const Prover *prover, const PatchStep *step, Failure *failure)
 {
 	const BuildResult *baseline = find_baseline(prover, step, failure->target);
-	Failure *old = baseline ? build_result_failure(baseline, failure->target) : NULL;
+	if (!baseline)
+		return false;
+	Failure *old = build_result_failure(baseline, failure->target);
 	if (!old)
 		return false;
+
 	FOR_EACH (const Cause *, cause, failure_causes(failure))
 		if (!cause_match_covered(cause, failure_causes(old)))
 			return false;
@@ -305,33 +364,42 @@ static bool is_in_the_way(const PatchStep *step, const GPtrArray *targets, const
 	return false;
 }
 
-/* An old failure is none of our business, unless the user asked for that target, or it is in the
- * way of one, or it shows a cause that a patch is meant to cure. */
-static bool needs_cure(const Prover *prover, const PatchStep *step, Failure *failure)
+/* Whether the search has to go on with `failure`. Most old failures are none of our business. */
+static bool needs_fix(const Prover *prover, const PatchStep *step, Failure *failure)
 {
-	const BuildResult *first = first_step(prover)->result;
-	if (!array_has(step->old_failures, failure) || is_in_the_way(step, prover->goals, failure) ||
-	    (first && build_result_failure(first, failure->target)))
+	if (!array_has(step->old_failures, failure))
 		return true;
-	for (const PatchStep *earlier = step; earlier->parent; earlier = earlier->parent)
-		if (weight_in(earlier->cause, failure) || is_in_the_way(step, earlier->failed, failure))
+
+	/* The user asked for that target, or for one that needs it. */
+	if (is_in_the_way(step, prover->goals, failure))
+		return true;
+	const BuildResult *first = first_step(prover)->result;
+	if (first && build_result_failure(first, failure->target))
+		return true;
+
+	/* It shows a cause, or holds up a target, that one of the patches is meant to fix. */
+	for (const PatchStep *patch = step; patch->parent; patch = patch->parent)
+		if (weight_in(patch->cause, failure) || is_in_the_way(step, patch->failed, failure))
 			return true;
 	return false;
 }
 
+/* Fills the step's old failures and its open causes. */
 static void sort_failures(Prover *prover, PatchStep *step)
 {
 	g_autoptr(GString) log = g_string_new(NULL);
 	FOR_EACH (Failure *, failure, step->result->failures) {
 		if (is_old_failure(prover, step, failure))
 			g_ptr_array_add(step->old_failures, failure);
-		if (needs_cure(prover, step, failure))
+		if (needs_fix(prover, step, failure))
 			g_string_append(log, failure->log->str);
 	}
+
 	if (log->len)
 		step_diagnose(prover, step, log);
 }
 
+/* A failed run proves nothing, so the targets that seem to have built are asked for again. */
 static void confirm(Prover *prover, PatchStep *step)
 {
 	g_autoptr(GPtrArray) rest = g_ptr_array_new();
@@ -340,10 +408,14 @@ static void confirm(Prover *prover, PatchStep *step)
 			g_ptr_array_add(rest, name);
 	if (!step->open->len)
 		add_names(prover, rest, prover->goals);
-	g_autoptr(BuildResult) result = rest->len ? build(prover, step, rest) : NULL;
+	if (!rest->len)
+		return;
+
+	g_autoptr(BuildResult) result = build(prover, step, rest);
 	step->confirmed = result && result->passed;
 }
 
+/* These three give the fix its verdict and return false, for `return reject(...)`. */
 static bool reject(Fix *fix, Verdict verdict, const char *why)
 {
 	fix->verdict = verdict;
@@ -358,13 +430,18 @@ static bool give_up(const Prover *prover, Fix *fix)
 
 static bool reject_unstarted(Prover *prover, const PatchStep *step)
 {
-	g_autoptr(Report) diagnosis = diagnose_failed_run(step->result->log);
-	const Cause *cause = diagnosis->causes->pdata[0];
 	g_autoptr(BuildResult) before = build(prover, step->parent, step->required);
 	if (!before)
 		return give_up(prover, step->fix);
-	return reject(step->fix, never_started(before) ? VERDICT_UNPROVEN : VERDICT_REFUTED,
-	              report_format(prover->report, "the build does not start: %s", cause->title));
+
+	g_autoptr(Report) diagnosis = diagnose_failed_run(step->result->log);
+	const Cause *cause = diagnosis->causes->pdata[0];
+	const char *why = report_format(prover->report, "the build does not start: %s", cause->title);
+
+	/* The patch is to blame only if the same build starts without it. */
+	if (never_started(before))
+		return reject(step->fix, VERDICT_UNPROVEN, why);
+	return reject(step->fix, VERDICT_REFUTED, why);
 }
 
 /* For a build that failed. Returns whether the patch is still worth keeping. */
@@ -372,21 +449,27 @@ static bool judge(Prover *prover, PatchStep *step)
 {
 	if (never_started(step->result))
 		return reject_unstarted(prover, step);
+
 	if (step->cause && !has_helped(step)) {
 		g_autofree char *list = strings_enumerate(step->failed, 3);
-		return reject(step->fix, VERDICT_REFUTED,
-		              report_format(prover->report, "%s still fail%s in the same way", list,
-		                            step->failed->len == 1 ? "s" : ""));
+		const char *verb = step->failed->len == 1 ? "fails" : "fail";
+		const char *why = report_format(prover->report, "%s still %s in the same way", list, verb);
+		return reject(step->fix, VERDICT_REFUTED, why);
 	}
+
 	g_autoptr(GPtrArray) unbuilt = find_unbuilt(prover, step);
-	if (!learn_baselines(prover, step, unbuilt))
+	if (!build_baselines(prover, step, unbuilt))
 		return give_up(prover, step->fix);
+
 	const char *breakage = find_breakage(prover, step, unbuilt);
 	if (breakage)
 		return reject(step->fix, VERDICT_REFUTED, breakage);
+
 	sort_failures(prover, step);
 	confirm(prover, step);
-	return !prover->stop || give_up(prover, step->fix);
+	if (prover->stop)
+		return give_up(prover, step->fix);
+	return true;
 }
 
 /* An edit of a generated file builds, but only until that file is made again. */
@@ -394,10 +477,12 @@ static bool edit_would_last(const Prover *prover, const PatchStep *step)
 {
 	const char *path =
 		builder_generated_edit(prover->builder, step->version.tree, step->version.model);
-	return !path ||
-	       reject(step->fix, VERDICT_REFUTED,
-	              report_format(prover->report,
-	                            "the build generates %s, so edit what it is made from", path));
+	if (!path)
+		return true;
+
+	const char *why =
+		report_format(prover->report, "the build generates %s, so edit what it is made from", path);
+	return reject(step->fix, VERDICT_REFUTED, why);
 }
 
 static bool try_step(Prover *prover, PatchStep *step, const Candidate *candidate)
@@ -407,12 +492,19 @@ static bool try_step(Prover *prover, PatchStep *step, const Candidate *candidate
 		return reject(step->fix, VERDICT_REFUTED, report_keep(prover->report, objection));
 	if (!edit_would_last(prover, step))
 		return false;
-	plan(prover, step, candidate);
+
+	choose_targets(prover, step, candidate);
 	step->result = step_build(prover, step);
 	if (!step->result)
 		return give_up(prover, step->fix);
 	step->confirmed = step->result->passed;
-	return edit_would_last(prover, step) && (step->confirmed || judge(prover, step));
+
+	/* Only now does it show whether the build writes over an edited file. */
+	if (!edit_would_last(prover, step))
+		return false;
+	if (step->result->passed)
+		return true;
+	return judge(prover, step);
 }
 
 PatchStep *trial_run(Prover *prover, PatchStep *from, Cause *cause, const Candidate *candidate)
@@ -420,12 +512,13 @@ PatchStep *trial_run(Prover *prover, PatchStep *from, Cause *cause, const Candid
 	int64_t start = g_get_monotonic_time();
 	Fix *fix = candidate->fix;
 	builder_say(prover->builder, "trying: %s", fix->summary);
+
 	g_autoptr(GError) error = NULL;
 	g_autoptr(BuildModel) model = builder_configure(prover->builder, candidate->edited, &error);
-	if (g_error_matches(error, BUILDLENS_ERROR, ERROR_INPUT)) {
-		reject(
-			fix, VERDICT_REFUTED,
-			report_format(prover->report, "CMake does not configure with it: %s", error->message));
+	if (g_error_matches(error, BUILDLENS_ERROR, ERROR_CONFIGURE)) {
+		const char *why =
+			report_format(prover->report, "CMake does not configure with it: %s", error->message);
+		reject(fix, VERDICT_REFUTED, why);
 	} else if (!model) {
 		prover->stop = g_steal_pointer(&error);
 		give_up(prover, fix);
@@ -433,11 +526,13 @@ PatchStep *trial_run(Prover *prover, PatchStep *from, Cause *cause, const Candid
 		PatchStep *step = add_step(prover, from, candidate->edited, model);
 		step->cause = cause;
 		step->fix = fix;
+
 		bool kept = try_step(prover, step, candidate);
 		step->seconds = (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_SECOND;
 		if (kept)
 			return step;
 	}
+
 	builder_say(prover->builder, "  %s: %s", verdict_name(fix->verdict), fix->why);
 	return NULL;
 }

@@ -9,17 +9,17 @@ typedef struct PatchStep {
 	struct PatchStep *parent;
 	Version version;
 	BuildResult *result; /* NULL at the first step if nothing was built there */
-	GPtrArray *open;     /* of Cause: what is still to be cured */
+	GPtrArray *open;     /* of Cause: what is still to be fixed */
 	GPtrArray *examined; /* of Cause: those of them that the fixers have seen */
 	GPtrArray *hopeless; /* of Cause: those of these for which nothing worked */
 
 	guint repeated_at; /* builder_build_count when it last failed again; 0 before that */
 
 	/* The patch that led here. */
-	Cause *cause; /* NULL if it cures nothing */
+	Cause *cause; /* NULL if it fixes no failure */
 	Fix *fix;
-	GPtrArray *failed;       /* of names: the targets that it has to mend */
-	GPtrArray *reach;        /* of names: those that it can affect */
+	GPtrArray *failed;       /* of names: the targets that it has to fix */
+	GPtrArray *affected;     /* of names: those that it can affect */
 	GPtrArray *required;     /* of names: both of these for every patch so far, and the reference */
 	GPtrArray *old_failures; /* of Failure: those that the unpatched tree has in the same way */
 	bool confirmed; /* a run with exit status 0 built all that is not held up by a failure */
@@ -29,12 +29,13 @@ typedef struct PatchStep {
 typedef struct {
 	Builder *builder;
 	Report *report;
-	GPtrArray *goals;     /* of names */
-	GPtrArray *reference; /* of names */
-	GPtrArray *unmatched; /* the reference patterns that match no target */
-	GPtrArray *steps;     /* all that were reached; the first is the unpatched tree */
-	GPtrArray *baselines; /* what further builds of the unpatched tree have shown */
-	GError *stop;         /* why no more can be built */
+	const char *isolation; /* its name, for Proof.isolation */
+	GPtrArray *goals;      /* of names */
+	GPtrArray *reference;  /* of names */
+	GPtrArray *unmatched;  /* the reference patterns that match no target */
+	GPtrArray *steps;      /* of PatchStep: all that were tried; the first is the unpatched tree */
+	GPtrArray *baselines;  /* what further builds of the unpatched tree have shown */
+	GError *stop;          /* why no more can be built */
 } Prover;
 
 /* Starts with the first step, not built yet. `model` is that of the unpatched tree. */

@@ -1,3 +1,10 @@
+/* A patch is proven by the first build, from its own step on, in which all that it has to build
+ * does build. That may be a later step's, since one patch alone need not make a target link.
+ *
+ * Say that `server` lacks `codec` and `util`. The step that links `codec` still fails, and the next
+ * one, which adds `util`, passes. That build proves both, the first "together with" the second.
+ *
+ * Below, `patch` is the step whose fix is judged, and `built` the step whose build is looked at. */
 #include "prove/verdict.h"
 
 #include "finding/cause_match.h"
@@ -10,76 +17,90 @@ GPtrArray *steps_between(const PatchStep *first, const PatchStep *last)
 	return steps;
 }
 
-static bool is_excused(const PatchStep *own, const PatchStep *step, const char *target,
+/* Whether `failure` may keep `target` from building, and the patch still be proven. */
+static bool is_excused(const PatchStep *patch, const PatchStep *built, const char *target,
                        Failure *failure)
 {
-	return !strings_have(own->failed, target) && array_has(step->old_failures, failure) &&
-	       !(own->cause && cause_match_weight(own->cause, failure_causes(failure)));
+	if (strings_have(patch->failed, target))
+		return false;
+	if (!array_has(built->old_failures, failure))
+		return false;
+
+	bool shows_cause = patch->cause && cause_match_weight(patch->cause, failure_causes(failure));
+	return !shows_cause;
 }
 
-const char *verdict_doubt(const Prover *prover, const PatchStep *own, const PatchStep *step)
+const char *verdict_doubt(const Prover *prover, const PatchStep *patch, const PatchStep *built)
 {
-	FOR_EACH (const char *, name, step->required) {
-		const GPtrArray *obstacles = build_result_obstacles(step->result, name);
+	FOR_EACH (const char *, name, built->required) {
+		const GPtrArray *obstacles = build_result_obstacles(built->result, name);
 		FOR_EACH (Failure *, failure, obstacles)
-			if (!is_excused(own, step, name, failure))
+			if (!is_excused(patch, built, name, failure))
 				return report_format(prover->report, "with it %s still does not build: %s", name,
 				                     failure_title(failure));
 	}
-	return step->confirmed ? NULL
-	                       : "the build still fails with it, in a step that belongs to no target";
+
+	if (!built->confirmed)
+		return "the build still fails with it, in a step that belongs to no target";
+	return NULL;
 }
 
-static Proof *new_proof(const Prover *prover, const PatchStep *own, const PatchStep *step)
+static Proof *new_proof(const Prover *prover, const PatchStep *patch, const PatchStep *built)
 {
 	Report *report = prover->report;
 	Proof *proof = report_new_proof(report);
-	const char *configuration = step->version.model->project->configuration;
-	proof->configuration = *configuration ? report_keep(report, configuration) : NULL;
-	proof->isolation = report_keep(report, builder_options(prover->builder)->isolation);
-	g_ptr_array_extend(proof->rebuilt, own->failed, NULL, NULL);
-	FOR_EACH (char *, name, step->required) {
-		if (build_result_stops(step->result, name))
+	const char *configuration = built->version.model->project->configuration;
+	if (*configuration)
+		proof->configuration = report_keep(report, configuration);
+	proof->isolation = report_keep(report, prover->isolation);
+
+	g_ptr_array_extend(proof->rebuilt, patch->failed, NULL, NULL);
+	FOR_EACH (char *, name, built->required) {
+		if (build_result_stops(built->result, name))
 			g_ptr_array_add(proof->already_broken, name);
 		else if (strings_have(prover->reference, name))
 			g_ptr_array_add(proof->reference, name);
-		else if (strings_have(own->reach, name) && !strings_have(own->failed, name))
+		else if (strings_have(patch->affected, name) && !strings_have(patch->failed, name))
 			g_ptr_array_add(proof->dependents, name);
 	}
-	FOR_EACH (const Failure *, failure, step->old_failures)
+	FOR_EACH (const Failure *, failure, built->old_failures)
 		report_add_line(report, proof->already_broken, "%s", failure->target);
-	for (const PatchStep *each = step; each != own->parent; each = each->parent)
-		proof->seconds += each->seconds;
+
+	for (const PatchStep *step = built; step != patch->parent; step = step->parent)
+		proof->seconds += step->seconds;
 	return proof;
 }
 
-static void mark_proven(const Prover *prover, const PatchStep *own, const PatchStep *step)
+static void mark_proven(const Prover *prover, const PatchStep *patch, const PatchStep *built)
 {
-	Fix *fix = own->fix;
+	Fix *fix = patch->fix;
 	if (prover->unmatched->len) {
 		g_autofree char *list = strings_enumerate(prover->unmatched, prover->unmatched->len);
 		fix->why = report_format(prover->report,
 		                         "it builds, but no target matches the reference pattern %s", list);
 		return;
 	}
+
 	fix->verdict = VERDICT_PROVEN;
 	fix->why = NULL;
-	fix->proof = new_proof(prover, own, step);
-	g_autoptr(GPtrArray) needed = steps_between(own, step);
+	fix->proof = new_proof(prover, patch, built);
+
+	g_autoptr(GPtrArray) needed = steps_between(patch, built);
 	FOR_EACH (const PatchStep *, later, needed)
-		if (later != own)
+		if (later != patch)
 			report_add_line(prover->report, fix->evidence, "proven together with: %s",
 			                later->fix->summary);
 }
 
-void verdict_conclude(const Prover *prover, const PatchStep *own, const PatchStep *last)
+void verdict_conclude(const Prover *prover, const PatchStep *patch, const PatchStep *last)
 {
-	own->fix->verdict = VERDICT_UNPROVEN;
-	g_autoptr(GPtrArray) steps = steps_between(own, last);
-	FOR_EACH (const PatchStep *, step, steps) {
-		own->fix->why = verdict_doubt(prover, own, step);
-		if (!own->fix->why) {
-			mark_proven(prover, own, step);
+	patch->fix->verdict = VERDICT_UNPROVEN;
+
+	g_autoptr(GPtrArray) steps = steps_between(patch, last);
+	FOR_EACH (const PatchStep *, built, steps) {
+		patch->fix->why = verdict_doubt(prover, patch, built);
+		if (!patch->fix->why) {
+			mark_proven(prover, patch, built);
 			return;
 		}
 	}

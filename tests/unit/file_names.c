@@ -21,6 +21,10 @@ static void test_kinds(void)
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
 		g_assert_cmpint(file_kind(cases[i].path), ==, cases[i].kind);
+
+	/* The linker may read a .def file, so an edit of one can affect any target. */
+	g_assert_false(path_is_code("net.def"));
+	g_assert_true(path_is_code("start.S"));
 }
 
 static void test_libraries(void)

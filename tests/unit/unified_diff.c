@@ -1,4 +1,5 @@
 /* Applying the patch that libgit2 writes for two texts must turn the one into the other. */
+#include "base/diff.h"
 #include "base/files.h"
 #include "git/patch.h"
 #include "prove/apply_patch.h"
@@ -77,11 +78,25 @@ static void test_lost_carriage_returns(void)
 	assert_text(applied, "one\r\n2\r\n");
 }
 
+static void test_paths(void)
+{
+	g_autoptr(GPtrArray) files =
+		diff_files("+++ \"b/\\303\\251.c\"\n@@ -1 +1,2 @@\n a\n+++ b/text\n"
+	               "+++ new/a b.c\t2024-01-01\r\n+++ \"b/cut\\");
+	static const char *const expected[] = { "é.c", "a b.c", "cut\\" };
+	g_assert_cmpuint(files->len, ==, G_N_ELEMENTS(expected));
+	for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
+		const DiffFile *file = files->pdata[i];
+		g_assert_cmpstr(file->path, ==, expected[i]);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/unified/random-edits", test_random_edits);
 	g_test_add_func("/unified/moved-and-broken-hunks", test_moved_and_broken_hunks);
 	g_test_add_func("/unified/lost-carriage-returns", test_lost_carriage_returns);
+	g_test_add_func("/unified/paths", test_paths);
 	return g_test_run();
 }

@@ -1,10 +1,10 @@
 #include "prove/build/builder.h"
 
+#include "base/file_kinds.h"
 #include "base/files.h"
 #include "base/process.h"
 #include "cmake/tree/command_lines.h"
 #include "cmake/tree/inventory.h"
-#include "prove/affected.h"
 #include "prove/build/staged_edits.h"
 
 #include <glib/gstdio.h>
@@ -243,7 +243,7 @@ static BuildModel *run_cmake(Builder *builder, SourceTree *tree, GError **error)
 	int status = run_tool(builder, tree, argv, builder->options->deadline, log, error);
 	if (status > 0) {
 		g_autofree char *message = first_cmake_error(log);
-		fail(error, ERROR_INPUT, "%s", message);
+		fail(error, ERROR_CONFIGURE, "%s", message);
 	}
 	if (status != 0)
 		return NULL;

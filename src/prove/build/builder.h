@@ -37,12 +37,12 @@ void builder_say(const Builder *builder, const char *format, ...) G_GNUC_PRINTF(
 bool builder_may_go_on(const Builder *builder, GError **error);
 
 /* Configures `tree`, unless that was the last one, and gives a reference to its model. Where CMake
- * refuses, the error is ERROR_INPUT and builder_configure_log has all that CMake said. */
+ * refuses, the error is ERROR_CONFIGURE and builder_configure_log has all that CMake said. */
 BuildModel *builder_configure(Builder *builder, SourceTree *tree, GError **error);
 const GString *builder_configure_log(const Builder *builder);
 
 /* Builds `targets` (names; NULL or none for "all") from `tree`, and keeps going past failures.
- * A build that fails is an BuildResult; NULL means that it could not run to its end. */
+ * A build that fails is a BuildResult; NULL means that it could not run to its end. */
 BuildResult *builder_build(Builder *builder, SourceTree *tree, const GPtrArray *targets,
                            GError **error);
 

@@ -1,12 +1,7 @@
 #include "prove/build/result.h"
 
+#include "cmake/tree/failed_steps.h"
 #include "diagnose/diagnose.h"
-
-typedef struct {
-	BuildResult *result;
-	const BuildTree *tree;
-	GHashTable *owners; /* an output's absolute path to its target's name */
-} Splitter;
 
 static void free_failure(void *data)
 {
@@ -17,99 +12,30 @@ static void free_failure(void *data)
 	g_free(failure);
 }
 
-/* The NAME in "CMakeFiles/NAME.dir/". */
-static char *target_in_path(const char *path)
+static Failure *add_failure(BuildResult *result, const char *target)
 {
-	const char *start = strstr(path, "CMakeFiles/");
-	const char *end = start ? strstr(start, ".dir/") : NULL;
-	if (!end)
-		return NULL;
-	start += strlen("CMakeFiles/");
-	return g_strndup(start, end - start);
-}
+	Failure *failure = g_new0(Failure, 1);
+	failure->target = g_strdup(target);
+	failure->log = g_string_new(NULL);
 
-/* Ninja lists a step's outputs with blanks between them, and does not quote a blank in one. */
-static char *target_of_outputs(const Splitter *splitter, const char *outputs)
-{
-	for (const char *end = outputs; *end;) {
-		end += 1 + strcspn(end + 1, " ");
-		g_autofree char *output = g_strndup(outputs, end - outputs);
-		g_autofree char *path = g_canonicalize_filename(output, splitter->tree->folder);
-		const char *owner = g_hash_table_lookup(splitter->owners, path);
-		if (owner)
-			return g_strdup(owner);
-	}
-	return target_in_path(outputs);
-}
-
-static GString *add_failure(Splitter *splitter, char *target, const char *step)
-{
-	g_autofree char *name = target ? target : g_strdup(step);
-	BuildResult *result = splitter->result;
-	Failure *failure = build_result_failure(result, name);
-	if (!failure) {
-		failure = g_new0(Failure, 1);
-		failure->target = g_steal_pointer(&name);
-		failure->log = g_string_new(NULL);
-		g_ptr_array_add(result->failures, failure);
-		g_hash_table_insert(result->by_target, failure->target, failure);
-	}
-	failure->steps++;
-	failure->in_compiler |= strstr(step, ".dir/") && !strstr(step, "cmake_device_link") &&
-	                        (g_str_has_suffix(step, ".o") || g_str_has_suffix(step, ".obj"));
-	return failure->log;
-}
-
-/* A failed step is "FAILED: outputs", then its command and messages, up to the next "[3/9]". */
-static void split_ninja(Splitter *splitter, char **lines)
-{
-	GString *step = NULL;
-	for (char **line = lines; *line; line++) {
-		if (g_str_has_prefix(*line, "FAILED: ")) {
-			const char *outputs = g_strchomp(*line) + strlen("FAILED:");
-			if (g_str_has_prefix(outputs, " [code="))
-				outputs += 1 + strcspn(outputs + 1, " ");
-			outputs += *outputs == ' ';
-			step = add_failure(splitter, target_of_outputs(splitter, outputs), outputs);
-		} else if ((**line == '[' && g_ascii_isdigit((*line)[1])) ||
-		           g_str_has_prefix(*line, "ninja: ")) {
-			step = NULL;
-		}
-		if (step)
-			g_string_append_printf(step, "%s\n", *line);
-	}
-}
-
-/* A failed step ends in "make[2]: *** [CMakeFiles/a.dir/build.make:97: a] Error 1". A failure that
- * names no step, such as a missing input, shows when Makefile2 gives up the target. */
-static void split_make(Splitter *splitter, char **lines)
-{
-	g_autoptr(GString) pending = g_string_new(NULL);
-	for (char **line = lines; *line; line++) {
-		g_string_append_printf(pending, "%s\n", *line);
-		const char *rule = strstr(*line, ": *** [");
-		const char *given_up = rule ? strstr(rule, "Makefile2:") : NULL;
-		g_autofree char *target = rule ? target_in_path(given_up ? given_up : rule) : NULL;
-		if (!target)
-			continue;
-		if (!given_up || !build_result_failure(splitter->result, target)) {
-			g_autofree char *step = g_strndup(rule, strcspn(rule, "]"));
-			g_string_append(add_failure(splitter, g_steal_pointer(&target), step), pending->str);
-			g_string_truncate(pending, 0);
-		}
-	}
+	g_ptr_array_add(result->failures, failure);
+	g_hash_table_insert(result->by_target, failure->target, failure);
+	return failure;
 }
 
 static void find_failures(BuildResult *result, const BuildTree *tree)
 {
-	g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
-	FOR_EACH (const BuildTarget *, build_target, result->model->targets)
-		FOR_EACH (char *, output, build_target->outputs)
-			g_hash_table_insert(owners, output, (char *)build_target->target->name);
-	Splitter splitter = { result, tree, owners };
-	g_autofree char *text = g_utf8_make_valid(result->log->str, (gssize)result->log->len);
-	g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
-	(tree->ninja ? split_ninja : split_make)(&splitter, lines);
+	g_autoptr(GPtrArray) steps = failed_steps_find(tree, result->model, result->log);
+	FOR_EACH (const FailedStep *, step, steps) {
+		Failure *failure = build_result_failure(result, step->target);
+		if (!failure)
+			failure = add_failure(result, step->target);
+
+		failure->steps++;
+		if (step->in_compiler)
+			failure->in_compiler = true;
+		g_string_append(failure->log, step->log->str);
+	}
 }
 
 static void add_obstacle(BuildResult *result, const char *target, Failure *failure)
@@ -119,16 +45,20 @@ static void add_obstacle(BuildResult *result, const char *target, Failure *failu
 	g_ptr_array_add(g_hash_table_lookup(result->obstacles, target), failure);
 }
 
+/* A target's own failure comes first among its obstacles. */
 static void find_obstacles(BuildResult *result)
 {
 	FOR_EACH (Failure *, failure, result->failures)
 		add_obstacle(result, failure->target, failure);
+
 	FOR_EACH (Failure *, failure, result->failures) {
-		const BuildTarget *build_target = build_model_find(result->model, failure->target);
-		g_autoptr(GPtrArray) users =
-			build_target ? build_target_with_users(build_target) : g_ptr_array_new();
+		const BuildTarget *failed = build_model_find(result->model, failure->target);
+		if (!failed)
+			continue;
+
+		g_autoptr(GPtrArray) users = build_target_with_users(failed);
 		FOR_EACH (const BuildTarget *, user, users)
-			if (user != build_target)
+			if (user != failed)
 				add_obstacle(result, user->target->name, failure);
 	}
 }
@@ -197,11 +127,13 @@ Report *diagnose_failed_run(const GString *log)
 	if (!report)
 		report = report_new();
 	report->status = STATUS_FAILED;
+
 	if (!report->causes->len) {
 		Cause *cause = report_new_cause(report);
 		cause->title = "the build failed, and its log does not show why";
 		cause->fingerprint = "0000000000000000";
-		cause->message = error ? report_keep(report, error->message) : NULL;
+		if (error)
+			cause->message = report_keep(report, error->message);
 		g_ptr_array_add(report->causes, cause);
 	}
 	return report;

@@ -17,8 +17,9 @@ typedef struct {
 	bool passed; /* the tool's exit status was 0. Nothing else may count as proof */
 	BuildModel *model;
 	GString *log;
-	GPtrArray *failures; /* of Failure */
-	GHashTable *by_target, *obstacles;
+	GPtrArray *failures;   /* of Failure */
+	GHashTable *by_target; /* a target's name to its Failure */
+	GHashTable *obstacles; /* a target's name to the Failures that keep it from being built */
 } BuildResult;
 
 /* Takes over `log`. */

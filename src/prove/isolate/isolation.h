@@ -27,7 +27,7 @@ typedef struct {
 } Sandbox;
 
 /* Of the options, these use the deadline, the cancellable and the cache folder. Where this machine
- * allows no such sandbox, the error is ERROR_NOT_FOUND. */
+ * allows no such sandbox, the error is ERROR_NO_SANDBOX. */
 Sandbox *sandbox_new(const BuildTree *home, Isolation wanted, const BuilderOptions *options,
                      GError **error);
 /* Runs a program there with our own standard streams, and returns its exit status, or -1. Waits for

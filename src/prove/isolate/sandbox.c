@@ -84,7 +84,7 @@ static char *make_scratch(const BuildTree *home, GError **error)
 		if (g_mkdtemp(scratch))
 			return g_steal_pointer(&scratch);
 	}
-	fail(error, ERROR_NOT_FOUND, "no scratch folder can be made outside the project; set TMPDIR");
+	fail(error, ERROR_NO_SANDBOX, "no scratch folder can be made outside the project; set TMPDIR");
 	return NULL;
 }
 
@@ -154,8 +154,8 @@ static bool probe(const Sandbox *sandbox, const BuildTree *home, const BuilderOp
 	if (process_run(bubblewrap_finish(command, overlay ? writes : nothing), &running, &problem) ==
 	    0)
 		return true;
-	return fail(error, ERROR_NOT_FOUND, "%s isolation does not work here: %s", names[sandbox->kind],
-	            problem ? problem->message : g_strchomp(said->str));
+	return fail(error, ERROR_NO_SANDBOX, "%s isolation does not work here: %s",
+	            names[sandbox->kind], problem ? problem->message : g_strchomp(said->str));
 }
 
 Sandbox *sandbox_new(const BuildTree *home, Isolation wanted, const BuilderOptions *options,
