@@ -162,7 +162,7 @@ void reply_failure(Request *request, const GError *error)
 	static const int statuses[] = {
 		[ERROR_INPUT] = 400,    [ERROR_NOT_FOUND] = 404, [ERROR_LIMIT] = 413,
 		[ERROR_NO_SPACE] = 507, [ERROR_TIMEOUT] = 503,   [ERROR_CANCELLED] = 503,
-		[ERROR_SYSTEM] = 500,
+		[ERROR_SYSTEM] = 500,   [ERROR_CONFIGURE] = 500, [ERROR_NO_SANDBOX] = 500,
 	};
 	int status = error->domain == BUILDLENS_ERROR ? statuses[error->code] : 500;
 	if (status >= 500)

@@ -1,3 +1,10 @@
+/* A depth-first search for a chain of patches. At each step it takes an open cause, asks the fixers
+ * for candidates, and builds them in order. The first that helps is the next step, whose own open
+ * causes are treated in the same way.
+ *
+ * Say that `server` lacks `frame_decode`, which both `codec_old` and `codec` define. Linking
+ * `codec_old` helps, but brings a duplicate symbol that no patch removes: a dead end. So `codec` is
+ * tried too. If it gets further, `codec_old` is refuted; if not, the dead end is the result. */
 #include "prove/search.h"
 
 #include "finding/cause_match.h"
@@ -8,18 +15,21 @@
 
 typedef struct {
 	Prover *prover;
-	SourceTree *given;
+	SourceTree *given; /* the tree with the given patch, until that has been proposed */
 	guint trials;
 } Search;
 
-static PatchStep *mend(Search *search, PatchStep *step);
+static PatchStep *fix_open_causes(Search *search, PatchStep *step);
 
 static bool may_go_on(Search *search)
 {
 	Prover *prover = search->prover;
-	if (!prover->stop && search->trials >= MAX_TRIALS)
-		fail(&prover->stop, ERROR_LIMIT, "the limit of %d tried patches was reached", MAX_TRIALS);
-	return !prover->stop && builder_may_go_on(prover->builder, &prover->stop);
+	if (prover->stop)
+		return false;
+	if (search->trials >= MAX_TRIALS)
+		return fail(&prover->stop, ERROR_LIMIT, "the limit of %d tried patches was reached",
+		            MAX_TRIALS);
+	return builder_may_go_on(prover->builder, &prover->stop);
 }
 
 /* Where the fixers have the same patch, theirs moves to the front: it comes with its evidence. */
@@ -28,6 +38,7 @@ static void put_given_first(Search *search, const PatchStep *step, GPtrArray *ca
 	SourceTree *given = g_steal_pointer(&search->given);
 	Report *report = search->prover->report;
 	g_autofree char *patch = patch_between(step->version.tree, given);
+
 	for (guint i = 0; i < candidates->len; i++) {
 		const Candidate *candidate = candidates->pdata[i];
 		if (g_strcmp0(candidate->fix->patch, patch) == 0) {
@@ -35,6 +46,7 @@ static void put_given_first(Search *search, const PatchStep *step, GPtrArray *ca
 			return;
 		}
 	}
+
 	Candidate *candidate = g_new0(Candidate, 1);
 	candidate->fix = report_new_fix(report);
 	candidate->fix->summary = "apply the patch that was given";
@@ -55,6 +67,7 @@ static GPtrArray *propose(Search *search, PatchStep *step, Cause *cause)
 	}
 	if (search->given)
 		put_given_first(search, step, candidates);
+
 	g_ptr_array_add(step->examined, cause);
 	FOR_EACH (const Candidate *, candidate, candidates) {
 		Fix *fix = candidate->fix;
@@ -71,10 +84,16 @@ static GPtrArray *propose(Search *search, PatchStep *step, Cause *cause)
 static bool still_fails(Search *search, PatchStep *step, const Cause *cause)
 {
 	Prover *prover = search->prover;
-	if (cause->kind == KIND_VEXING_PARSE ||
-	    step->repeated_at == builder_build_count(prover->builder) ||
-	    (step->repeated_at && cause->symbols->len))
+	if (cause->kind == KIND_VEXING_PARSE)
 		return true;
+
+	/* No build has run since it last failed again. */
+	if (step->repeated_at == builder_build_count(prover->builder))
+		return true;
+	/* Other builds cannot supply a symbol, so one repeat is enough. */
+	if (step->repeated_at && cause->symbols->len)
+		return true;
+
 	g_autoptr(BuildResult) again = step_build(prover, step);
 	step->repeated_at = builder_build_count(prover->builder);
 	if (again && !build_result_fails_alike(again, step->result))
@@ -84,15 +103,17 @@ static bool still_fails(Search *search, PatchStep *step, const Cause *cause)
 	return !prover->stop;
 }
 
-/* Whether `next` brought a cause to light that is still there in the end. */
-static bool is_dead_end(const Search *search, const PatchStep *next, const PatchStep *end)
+/* Whether the patch of `step` brought a cause to light that is still there at `last`. */
+static bool is_dead_end(const Search *search, const PatchStep *step, const PatchStep *last)
 {
-	if (!verdict_doubt(search->prover, next, end))
+	if (!verdict_doubt(search->prover, step, last))
 		return false;
-	FOR_EACH (const Cause *, cause, next->open)
-		if (!cause_match_covered(cause, next->parent->open) &&
-		    cause_match_covered(cause, end->open))
+
+	FOR_EACH (const Cause *, cause, step->open) {
+		bool is_new = !cause_match_covered(cause, step->parent->open);
+		if (is_new && cause_match_covered(cause, last->open))
 			return true;
+	}
 	return false;
 }
 
@@ -101,8 +122,10 @@ static void explain_untried(const Search *search, const Cause *cause, guint trie
 	const Prover *prover = search->prover;
 	for (guint i = tried; i < cause->fixes->len; i++) {
 		Fix *fix = cause->fixes->pdata[i];
-		fix->why = prover->stop ? report_keep(prover->report, prover->stop->message)
-		                        : "not built, since a better candidate was";
+		if (prover->stop)
+			fix->why = report_keep(prover->report, prover->stop->message);
+		else
+			fix->why = "not built, since a better candidate was";
 	}
 }
 
@@ -111,48 +134,66 @@ static void explain_untried(const Search *search, const Cause *cause, guint trie
 static PatchStep *try_candidates(Search *search, PatchStep *step, Cause *cause)
 {
 	g_autoptr(GPtrArray) candidates = propose(search, step, cause);
-	g_autoptr(GPtrArray) dead_ends = g_ptr_array_new();
-	PatchStep *best = NULL, *fallback = NULL;
+	g_autoptr(GPtrArray) dead_ends = g_ptr_array_new(); /* of Fix */
+	PatchStep *best = NULL;
+	PatchStep *first_dead_end = NULL;
 	guint tried = 0;
-	while (!best && tried < candidates->len && may_go_on(search) &&
-	       still_fails(search, step, cause)) {
+
+	FOR_EACH (const Candidate *, candidate, candidates) {
+		if (!may_go_on(search) || !still_fails(search, step, cause))
+			break;
+
+		tried++;
 		search->trials++;
-		PatchStep *next = trial_run(search->prover, step, cause, candidates->pdata[tried++]);
-		PatchStep *end = next ? mend(search, next) : NULL;
-		if (end && is_dead_end(search, next, end)) {
-			next->fix->why = verdict_doubt(search->prover, next, end);
-			g_ptr_array_add(dead_ends, next->fix);
-			fallback = fallback ? fallback : end;
-		} else {
-			best = end;
+		PatchStep *patched = trial_run(search->prover, step, cause, candidate);
+		if (!patched)
+			continue;
+
+		PatchStep *last = fix_open_causes(search, patched);
+		if (!is_dead_end(search, patched, last)) {
+			best = last;
+			break;
 		}
+
+		patched->fix->why = verdict_doubt(search->prover, patched, last);
+		g_ptr_array_add(dead_ends, patched->fix);
+		if (!first_dead_end)
+			first_dead_end = last;
 	}
+
 	explain_untried(search, cause, tried);
-	if (best)
-		FOR_EACH (Fix *, fix, dead_ends)
-			fix->verdict = VERDICT_REFUTED;
-	return best ? best : fallback;
+	if (!best)
+		return first_dead_end;
+
+	FOR_EACH (Fix *, fix, dead_ends)
+		fix->verdict = VERDICT_REFUTED;
+	return best;
 }
 
 static bool was_hopeless(const PatchStep *step, const Cause *cause)
 {
-	for (const PatchStep *next = step->parent; next; next = next->parent)
-		if (cause_match_find(cause, next->hopeless))
+	for (const PatchStep *ancestor = step->parent; ancestor; ancestor = ancestor->parent)
+		if (cause_match_find(cause, ancestor->hopeless))
 			return true;
 	return false;
 }
 
-static PatchStep *mend(Search *search, PatchStep *step)
+/* Returns the last step of the chain that starts at `step`; that step itself if nothing helps. */
+static PatchStep *fix_open_causes(Search *search, PatchStep *step)
 {
 	FOR_EACH (Cause *, cause, step->open) {
-		if ((!fix_may_help(cause) && !search->given) || was_hopeless(step, cause))
+		bool may_have_patch = fix_may_help(cause) || search->given;
+		if (!may_have_patch || was_hopeless(step, cause))
 			continue;
-		if (!may_go_on(search) ||
-		    (search_repeats_first(cause) && !still_fails(search, step, cause)))
+
+		if (!may_go_on(search))
 			break;
-		PatchStep *end = try_candidates(search, step, cause);
-		if (end)
-			return end;
+		if (search_repeats_first(cause) && !still_fails(search, step, cause))
+			break;
+
+		PatchStep *last = try_candidates(search, step, cause);
+		if (last)
+			return last;
 		g_ptr_array_add(step->hopeless, cause);
 	}
 	return step;
@@ -167,5 +208,5 @@ bool search_repeats_first(const Cause *cause)
 PatchStep *search_patches(Prover *prover, SourceTree *given)
 {
 	Search search = { prover, given, 0 };
-	return mend(&search, prover->steps->pdata[0]);
+	return fix_open_causes(&search, prover->steps->pdata[0]);
 }

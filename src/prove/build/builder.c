@@ -1,3 +1,10 @@
+/* One build folder serves every tree of a proof, so that each build is incremental. A tree's edits
+ * are written before a tool runs and undone after it. CMake runs again only if the tree differs
+ * from the last one in a file that CMake may read.
+ *
+ * Say that a patch to CMakeLists.txt is refuted, and the next one edits conn.c instead. The first
+ * edit is already off the disk. CMakeCache.txt is put back as the unedited tree left it, CMake
+ * runs, and Ninja rebuilds only what either patch has touched. */
 #include "prove/build/builder.h"
 
 #include "base/file_kinds.h"
@@ -12,6 +19,8 @@
 /* For building libraries only to look inside them; never more than half of the time left. */
 #define SEARCH_BUDGET (5 * G_TIME_SPAN_MINUTE)
 #define PROGRESS_INTERVAL (5 * G_TIME_SPAN_SECOND)
+#define LONGEST_PROGRESS 20
+#define LONGEST_CMAKE_ERROR 300
 
 typedef struct {
 	ProjectView view;
@@ -32,10 +41,10 @@ struct Builder {
 	GBytes *cache; /* CMakeCache.txt as the unedited tree left it */
 	SourceTree *configured;
 	BuildModel *model;   /* of `configured` */
-	char *file_commands; /* likewise; see tools.h */
+	char *file_commands; /* likewise; see trace_file_commands */
 	GString *configure_log;
 	guint build_count;
-	GError *trouble; /* what ends all further work */
+	GError *fatal; /* what ends all further work */
 	int64_t search_time_left, last_progress;
 };
 
@@ -51,9 +60,12 @@ Builder *builder_open(const BuildTree *place, const BuildTree *home, const Build
                       GError **error)
 {
 	g_autofree char *configuration = build_tree_configuration(home, options->configuration, error);
-	SourceTree *base = configuration ? tree_open_folder(home->real_source, error) : NULL;
+	if (!configuration)
+		return NULL;
+	SourceTree *base = tree_open_folder(home->real_source, error);
 	if (!base)
 		return NULL;
+
 	Builder *builder = g_new(Builder, 1);
 	*builder = (Builder){
 		.place = place,
@@ -76,19 +88,23 @@ static GBytes *read_cache(const Builder *builder)
 {
 	char *text;
 	gsize length;
-	return g_file_get_contents(builder->cache_file, &text, &length, NULL)
-	           ? g_bytes_new_take(text, length)
-	           : NULL;
+	if (!g_file_get_contents(builder->cache_file, &text, &length, NULL))
+		return NULL;
+	return g_bytes_new_take(text, length);
 }
 
 /* What one patch leaves in the cache must not help the next, nor stay behind. */
 static bool restore_cache(const Builder *builder, GError **error)
 {
-	g_autoptr(GBytes) found = builder->cache ? read_cache(builder) : NULL;
-	if (!builder->cache || (found && g_bytes_equal(found, builder->cache)))
+	if (!builder->cache)
 		return true;
-	return g_file_set_contents(builder->cache_file, g_bytes_get_data(builder->cache, NULL),
-	                           (gssize)g_bytes_get_size(builder->cache), error);
+	g_autoptr(GBytes) found = read_cache(builder);
+	if (found && g_bytes_equal(found, builder->cache))
+		return true;
+
+	gsize length;
+	const char *text = g_bytes_get_data(builder->cache, &length);
+	return g_file_set_contents(builder->cache_file, text, (gssize)length, error);
 }
 
 void builder_free(Builder *builder)
@@ -98,7 +114,7 @@ void builder_free(Builder *builder)
 	g_clear_pointer(&builder->model, build_model_unref);
 	g_clear_pointer(&builder->configured, tree_unref);
 	g_bytes_unref(builder->cache);
-	g_clear_error(&builder->trouble);
+	g_clear_error(&builder->fatal);
 	g_string_free(builder->configure_log, true);
 	staged_edits_free(builder->staged);
 	tree_unref(builder->base);
@@ -138,10 +154,11 @@ void builder_say(const Builder *builder, const char *format, ...)
 bool builder_may_go_on(const Builder *builder, GError **error)
 {
 	const BuilderOptions *options = builder->options;
-	if (builder->trouble) {
-		g_propagate_error(error, g_error_copy(builder->trouble));
+	if (builder->fatal) {
+		g_propagate_error(error, g_error_copy(builder->fatal));
 		return false;
 	}
+
 	if (g_cancellable_is_cancelled(options->cancellable))
 		return fail(error, ERROR_CANCELLED, "interrupted");
 	if (options->deadline && g_get_monotonic_time() > options->deadline)
@@ -153,9 +170,12 @@ bool builder_may_go_on(const Builder *builder, GError **error)
 static void show_progress(const char *bytes, size_t length, void *data)
 {
 	Builder *builder = data;
-	const char *end = *bytes == '[' ? memchr(bytes, ']', MIN(length, 20)) : NULL;
+	if (*bytes != '[')
+		return;
+	const char *end = memchr(bytes, ']', MIN(length, LONGEST_PROGRESS));
 	if (!end || g_get_monotonic_time() < builder->last_progress + PROGRESS_INTERVAL)
 		return;
+
 	builder->last_progress = g_get_monotonic_time();
 	builder_say(builder, "  %.*s", (int)(end + 1 - bytes), bytes);
 }
@@ -173,15 +193,19 @@ static int run_tool(Builder *builder, SourceTree *tree, GStrv argv, int64_t dead
 		                       .on_output = show_progress,
 		                       .data = builder };
 	builder->last_progress = g_get_monotonic_time();
+
 	g_autoptr(GError) problem = NULL;
 	int status = -1;
-	if (staged_edits_write(builder->staged, tree, &builder->trouble))
+	if (staged_edits_write(builder->staged, tree, &builder->fatal))
 		status = process_run((const char *const *)argv, &options, &problem);
-	staged_edits_undo(builder->staged, builder->trouble ? NULL : &builder->trouble);
-	if (builder->trouble || problem) {
-		g_propagate_error(error, g_error_copy(builder->trouble ? builder->trouble : problem));
+	staged_edits_undo(builder->staged, builder->fatal ? NULL : &builder->fatal);
+
+	const GError *failure = builder->fatal ? builder->fatal : problem;
+	if (failure) {
+		g_propagate_error(error, g_error_copy(failure));
 		return -1;
 	}
+
 	if (builder->place != builder->home) {
 		g_string_replace(log, builder->place->folder, builder->home->folder, 0);
 		g_string_replace(log, builder->place->top, builder->home->top, 0);
@@ -189,17 +213,23 @@ static int run_tool(Builder *builder, SourceTree *tree, GStrv argv, int64_t dead
 	return status;
 }
 
-/* Under Ninja an edit of code needs no run of CMake, unless CMake reads or writes that file. The
- * trace escapes other letters than ASCII's. Make, as we start it, needs the run to look again. */
+/* Whether the last run of CMake holds for `tree` too. */
 static bool is_configured(const Builder *builder, const SourceTree *tree)
 {
 	if (!builder->model)
 		return false;
+
 	g_autoptr(GPtrArray) changed = tree_changed_paths(builder->configured, tree);
-	FOR_EACH (const char *, path, changed)
-		if (!builder->place->ninja || !path_is_code(path) || !g_str_is_ascii(path_name(path)) ||
-		    strstr(builder->file_commands, path_name(path)))
+	FOR_EACH (const char *, path, changed) {
+		/* Ninja notices an edit of code by itself. Make, as we start it, needs CMake to look. */
+		if (!builder->place->ninja || !path_is_code(path))
 			return false;
+
+		/* CMake may read or write the file. The trace escapes a name that is not ASCII. */
+		const char *name = path_name(path);
+		if (!g_str_is_ascii(name) || strstr(builder->file_commands, name))
+			return false;
+	}
 	return true;
 }
 
@@ -207,10 +237,11 @@ static bool is_configured(const Builder *builder, const SourceTree *tree)
 static char *first_cmake_error(const GString *log)
 {
 	const char *start = strstr(log->str, "CMake Error");
-	g_autofree char *text = g_strndup(start ? start : log->str, 300);
+	g_autofree char *text = g_strndup(start ? start : log->str, LONGEST_CMAKE_ERROR);
 	char *end = strstr(text, "\n\n");
 	if (end)
 		*end = '\0';
+
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 	for (char **line = lines; *line; line++)
 		g_strstrip(*line);
@@ -222,11 +253,14 @@ static char *first_cmake_error(const GString *log)
 static void take_real_objects(BuildModel *model, const BuildTree *place)
 {
 	g_autoptr(GPtrArray) targets = inventory_of_targets(place, model->project->configuration, NULL);
-	for (guint i = 0; targets && i < targets->len; i++) {
-		const TargetFiles *target_files = targets->pdata[i];
+	if (!targets)
+		return;
+
+	FOR_EACH (const TargetFiles *, target_files, targets) {
 		Target *target = project_find_target(model->project, target_files->name);
 		if (!target || !target_files->objects->len)
 			continue;
+
 		g_ptr_array_set_size(target->objects, 0);
 		FOR_EACH (const char *, object, target_files->objects)
 			g_ptr_array_add(target->objects, (char *)project_keep(model->project, object));
@@ -239,6 +273,7 @@ static BuildModel *run_cmake(Builder *builder, SourceTree *tree, GError **error)
 	g_auto(GStrv) argv = command_line_configure(place, builder->trace_file);
 	if (!restore_cache(builder, error) || !build_model_request(place, error))
 		return NULL;
+
 	GString *log = g_string_truncate(builder->configure_log, 0);
 	int status = run_tool(builder, tree, argv, builder->options->deadline, log, error);
 	if (status > 0) {
@@ -247,10 +282,13 @@ static BuildModel *run_cmake(Builder *builder, SourceTree *tree, GError **error)
 	}
 	if (status != 0)
 		return NULL;
+
 	/* The first run in a copy fills in the cache that the model's options come from. */
 	g_autoptr(BuildTree) fresh = build_tree_open(place->folder, place->top, error);
-	BuildModel *model =
-		fresh ? build_model_load(fresh, builder->configuration, builder->trace_file, error) : NULL;
+	if (!fresh)
+		return NULL;
+
+	BuildModel *model = build_model_load(fresh, builder->configuration, builder->trace_file, error);
 	if (model)
 		take_real_objects(model, fresh);
 	return model;
@@ -280,16 +318,22 @@ BuildModel *builder_configure(Builder *builder, SourceTree *tree, GError **error
 		return NULL;
 	if (is_configured(builder, tree))
 		return build_model_ref(builder->model);
+
 	g_clear_pointer(&builder->model, build_model_unref);
 	g_clear_pointer(&builder->configured, tree_unref);
 	builder->model = run_cmake(builder, tree, error);
+
 	g_free(builder->file_commands);
 	builder->file_commands = trace_file_commands(builder->trace_file);
 	g_remove(builder->trace_file);
-	if (!builder->cache && builder->model)
-		drop_outputs_from_the_future(builder->model);
-	if (!builder->cache)
+
+	bool is_first_run = !builder->cache;
+	if (is_first_run) {
 		builder->cache = read_cache(builder);
+		if (builder->model)
+			drop_outputs_from_the_future(builder->model);
+	}
+
 	if (!builder->model)
 		return NULL;
 	builder->configured = tree_ref(tree);
@@ -307,12 +351,14 @@ static BuildResult *build_until(Builder *builder, SourceTree *tree, const GPtrAr
 	g_autoptr(BuildModel) model = builder_configure(builder, tree, error);
 	if (!model)
 		return NULL;
+
 	g_auto(GStrv) argv = command_line_build(builder->place, model, builder->options->jobs, targets);
 	g_autoptr(GString) log = g_string_new(NULL);
 	builder->build_count++;
 	int status = run_tool(builder, tree, argv, deadline, log, error);
-	return status < 0 ? NULL
-	                  : build_result_new(builder->place, model, status == 0, g_steal_pointer(&log));
+	if (status < 0)
+		return NULL;
+	return build_result_new(builder->place, model, status == 0, g_steal_pointer(&log));
 }
 
 BuildResult *builder_build(Builder *builder, SourceTree *tree, const GPtrArray *targets,
@@ -365,11 +411,14 @@ static void build_libraries(void *data, const GPtrArray *libraries)
 	FOR_EACH (const Target *, library, libraries)
 		if (!library->imported && (library->artifact || library->objects->len))
 			g_ptr_array_add(names, (char *)library->name);
-	int64_t start = g_get_monotonic_time(), budget = builder->search_time_left;
+
+	int64_t start = g_get_monotonic_time();
+	int64_t budget = builder->search_time_left;
 	if (builder->options->deadline)
 		budget = MIN(budget, (builder->options->deadline - start) / 2);
 	if (!names->len || budget <= 0)
 		return;
+
 	g_autofree char *list = strings_enumerate(names, 3);
 	builder_say(builder, "building %s, to look inside", list);
 	BuildResult *result = build_until(builder, view->view.tree, names, start + budget, NULL);
