@@ -3,7 +3,7 @@
 
 #include "daemon/service.h"
 
-/* view_routes.c */
+/* views.c */
 bool get_revision(Request *request, GError **error);
 bool get_projects(Request *request, GError **error);
 bool get_overview(Request *request, GError **error);
@@ -14,6 +14,6 @@ bool post_note(Request *request, GError **error);
 bool put_muted(Request *request, GError **error);
 bool post_proof(Request *request, GError **error);
 
-/* log_routes.c */
+/* logs.c */
 bool get_log_lines(Request *request, GError **error);
 bool get_log_match(Request *request, GError **error);
