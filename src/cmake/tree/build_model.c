@@ -1,3 +1,9 @@
+/* The trace is replayed first, for the targets, links and calls as the project wrote them. The File
+ * API's reply then adds what only CMake's generator knows.
+ *
+ * For add_library(net conn.c), the trace gives the target `net` and the call that names conn.c. The
+ * reply gives libnet.a, the flags of conn.c, and that `server` waits for it. No reply names the
+ * object, so "CMakeFiles/net.dir/conn.c.o" is worked out by CMake's rule. */
 #include "cmake/tree/build_model.h"
 
 #include "base/files.h"
@@ -31,8 +37,9 @@ static cJSON *read_reply(const Reader *reader, const char *name, GError **error)
 	g_autofree char *path = g_build_filename(reader->replies, name, NULL);
 	g_autofree char *text = NULL;
 	gsize length;
-	return g_file_get_contents(path, &text, &length, error) ? json_parse(text, length, error)
-	                                                        : NULL;
+	if (!g_file_get_contents(path, &text, &length, error))
+		return NULL;
+	return json_parse(text, length, error);
 }
 
 static cJSON *read_codemodel(const Reader *reader, GError **error)
@@ -40,16 +47,20 @@ static cJSON *read_codemodel(const Reader *reader, GError **error)
 	g_autoptr(GDir) folder = g_dir_open(reader->replies, 0, error);
 	if (!folder)
 		return NULL;
+
+	/* An index is named after its time. */
 	g_autofree char *newest = g_strdup("index-");
-	for (const char *name; (name = g_dir_read_name(folder));)
+	for (const char *name; (name = g_dir_read_name(folder));) {
 		if (g_str_has_prefix(name, "index-") && strcmp(name, newest) > 0) {
 			g_free(newest);
 			newest = g_strdup(name);
 		}
+	}
+
 	g_autoptr(cJSON) index = read_reply(reader, newest, error);
-	return index
-	           ? read_reply(reader, text_at(index, "reply." CLIENT ".codemodel-v2.jsonFile"), error)
-	           : NULL;
+	if (!index)
+		return NULL;
+	return read_reply(reader, text_at(index, "reply." CLIENT ".codemodel-v2.jsonFile"), error);
 }
 
 static void free_build_target(void *data)
@@ -122,9 +133,13 @@ static char *object_name(const Reader *reader, const char *source, const char *s
 		return g_strdup(in_source);
 	if (in_build)
 		return g_strdup(in_build);
+
+	/* A file from outside both trees goes by its whole path. */
 	bool generated = path_below(reader->tree->folder, source);
 	if (!generated && !path_below(reader->tree->source, source))
 		return g_strdup(source + 1);
+
+	/* Any other goes by its relative path, with "__" for "..". */
 	GString *name = g_string_new(NULL);
 	g_autofree char *folder = g_strdup(generated ? build_folder : source_folder);
 	while (!path_below(folder, source) && strrchr(folder, '/') > folder) {
@@ -132,7 +147,8 @@ static char *object_name(const Reader *reader, const char *source, const char *s
 		g_string_append(name, "__/");
 	}
 	const char *rest = path_below(folder, source);
-	return g_string_free(g_string_append(name, rest ? rest : source + 1), false);
+	g_string_append(name, rest ? rest : source + 1);
+	return g_string_free(name, false);
 }
 
 static void add_object(const Reader *reader, const cJSON *json, Target *target, const char *source)
@@ -142,11 +158,15 @@ static void add_object(const Reader *reader, const cJSON *json, Target *target, 
 	const char *build_folder = keep_absolute(reader, tree->folder, text_at(json, "paths.build"));
 	const char *source_folder = keep_absolute(reader, tree->source, text_at(json, "paths.source"));
 	g_autofree char *name = object_name(reader, source, source_folder, build_folder);
-	bool obj =
-		g_str_has_prefix(project->system, "Windows") || g_str_equal(project->system, "Generic");
-	g_autofree char *path = g_strdup_printf("CMakeFiles/%s.dir/%s/%s%s", target->name,
-	                                        tree->multi_config ? project->configuration : "",
-	                                        g_strdelimit(name, ": ", '_'), obj ? ".obj" : ".o");
+	g_strdelimit(name, ": ", '_');
+
+	const char *ending = ".o";
+	if (g_str_has_prefix(project->system, "Windows") || g_str_equal(project->system, "Generic"))
+		ending = ".obj";
+	const char *configuration = tree->multi_config ? project->configuration : "";
+
+	g_autofree char *path =
+		g_strdup_printf("CMakeFiles/%s.dir/%s/%s%s", target->name, configuration, name, ending);
 	g_ptr_array_add(target->objects, (char *)keep_absolute(reader, build_folder, path));
 }
 
@@ -165,11 +185,14 @@ static void read_sources(const Reader *reader, const cJSON *json, Target *target
 		else
 			g_hash_table_insert(by_path, (char *)item->value, item);
 	}
+
 	const cJSON *sources = json_get(json, "sources"), *source;
 	cJSON_ArrayForEach(source, sources)
 	{
 		g_autofree char *full =
 			g_canonicalize_filename(text_at(source, "path"), reader->tree->source);
+
+		/* "FILE.rule" stands for the custom command that makes FILE. */
 		bool rule = g_str_has_suffix(full, ".rule");
 		bool object = g_str_has_suffix(full, ".o") || g_str_has_suffix(full, ".obj");
 		if (rule)
@@ -178,10 +201,14 @@ static void read_sources(const Reader *reader, const cJSON *json, Target *target
 			g_ptr_array_add(build_target->outputs, (char *)project_keep(project, full));
 		if (rule || object)
 			continue;
+
 		g_autofree char *path = build_tree_model_path(reader->tree, NULL, full);
 		const Item *item = g_hash_table_lookup(by_path, path);
-		project_add_item(project, target->sources, path, item ? item->scope : SCOPE_PRIVATE,
-		                 item ? item->call : NULL);
+		if (item)
+			project_add_item(project, target->sources, path, item->scope, item->call);
+		else
+			project_add_item(project, target->sources, path, SCOPE_PRIVATE, NULL);
+
 		if (json_get(source, "compileGroupIndex") && target->type != TARGET_OBJECT)
 			add_object(reader, json, target, full);
 	}
@@ -193,12 +220,14 @@ static void read_target(const Reader *reader, const cJSON *json, BuildTarget *bu
 	for (TargetType type = 0; type < TARGET_UTILITY; type++)
 		if (g_str_equal(target_type_name(type), text_at(json, "type")))
 			target->type = type;
+
 	build_target->folder = project_keep(reader->model->project, text_at(json, "paths.build"));
 	read_artifacts(reader, json, target, build_target);
 	read_sources(reader, json, target, build_target);
 	build_target->compiling =
 		strings_of(json_get(json, "compileGroups"), json_get(json, "sources"));
 	build_target->linking = strings_of(json_get(json, "link"), json_get(json, "archive"));
+
 	const cJSON *dependencies = json_get(json, "dependencies"), *dependency;
 	cJSON_ArrayForEach(dependency, dependencies)
 	{
@@ -219,8 +248,11 @@ static bool read_targets(const Reader *reader, const cJSON *codemodel, GError **
 		if (g_str_equal(text_at(configuration, "name"), reader->model->project->configuration))
 			chosen = configuration;
 	}
+
+	/* All are added before any is read, since a target may depend on a later one. */
 	const cJSON *targets = json_get(chosen, "targets"), *entry;
 	cJSON_ArrayForEach(entry, targets) add_build_target(reader->model, text_at(entry, "name"));
+
 	guint index = 0;
 	cJSON_ArrayForEach(entry, targets)
 	{
@@ -236,7 +268,8 @@ BuildModel *build_model_load(const BuildTree *tree, const char *configuration, c
                              GError **error)
 {
 	g_autoptr(BuildModel) model = g_rc_box_new0(BuildModel);
-	Project *project = model->project = project_new();
+	Project *project = project_new();
+	model->project = project;
 	model->targets = g_ptr_array_new_with_free_func(free_build_target);
 	model->by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	project->source_folder = project_keep(project, path_below(tree->top, tree->real_source));
@@ -248,10 +281,12 @@ BuildModel *build_model_load(const BuildTree *tree, const char *configuration, c
 	g_autoptr(cJSON) codemodel = read_codemodel(&reader, error);
 	if (!codemodel)
 		return NULL;
+
 	/* A project may set its build type in a plain variable, which the cache does not show. */
 	const cJSON *only = cJSON_GetArrayItem(json_get(codemodel, "configurations"), 0);
 	if (!tree->multi_config)
 		project->configuration = project_keep(project, text_at(only, "name"));
+
 	if (!replay_trace(model, tree, trace, error) || !read_targets(&reader, codemodel, error))
 		return NULL;
 	return g_steal_pointer(&model);
@@ -287,6 +322,7 @@ GPtrArray *build_target_with_users(const BuildTarget *build_target)
 	GPtrArray *found = g_ptr_array_new();
 	g_ptr_array_add(found, (BuildTarget *)build_target);
 	g_hash_table_add(seen, (BuildTarget *)build_target);
+
 	FOR_EACH (const BuildTarget *, used, found)
 		FOR_EACH (BuildTarget *, user, used->users)
 			if (g_hash_table_add(seen, user))

@@ -36,5 +36,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildModel, build_model_unref)
 /* By name or alias; NULL for a target with nothing to build. */
 const BuildTarget *build_model_find(const BuildModel *model, const char *name);
 
-/* `recipe`, then all that wait for it, however indirectly. */
+/* `build_target`, then all that wait for it, however indirectly. */
 GPtrArray *build_target_with_users(const BuildTarget *build_target);

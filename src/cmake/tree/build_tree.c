@@ -8,20 +8,31 @@
 /* NAME:TYPE=VALUE, where a name with a colon is in "" and a value that ends in a blank is in ''. */
 static void read_entry(BuildTree *tree, char *line)
 {
-	bool quoted = *line == '"';
-	char *name = line + quoted;
-	char *name_end = strchr(name, quoted ? '"' : ':');
-	char *equals = name_end ? strchr(name_end, '=') : NULL;
-	if (!equals || *line == '#' || g_str_has_prefix(line, "//"))
+	if (*line == '#' || g_str_has_prefix(line, "//"))
 		return;
-	*name_end = *equals = '\0';
-	const char *type = name_end + 1 + quoted;
+
+	bool quoted = *line == '"';
+	char *name = quoted ? line + 1 : line;
+	char *name_end = strchr(name, quoted ? '"' : ':');
+	if (!name_end)
+		return;
+	char *equals = strchr(name_end, '=');
+	if (!equals)
+		return;
+
+	*name_end = '\0';
+	*equals = '\0';
+	const char *type = name_end + strlen(":");
+	if (quoted)
+		type++;
+
 	char *value = equals + 1;
 	size_t length = strlen(value);
 	if (length >= 2 && value[0] == '\'' && value[length - 1] == '\'') {
 		value[length - 1] = '\0';
 		value++;
 	}
+
 	g_hash_table_insert(tree->entries, g_strdup(name), g_strdup(value));
 	if (!g_str_equal(type, "INTERNAL") && !g_str_equal(type, "STATIC"))
 		g_ptr_array_add(tree->settings, g_strdup_printf("%s:%s=%s", name, type, value));
@@ -37,15 +48,18 @@ static bool read_cache(BuildTree *tree, const char *folder, GError **error)
 		                                                    : "there is no such folder");
 	if (!g_file_get_contents(path, &text, NULL, error))
 		return false;
+
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 	for (char **line = lines; *line; line++)
 		read_entry(tree, g_strstrip(*line));
+
 	tree->folder = build_tree_get(tree, "CMAKE_CACHEFILE_DIR", NULL);
 	tree->source = build_tree_get(tree, "CMAKE_HOME_DIRECTORY", NULL);
 	tree->generator = build_tree_get(tree, "CMAKE_GENERATOR", NULL);
 	if (!tree->folder || !tree->source || !tree->generator)
 		return fail(error, ERROR_INPUT, "%s does not name its folders and generator; run cmake",
 		            path);
+
 	tree->ninja = g_str_has_prefix(tree->generator, "Ninja");
 	tree->multi_config = g_str_equal(tree->generator, "Ninja Multi-Config");
 	if (!tree->ninja && !g_str_equal(tree->generator, "Unix Makefiles"))
@@ -63,6 +77,7 @@ static bool find_folders(BuildTree *tree, const char *folder, GError **error)
 		return fail(error, ERROR_INPUT,
 		            "%s was configured as %s, and has been moved or copied; configure it afresh",
 		            folder, tree->folder);
+
 	tree->real_source = realpath(tree->source, NULL);
 	if (!tree->real_source)
 		return fail(error, ERROR_NOT_FOUND, "the sources of %s are no longer at %s", folder,
@@ -99,17 +114,20 @@ const char *build_tree_get(const BuildTree *tree, const char *name, const char *
 
 char *build_tree_configuration(const BuildTree *tree, const char *wanted, GError **error)
 {
-	const char *offered = tree->multi_config
-	                          ? build_tree_get(tree, "CMAKE_CONFIGURATION_TYPES", "Debug")
-	                          : build_tree_get(tree, "CMAKE_BUILD_TYPE", "");
+	const char *offered = build_tree_get(tree, "CMAKE_BUILD_TYPE", "");
+	if (tree->multi_config) {
+		offered = build_tree_get(tree, "CMAKE_CONFIGURATION_TYPES", "Debug");
+		if (!wanted)
+			wanted = build_tree_get(tree, "CMAKE_DEFAULT_BUILD_TYPE", NULL);
+	}
+
 	g_auto(GStrv) names = g_strsplit(offered, ";", -1);
-	if (!wanted && tree->multi_config)
-		wanted = build_tree_get(tree, "CMAKE_DEFAULT_BUILD_TYPE", NULL);
 	if (!wanted)
 		return g_strdup(names[0] ? names[0] : "");
 	for (char **name = names; *name; name++)
 		if (g_ascii_strcasecmp(*name, wanted) == 0)
 			return g_strdup(*name);
+
 	fail(error, ERROR_INPUT, "%s has no configuration \"%s\"; it has %s", tree->folder, wanted,
 	     *offered ? offered : "no build type");
 	return NULL;
@@ -118,24 +136,38 @@ char *build_tree_configuration(const BuildTree *tree, const char *wanted, GError
 /* A file that is itself a link keeps its name, since its object is named after it. */
 static char *without_linked_folders(const char *path)
 {
-	bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
-	g_autofree char *folder = is_folder ? g_strdup(path) : g_path_get_dirname(path);
-	g_autofree char *real = realpath(folder, NULL);
-	return real ? g_build_filename(real, is_folder ? NULL : path_name(path), NULL) : g_strdup(path);
+	if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+		g_autofree char *real = realpath(path, NULL);
+		return g_strdup(real ? real : path);
+	}
+
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *real_folder = realpath(folder, NULL);
+	if (!real_folder)
+		return g_strdup(path);
+	return g_build_filename(real_folder, path_name(path), NULL);
 }
 
 char *build_tree_model_path(const BuildTree *tree, const char *base, const char *path)
 {
 	g_autofree char *full = g_canonicalize_filename(path, base);
-	bool holds_sources = path_below(tree->real_folder, tree->real_source);
-	if (!holds_sources && (path_below(tree->folder, full) || path_below(tree->real_folder, full)))
+
+	/* A build folder may lie in the repository, but what it holds is no part of the sources. */
+	bool in_build = path_below(tree->folder, full) || path_below(tree->real_folder, full);
+	bool build_holds_sources = path_below(tree->real_folder, tree->real_source);
+	if (in_build && !build_holds_sources)
 		return g_steal_pointer(&full);
+
+	/* CMake may know the sources through a link, and the top is a real path. */
 	const char *in_source = path_below(tree->source, full);
 	g_autofree char *real =
 		in_source ? g_build_filename(tree->real_source, in_source, NULL) : g_strdup(full);
 	const char *in_top = path_below(tree->top, real);
 	if (!in_top)
 		return g_steal_pointer(&full);
+
+	/* A linked folder counts as the one that it leads to, unless that is outside. */
 	g_autofree char *direct = without_linked_folders(real);
-	return g_strdup(path_below(tree->top, direct) ? path_below(tree->top, direct) : in_top);
+	const char *direct_in_top = path_below(tree->top, direct);
+	return g_strdup(direct_in_top ? direct_in_top : in_top);
 }

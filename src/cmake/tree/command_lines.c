@@ -18,33 +18,43 @@ GStrv build_environment(void)
 static const char *find_tool(const BuildTree *tree, const char *entry, const char *usual)
 {
 	const char *path = build_tree_get(tree, entry, usual);
-	return g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) && g_path_is_absolute(path) ? path : usual;
+	if (g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_IS_EXECUTABLE))
+		return path;
+	return usual;
 }
 
 /* The top Makefile takes its goals one at a time, and starts over for each. The one below it builds
  * them all at once, but knows only real targets, and does not look whether CMake has to run. */
 static void add_make_goals(GStrvBuilder *words, const BuildModel *model, const GPtrArray *targets)
 {
-	bool all_known = targets->len > 1;
+	bool at_once = targets->len > 1;
 	FOR_EACH (const char *, name, targets)
-		all_known = all_known && (g_str_equal(name, "all") || build_model_find(model, name));
-	if (all_known)
+		if (!g_str_equal(name, "all") && !build_model_find(model, name))
+			at_once = false;
+
+	if (at_once)
 		g_strv_builder_add_many(words, "-s", "-f", "CMakeFiles/Makefile2", NULL);
 	g_strv_builder_add(words, "--");
+
 	FOR_EACH (const char *, name, targets) {
-		const BuildTarget *build_target = all_known ? build_model_find(model, name) : NULL;
-		g_autofree char *rule =
-			build_target ? g_strdup_printf("%s/CMakeFiles/%s.dir/all", build_target->folder,
-		                                   build_target->target->name)
-						 : NULL;
-		g_strv_builder_add(words, rule ? rule : name);
+		const BuildTarget *build_target = build_model_find(model, name);
+		if (at_once && build_target) {
+			g_autofree char *rule = g_strdup_printf(
+				"%s/CMakeFiles/%s.dir/all", build_target->folder, build_target->target->name);
+			g_strv_builder_add(words, rule);
+		} else {
+			g_strv_builder_add(words, name);
+		}
 	}
 }
 
 static GStrv make_command(const BuildTree *tree, const BuildModel *model, int jobs,
                           const GPtrArray *targets)
 {
-	g_autofree char *parallel = g_strdup_printf("-j%d", jobs ? jobs : (int)g_get_num_processors());
+	if (!jobs)
+		jobs = (int)g_get_num_processors();
+	g_autofree char *parallel = g_strdup_printf("-j%d", jobs);
+
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_strv_builder_add_many(words, find_tool(tree, "CMAKE_MAKE_PROGRAM", "make"), "-k",
 	                        "--output-sync=target", parallel, NULL);
@@ -57,8 +67,9 @@ static GStrvBuilder *start_ninja(const BuildTree *tree, const char *configuratio
 {
 	g_autofree char *manifest = g_strdup_printf("-fbuild-%s.ninja", configuration);
 	GStrvBuilder *words = g_strv_builder_new();
-	g_strv_builder_add_many(words, find_tool(tree, "CMAKE_MAKE_PROGRAM", "ninja"),
-	                        tree->multi_config ? manifest : NULL, NULL);
+	g_strv_builder_add(words, find_tool(tree, "CMAKE_MAKE_PROGRAM", "ninja"));
+	if (tree->multi_config)
+		g_strv_builder_add(words, manifest);
 	return words;
 }
 
@@ -67,7 +78,10 @@ static GStrv ninja_command(const BuildTree *tree, const BuildModel *model, int j
 {
 	g_autofree char *parallel = g_strdup_printf("-j%d", jobs);
 	g_autoptr(GStrvBuilder) words = start_ninja(tree, model->project->configuration);
-	g_strv_builder_add_many(words, "-k0", jobs ? parallel : NULL, NULL);
+	g_strv_builder_add(words, "-k0");
+	if (jobs)
+		g_strv_builder_add(words, parallel);
+
 	g_strv_builder_add(words, "--");
 	for (guint i = 0; targets && i < targets->len; i++)
 		g_strv_builder_add(words, targets->pdata[i]);
@@ -77,7 +91,9 @@ static GStrv ninja_command(const BuildTree *tree, const BuildModel *model, int j
 GStrv command_line_build(const BuildTree *tree, const BuildModel *model, int jobs,
                          const GPtrArray *targets)
 {
-	return (tree->ninja ? ninja_command : make_command)(tree, model, jobs, targets);
+	if (tree->ninja)
+		return ninja_command(tree, model, jobs, targets);
+	return make_command(tree, model, jobs, targets);
 }
 
 GStrv command_line_list_headers(const BuildTree *tree, const char *configuration)
@@ -90,10 +106,16 @@ GStrv command_line_list_headers(const BuildTree *tree, const char *configuration
 bool target_may_be_goal(const BuildTree *tree, const char *name)
 {
 	g_autofree char *path = g_canonicalize_filename(name, tree->folder);
+	if (tree->ninja || !g_file_test(path, G_FILE_TEST_EXISTS))
+		return true;
+
 	g_autofree char *makefile = g_build_filename(tree->folder, "Makefile", NULL);
-	g_autofree char *rule = g_strdup_printf("\n%s:", name), *text = NULL;
-	return tree->ninja || !g_file_test(path, G_FILE_TEST_EXISTS) ||
-	       !g_file_get_contents(makefile, &text, NULL, NULL) || strstr(text, rule);
+	g_autofree char *text = NULL;
+	if (!g_file_get_contents(makefile, &text, NULL, NULL))
+		return true;
+
+	g_autofree char *rule = g_strdup_printf("\n%s:", name);
+	return strstr(text, rule) != NULL;
 }
 
 GStrv command_line_configure(const BuildTree *tree, const char *trace)
@@ -113,15 +135,19 @@ GStrv command_line_configure(const BuildTree *tree, const char *trace)
 
 char *trace_file_commands(const char *trace)
 {
+	FILE *file = fopen(trace, "re");
+	if (!file)
+		return g_strdup("");
+
 	g_autoptr(GRegex) command =
 		g_regex_new("\"cmd\":\"(?i:configure_file|execute_process|file)\"", G_REGEX_RAW, 0, NULL);
 	GString *lines = g_string_new(NULL);
-	FILE *file = fopen(trace, "re");
 	g_autofree char *line = NULL;
-	for (size_t room = 0; file && getline(&line, &room, file) > 0;)
+	size_t room = 0;
+	while (getline(&line, &room, file) > 0)
 		if (g_regex_match(command, line, 0, NULL))
 			g_string_append(lines, line);
-	if (file)
-		fclose(file);
+
+	fclose(file);
 	return g_string_free(lines, false);
 }

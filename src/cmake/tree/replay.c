@@ -1,4 +1,8 @@
-/* A package's files run like the project's own, so the trace also holds the locations and links of
+/* Runs the declaring commands of a trace again, through the code that the evaluator uses too. CMake
+ * has chosen the branches and expanded the variables already: where the project has
+ * target_link_libraries(${name} ${LIBS}), the trace has "net" and "util;codec".
+ *
+ * A package's files run like the project's own, so the trace also holds the locations and links of
  * imported targets, and nothing has to be slipped into the project to learn them. */
 #include "cmake/tree/replay.h"
 
@@ -38,14 +42,16 @@ static void keep_property(void *data, Target *target, const char *name, const ch
 /* A library's path stays absolute, for it is there to be opened. */
 static char *model_path(void *data, const Folder *home, const char *path, PathKind kind)
 {
-	return kind == PATH_OF_LIBRARY
-	           ? g_strdup(path)
-	           : build_tree_model_path(((const Replay *)data)->tree, home->source, path);
+	const Replay *replay = data;
+	if (kind == PATH_OF_LIBRARY)
+		return g_strdup(path);
+	return build_tree_model_path(replay->tree, home->source, path);
 }
 
 static const DeclarationHost trace_host = { variable, running_call, keep_property,
 	                                        .model_path = model_path };
 
+/* Leaves or enters folders until `count` are open. */
 static void follow_folder(Replay *replay, guint count)
 {
 	while (replay->variables->len > count) {
@@ -66,21 +72,28 @@ static void run_option(Replay *replay)
 		                   trace_call(replay->trace));
 }
 
+/* Only two kinds of variable matter: the project's own cache entries, and CMake's settings. */
 static void run_set(Replay *replay)
 {
 	if (trace_mentions(replay->trace, "\"CACHE\"")) {
-		if (!trace_mentions(replay->trace, "\"CACHE\",\"INTERNAL\"") &&
-		    !g_path_is_absolute(trace_call(replay->trace)->file))
+		if (trace_mentions(replay->trace, "\"CACHE\",\"INTERNAL\""))
+			return;
+		bool in_project = !g_path_is_absolute(trace_call(replay->trace)->file);
+		if (in_project)
 			run_option(replay);
 		return;
 	}
+
 	if (!trace_mentions(replay->trace, "[\"CMAKE_"))
 		return;
 	const char *const *words = trace_words(replay->trace);
+	if (!words[0] || !words[1])
+		return;
+
+	GHashTable *variables = replay->variables->pdata[replay->variables->len - 1];
 	const char *name = project_keep(replay->project, words[0]);
-	if (name && words[1])
-		g_hash_table_insert(replay->variables->pdata[replay->variables->len - 1], (char *)name,
-		                    (char *)project_keep(replay->project, words[1]));
+	const char *value = project_keep(replay->project, words[1]);
+	g_hash_table_insert(variables, (char *)name, (char *)value);
 }
 
 static Words *words_of(const char *const *texts)
@@ -96,12 +109,18 @@ static void set_property(Replay *replay, const char *target_name, const char *na
                          const char *value, const char *separator)
 {
 	Target *target = project_find_target(replay->project, target_name);
-	if (!target ||
-	    declarations_set_target_items(replay->declarations, target, name, value, separator))
+	if (!target)
 		return;
-	const char *old = separator ? target_property(target, name) : NULL;
-	g_autofree char *whole = old ? g_strconcat(old, separator, value, NULL) : g_strdup(value);
-	project_set_property(replay->project, target, name, whole);
+	if (declarations_set_target_items(replay->declarations, target, name, value, separator))
+		return;
+
+	const char *old = target_property(target, name);
+	if (old && separator) {
+		g_autofree char *whole = g_strconcat(old, separator, value, NULL);
+		project_set_property(replay->project, target, name, whole);
+	} else {
+		project_set_property(replay->project, target, name, value);
+	}
 }
 
 /* The trace does not show quotes. A list is one value here, as it is when quoted, unless the
@@ -111,10 +130,14 @@ static void run_set_target_properties(Replay *replay)
 	g_autoptr(Words) split = words_of(trace_call(replay->trace)->arguments);
 	g_autoptr(Words) whole = words_of(trace_words(replay->trace));
 	const char *first = words_after(whole, "PROPERTIES", NULL);
-	const Words *pairs = first && !strchr(first, ';') ? whole : split;
-	for (guint i = 0; i < words_find(split, 0, "PROPERTIES"); i++)
-		for (guint at = words_find(pairs, 0, "PROPERTIES") + 1; at + 1 < words_count(pairs);
-		     at += 2)
+	const Words *pairs = split;
+	if (first && !strchr(first, ';'))
+		pairs = whole;
+
+	guint target_count = words_find(split, 0, "PROPERTIES");
+	guint first_pair = words_find(pairs, 0, "PROPERTIES") + 1;
+	for (guint i = 0; i < target_count; i++)
+		for (guint at = first_pair; at + 1 < words_count(pairs); at += 2)
 			set_property(replay, word(split, i), word(pairs, at), word(pairs, at + 1), NULL);
 }
 
@@ -122,6 +145,7 @@ static void run_set_property(Replay *replay)
 {
 	if (g_strcmp0(trace_words(replay->trace)[0], "TARGET") != 0)
 		return;
+
 	g_autoptr(Words) args = words_of(trace_call(replay->trace)->arguments);
 	PropertySetting setting = property_setting(args);
 	g_autofree char *value = words_list(args, setting.name + 1);
@@ -144,8 +168,10 @@ static void run_command(Replay *replay)
 	const char *name = trace_command(replay->trace);
 	if (trace_defines(replay->trace, name))
 		return;
+	/* A project that wraps a built-in command calls the real one as "_name". */
 	if (*name == '_' && trace_defines(replay->trace, name + 1))
 		name++;
+
 	if (g_str_equal(name, "set"))
 		run_set(replay);
 	else if (g_str_equal(name, "option"))
@@ -166,23 +192,29 @@ bool replay_trace(BuildModel *model, const BuildTree *tree, const char *path, GE
 	g_autoptr(Trace) trace = trace_open(path, tree, project, error);
 	if (!trace)
 		return false;
+
 	g_autoptr(GPtrArray) variables =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
 	g_autoptr(GHashTable) options = g_hash_table_new(NULL, NULL);
 	Replay replay = { project, tree, trace, NULL, variables, options };
 	g_autoptr(Declarations) declarations = declarations_new(project, &trace_host, &replay);
 	replay.declarations = declarations;
+
 	while (trace_next(trace)) {
 		follow_folder(&replay, trace_folder_depth(trace) + 1);
 		run_command(&replay);
 	}
+
+	/* The system and the compiler are those that the top folder ends with. */
 	follow_folder(&replay, MIN(1, variables->len));
 	const char *system = variable(&replay, "CMAKE_SYSTEM_NAME");
 	if (system)
 		project->system = project_keep(project, system);
 	const char *compiler = variable(&replay, "CMAKE_CXX_COMPILER_ID");
-	model->compiler =
-		project_keep(project, compiler ? compiler : variable(&replay, "CMAKE_C_COMPILER_ID"));
+	if (!compiler)
+		compiler = variable(&replay, "CMAKE_C_COMPILER_ID");
+	model->compiler = project_keep(project, compiler);
+
 	follow_folder(&replay, 0);
 	declarations_finish(declarations, model->compiler, NULL);
 	return true;

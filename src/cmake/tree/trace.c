@@ -1,4 +1,11 @@
-/* A large project runs a million commands, and few matter. So a line is only skimmed for its
+/* The trace has a line of JSON for each command that ran. It gives the command's `frame`, its depth
+ * within its folder, but neither its caller nor its folder; this file works out both.
+ *
+ * Say that net/CMakeLists.txt calls my_library() at frame 1, and add_library() follows at frame 2.
+ * The folder's stack then holds both lines, and the first is the second's caller. A later line at
+ * frame 1 of another file means that we have entered a subfolder, or are back in an outer one.
+ *
+ * A large project runs a million commands, and few matter. So a line is only skimmed for its
  * command and depth, and parsed when it, or a call below it, is wanted. */
 #include "cmake/tree/trace.h"
 
@@ -15,9 +22,10 @@ typedef struct {
 } Line;
 
 typedef struct {
-	char *list_file, *path;
+	char *list_file; /* its CMakeLists.txt, in JSON's spelling */
+	char *path;
 	guint base;    /* the depth of the add_subdirectory that led here */
-	GArray *stack; /* of Line */
+	GArray *stack; /* of Line: the running command of each frame */
 	bool probe;    /* the project of a try_compile, which newer versions trace too */
 } Folder;
 
@@ -52,12 +60,16 @@ Trace *trace_open(const char *path, const BuildTree *tree, Project *project, GEr
 	GMappedFile *file = g_mapped_file_new(path, false, error);
 	if (!file)
 		return NULL;
+
 	Trace *trace = g_new0(Trace, 1);
 	trace->tree = tree;
 	trace->project = project;
 	trace->file = file;
-	trace->rest = g_mapped_file_get_length(file) ? g_mapped_file_get_contents(file) : "";
-	trace->end = trace->rest + g_mapped_file_get_length(file);
+
+	size_t length = g_mapped_file_get_length(file);
+	trace->rest = length ? g_mapped_file_get_contents(file) : "";
+	trace->end = trace->rest + length;
+
 	trace->folders = g_ptr_array_new_with_free_func(free_folder);
 	trace->command = g_string_new(NULL);
 	trace->defined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -91,8 +103,13 @@ static guint skim_number(const Line *line, const char *key)
 static char *skim_string(const Line *line, const char *key)
 {
 	const char *start = skim(line, key);
-	const char *end = start ? memchr(start, '"', line->start + line->length - start) : NULL;
-	return end ? g_strndup(start, end - start) : g_strdup("");
+	if (!start)
+		return g_strdup("");
+
+	const char *end = memchr(start, '"', line->start + line->length - start);
+	if (!end)
+		return g_strdup("");
+	return g_strndup(start, end - start);
 }
 
 static char *skim_file(const Line *line)
@@ -113,15 +130,20 @@ static const char *file_of(const cJSON *json)
 
 static Folder *innermost(const Trace *trace)
 {
-	return trace->folders->len ? trace->folders->pdata[trace->folders->len - 1] : NULL;
+	if (!trace->folders->len)
+		return NULL;
+	return trace->folders->pdata[trace->folders->len - 1];
 }
 
 static void enter_folder(Trace *trace, guint base, bool probe)
 {
 	g_autoptr(cJSON) json = parse(&trace->line);
 	Folder *folder = g_new(Folder, 1);
-	*folder = (Folder){ skim_file(&trace->line), g_path_get_dirname(file_of(json)), base,
-		                g_array_new(false, true, sizeof(Line)), probe };
+	*folder = (Folder){ .list_file = skim_file(&trace->line),
+		                .path = g_path_get_dirname(file_of(json)),
+		                .base = base,
+		                .stack = g_array_new(false, true, sizeof(Line)),
+		                .probe = probe };
 	g_ptr_array_add(trace->folders, folder);
 }
 
@@ -134,49 +156,67 @@ static bool may_run_in(const Folder *folder, const Line *line, guint frame, bool
 		return g_str_equal(file, folder->list_file) || skim(line, ",\"defer\":");
 	if (frame > folder->stack->len)
 		return after_call && frame == folder->stack->len + 1;
+
 	g_autofree char *sibling = skim_file(&g_array_index(folder->stack, Line, frame - 1));
 	return g_str_equal(file, sibling);
 }
 
+/* Leaves or enters folders until the innermost is that of the current line. `previous` is the
+ * command before it. */
 static void find_folder(Trace *trace, guint frame, const char *previous)
 {
-	const char *built_in = previous + (*previous == '_');
+	const char *built_in = previous;
+	if (*built_in == '_')
+		built_in++;
 	bool after_call = trace_defines(trace, previous) || g_strv_contains(calling_commands, built_in);
+
+	/* Since CMake 3.24 a line has its depth from the very top too, which tells the folder's. */
 	guint depth = skim_number(&trace->line, ",\"global_frame\":");
 	guint base = depth > frame ? depth - frame : 0;
+
 	for (guint i = trace->folders->len; i > 0; i--) {
 		const Folder *folder = trace->folders->pdata[i - 1];
 		if (depth && folder->base != base)
 			continue;
-		if ((depth && frame > 1) ||
-		    may_run_in(folder, &trace->line, frame, after_call && i == trace->folders->len)) {
+
+		bool is_certain = depth && frame > 1;
+		bool is_innermost = i == trace->folders->len;
+		if (is_certain || may_run_in(folder, &trace->line, frame, after_call && is_innermost)) {
 			g_ptr_array_set_size(trace->folders, (int)i);
 			return;
 		}
 	}
+
 	const Folder *outer = innermost(trace);
-	if (frame == 1 || !outer)
-		enter_folder(trace, base, outer && (outer->probe || g_str_has_prefix(built_in, "try_")));
+	if (!outer)
+		enter_folder(trace, base, false);
+	else if (frame == 1)
+		enter_folder(trace, base, outer->probe || g_str_has_prefix(built_in, "try_"));
 }
 
+/* Returns whether the line is a command of the project. */
 static bool read_line(Trace *trace)
 {
 	guint frame = skim_number(&trace->line, ",\"frame\":");
 	if (!frame)
 		return false;
+
 	find_folder(trace, frame, trace->command->str);
 	g_autofree char *command = skim_string(&trace->line, ",\"cmd\":\"");
-	g_string_ascii_down(g_string_assign(trace->command, command));
+	g_string_assign(trace->command, command);
+	g_string_ascii_down(trace->command);
+
 	Folder *folder = innermost(trace);
 	g_array_set_size(folder->stack, MIN(frame - 1, folder->stack->len));
 	g_array_append_val(folder->stack, trace->line);
-	if ((g_str_equal(trace->command->str, "function") ||
-	     g_str_equal(trace->command->str, "macro")) &&
-	    !folder->probe) {
+	if (folder->probe)
+		return false;
+
+	if (g_str_equal(trace->command->str, "function") || g_str_equal(trace->command->str, "macro")) {
 		g_autofree char *name = skim_string(&trace->line, "\"args\":[\"");
 		g_hash_table_add(trace->defined, g_ascii_strdown(name, -1));
 	}
-	return !folder->probe;
+	return true;
 }
 
 bool trace_next(Trace *trace)
@@ -214,9 +254,12 @@ static GStrv read_arguments(const cJSON *json, bool split)
 	cJSON_ArrayForEach(argument, list)
 	{
 		const char *text = cJSON_IsString(argument) ? argument->valuestring : "";
-		if (!split)
+		if (!split) {
 			g_strv_builder_add(arguments, text);
-		for (const char *rest = list_start(text); split && list_next(&rest, element);)
+			continue;
+		}
+
+		for (const char *rest = list_start(text); list_next(&rest, element);)
 			if (element->len)
 				g_strv_builder_add(arguments, element->str);
 	}

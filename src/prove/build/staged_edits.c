@@ -40,10 +40,13 @@ static void free_staged_file(void *data)
 StagedEdits *staged_edits_new(SourceTree *base, const char *top)
 {
 	StagedEdits *staged = g_new(StagedEdits, 1);
-	*staged =
-		(StagedEdits){ tree_ref(base), g_strdup(top),
-		               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_staged_file),
-		               g_get_real_time(), g_get_real_time() };
+	*staged = (StagedEdits){
+		.base = tree_ref(base),
+		.top = g_strdup(top),
+		.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_staged_file),
+		.opened = g_get_real_time(),
+		.last_output = g_get_real_time(),
+	};
 	return staged;
 }
 
@@ -84,14 +87,17 @@ static bool holds(const char *path, GBytes *expected)
 
 static bool still_holds(const char *path, GBytes *expected, GError **error)
 {
-	return holds(path, expected) || refuse_changed(path, error);
+	if (!holds(path, expected))
+		return refuse_changed(path, error);
+	return true;
 }
 
 /* Only root may give a file away, and in a user namespace not even root. */
 static bool copy_owner_and_mode(const char *path, const struct stat *from)
 {
-	bool owned = chown(path, from->st_uid, from->st_gid) == 0 || errno == EPERM || errno == EINVAL;
-	return owned && g_chmod(path, from->st_mode & 07777) == 0;
+	if (chown(path, from->st_uid, from->st_gid) != 0 && errno != EPERM && errno != EINVAL)
+		return false;
+	return g_chmod(path, from->st_mode & 07777) == 0;
 }
 
 /* Through a new file, so that a full disk cannot cut the old one short. Keeps links and modes. */
@@ -101,11 +107,13 @@ static bool replace_file(const char *path, GBytes *bytes, GError **error)
 	struct stat status;
 	if (!real || stat(real, &status) != 0)
 		return fail(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(errno));
+
 	g_autofree char *draft = g_strconcat(real, ".buildlens", NULL);
 	gsize length;
 	const char *data = g_bytes_get_data(bytes, &length);
 	bool written = g_file_set_contents_full(draft, length ? data : "", (gssize)length,
 	                                        G_FILE_SET_CONTENTS_NONE, 0600, error);
+
 	if (written && (!copy_owner_and_mode(draft, &status) || g_rename(draft, real) != 0))
 		written = fail(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(errno));
 	if (!written)
@@ -117,9 +125,12 @@ static struct timespec make_newer_than_outputs(const StagedEdits *staged, const 
 {
 	int64_t limit = g_get_monotonic_time() + LONGEST_WAIT_FOR_CLOCK;
 	struct stat status = { 0 };
-	while (utimensat(AT_FDCWD, path, NULL, 0) == 0 && stat(path, &status) == 0 &&
-	       microseconds(status.st_mtim) <= staged->last_output && g_get_monotonic_time() < limit)
+	while (utimensat(AT_FDCWD, path, NULL, 0) == 0 && stat(path, &status) == 0) {
+		bool is_newer = microseconds(status.st_mtim) > staged->last_output;
+		if (is_newer || g_get_monotonic_time() >= limit)
+			break;
 		g_usleep(1000);
+	}
 	return status.st_mtim;
 }
 
@@ -140,6 +151,7 @@ static bool add_staged_file(StagedEdits *staged, const char *path, GError **erro
 	struct stat status;
 	if (!original || stat(at_home, &status) != 0)
 		return fail(error, ERROR_INPUT, "%s is not a file of the project", path);
+
 	StagedFile *file = g_new(StagedFile, 1);
 	*file = (StagedFile){ .path = g_build_filename(staged->top, path, NULL),
 		                  .original = g_bytes_ref(original),
@@ -156,6 +168,7 @@ static bool write_staged_file(const StagedEdits *staged, StagedFile *file, GByte
 {
 	if (!put(file, bytes, error))
 		return false;
+
 	if (g_bytes_equal(file->seen, bytes)) {
 		utimensat(AT_FDCWD, file->path, (struct timespec[]){ file->seen_time, file->seen_time }, 0);
 	} else {
@@ -171,6 +184,7 @@ bool staged_edits_write(StagedEdits *staged, const SourceTree *tree, GError **er
 	FOR_EACH (const char *, path, edited)
 		if (!g_hash_table_contains(staged->files, path) && !add_staged_file(staged, path, error))
 			return false;
+
 	GHashTableIter files;
 	void *path, *value;
 	g_hash_table_iter_init(&files, staged->files);
@@ -187,7 +201,7 @@ bool staged_edits_write(StagedEdits *staged, const SourceTree *tree, GError **er
 bool staged_edits_undo(StagedEdits *staged, GError **error)
 {
 	staged->last_output = g_get_real_time();
-	bool cleared = true;
+	bool all_undone = true;
 	GHashTableIter files;
 	void *value;
 	g_hash_table_iter_init(&files, staged->files);
@@ -195,17 +209,19 @@ bool staged_edits_undo(StagedEdits *staged, GError **error)
 		StagedFile *file = value;
 		if (g_bytes_equal(file->on_disk, file->original))
 			continue;
+
 		if (holds(file->path, file->original)) {
 			file->regenerated = true;
 			set_bytes(&file->on_disk, file->original);
 		}
+
 		/* Whoever builds here next must see that the edit is gone. */
-		if (put(file, file->original, cleared ? error : NULL))
+		if (put(file, file->original, all_undone ? error : NULL))
 			make_newer_than_outputs(staged, file->path);
 		else
-			cleared = false;
+			all_undone = false;
 	}
-	return cleared;
+	return all_undone;
 }
 
 bool staged_edits_saw_regenerated(const StagedEdits *staged, const char *path)
@@ -234,6 +250,7 @@ GVariant *staged_edits_changes(const StagedEdits *staged, const SourceTree *tree
 			refuse_changed(path, error);
 			return NULL;
 		}
+
 		g_variant_builder_add(&changes, "(^ay@ay@ay)", path, bytes_variant(file->original),
 		                      bytes_variant(bytes));
 	}
@@ -267,6 +284,7 @@ bool changes_apply(GVariant *changes, const char *top, GError **error)
 	size_t count = g_variant_n_children(changes);
 	if (for_changes(changes, count, top, OLD_BYTES, still_holds, error) < count)
 		return false;
+
 	size_t written = for_changes(changes, count, top, NEW_BYTES, replace_file, error);
 	if (written < count)
 		for_changes(changes, written, top, OLD_BYTES, replace_file, NULL);

@@ -1,3 +1,6 @@
+/* Proves a commit from nothing but its hash: checks it out into a workspace, configures it, and
+ * runs `buildlens fix --in-place` there as a child, whose JSON is the result. CMake and the build
+ * run the commit's own code, so both run in the sandbox. */
 #include "prove/commit/proof.h"
 
 #include "base/files.h"
@@ -31,13 +34,14 @@ static void session_clear(Session *session)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
-/* Takes over `words`. */
-static GStrv enclose(const Session *session, GStrvBuilder *words)
+/* The command that runs `words`, in the sandbox if there is one. Takes over `words`. */
+static GStrv finish_command(const Session *session, GStrvBuilder *words)
 {
 	g_auto(GStrv) argv = g_strv_builder_end(words);
 	g_strv_builder_unref(words);
 	if (!session->sandboxed)
 		return g_steal_pointer(&argv);
+
 	g_autoptr(GPtrArray) command = commit_sandbox_command(session->proof, &session->workspace);
 	return g_strdupv((char **)bubblewrap_finish(command, (const char *const *)argv));
 }
@@ -55,7 +59,8 @@ static bool choose_isolation(Session *session, GError **error)
 	session->sandboxed = true;
 	GStrvBuilder *words = g_strv_builder_new();
 	g_strv_builder_add(words, "true");
-	g_auto(GStrv) argv = enclose(session, words);
+	g_auto(GStrv) argv = finish_command(session, words);
+
 	g_autoptr(GString) errors = g_string_new(NULL);
 	g_autoptr(GError) failure = NULL;
 	ProcessOptions options = process_options(session);
@@ -64,6 +69,7 @@ static bool choose_isolation(Session *session, GError **error)
 	session->sandboxed = process_run((const char *const *)argv, &options, &failure) == 0;
 	if (session->sandboxed || session->proof->unsandboxed)
 		return true;
+
 	g_autofree char *complaint = child_last_words(errors);
 	return fail(error, ERROR_SYSTEM, "no sandbox is to be had (%s), and unsandboxed is not set",
 	            failure ? failure->message : complaint);
@@ -74,16 +80,24 @@ static bool check_out(Session *session, GError **error)
 	const CommitProof *proof = session->proof;
 	bool shared = proof->mirror && g_file_test(proof->mirror, G_FILE_TEST_IS_DIR) &&
 	              commit_exists(proof->mirror, proof->commit);
-	char *path =
-		shared ? g_strdup(proof->mirror) : g_build_filename(proof->workspace, "mirror.git", NULL);
+	char *path = NULL;
+	if (shared)
+		path = g_strdup(proof->mirror);
+	else
+		path = g_build_filename(proof->workspace, "mirror.git", NULL);
 	session->workspace.mirror = path;
-	Mirror own = { .path = path,
-		           .origin = proof->repository,
-		           .deadline = proof->deadline,
-		           .cancellable = proof->cancellable };
-	if (!shared && (!mirror_fetch(&own, proof->commit, NULL, proof->pull, error) ||
-	                (proof->submodules && !mirror_fetch_submodules(&own, proof->commit, error))))
-		return false;
+
+	if (!shared) {
+		Mirror mirror = { .path = path,
+			              .origin = proof->repository,
+			              .deadline = proof->deadline,
+			              .cancellable = proof->cancellable };
+		if (!mirror_fetch(&mirror, proof->commit, NULL, proof->pull, error))
+			return false;
+		if (proof->submodules && !mirror_fetch_submodules(&mirror, proof->commit, error))
+			return false;
+	}
+
 	return checkout_commit(path, proof->commit, proof->submodules, session->workspace.source,
 	                       error);
 }
@@ -100,13 +114,20 @@ static bool prepare_folders(const Session *session, GError **error)
 	g_autofree char *settings_path = g_build_filename(proof->workspace, "settings", NULL);
 	g_autofree char *earlier = NULL;
 	g_file_get_contents(settings_path, &earlier, NULL, NULL);
+
 	g_autofree char *cache = g_build_filename(workspace->build, "CMakeCache.txt", NULL);
-	files_remove_tree(g_strcmp0(earlier, settings) == 0 ? cache : workspace->build);
+	if (g_strcmp0(earlier, settings) == 0)
+		files_remove_tree(cache);
+	else
+		files_remove_tree(workspace->build);
+
 	g_mkdir_with_parents(workspace->build, 0700);
 	g_mkdir_with_parents(workspace->home, 0700);
-	return g_file_set_contents(settings_path, settings, -1, error) &&
-	       g_file_set_contents(workspace->first_patch, proof->first_patch ? proof->first_patch : "",
-	                           -1, error);
+	if (!g_file_set_contents(settings_path, settings, -1, error))
+		return false;
+
+	const char *patch = proof->first_patch ? proof->first_patch : "";
+	return g_file_set_contents(workspace->first_patch, patch, -1, error);
 }
 
 static void add_each(GStrvBuilder *words, const char *option, char **values)
@@ -121,7 +142,9 @@ static char *why_cmake_failed(GString *log)
 {
 	g_autoptr(Report) report = diagnose_failed_run(log);
 	const Cause *cause = report->causes->pdata[0];
-	return cause->kind == KIND_UNKNOWN ? child_last_words(log) : g_strdup(cause->title);
+	if (cause->kind == KIND_UNKNOWN)
+		return child_last_words(log);
+	return g_strdup(cause->title);
 }
 
 static bool configure(const Session *session, GError **error)
@@ -132,10 +155,12 @@ static bool configure(const Session *session, GError **error)
 	g_strv_builder_add_many(words, "cmake", "-G", "Ninja", "-S", root, "-B",
 	                        session->workspace.build, NULL);
 	add_each(words, "", session->proof->configure);
-	g_auto(GStrv) argv = enclose(session, words);
+	g_auto(GStrv) argv = finish_command(session, words);
+
 	g_autoptr(GString) log = g_string_new(NULL);
 	ProcessOptions options = process_options(session);
-	options.output = options.errors = log;
+	options.output = log;
+	options.errors = log;
 	int status = process_run((const char *const *)argv, &options, error);
 	if (status > 0) {
 		g_autofree char *reason = why_cmake_failed(log);
@@ -149,6 +174,7 @@ static Report *run_fix(const Session *session, GError **error)
 	const CommitProof *proof = session->proof;
 	int64_t seconds = MAX((proof->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC, 1);
 	g_autofree char *timeout = g_strdup_printf("--timeout=%" G_GINT64_FORMAT, seconds);
+
 	GStrvBuilder *words = g_strv_builder_new();
 	g_strv_builder_add_many(words, proof->program, "fix", "-C", session->workspace.build,
 	                        "--in-place", "--format=json", timeout, NULL);
@@ -158,7 +184,8 @@ static Report *run_fix(const Session *session, GError **error)
 	add_each(words, "--wrapper=", proof->wrappers);
 	g_strv_builder_add(words, "--");
 	add_each(words, "", proof->targets);
-	g_auto(GStrv) argv = enclose(session, words);
+	g_auto(GStrv) argv = finish_command(session, words);
+
 	ProcessOptions options = process_options(session);
 	options.deadline += SPARE_SECONDS * G_TIME_SPAN_SECOND;
 	Report *report = report_from_child((const char *const *)argv, &options, error);
@@ -171,8 +198,10 @@ static Report *run_fix(const Session *session, GError **error)
 static bool is_workspace(const char *folder, const char *lock_path, GError **error)
 {
 	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-	return !listing || !g_dir_read_name(listing) || g_file_test(lock_path, G_FILE_TEST_EXISTS) ||
-	       fail(error, ERROR_INPUT, "%s is neither empty nor a workspace", folder);
+	bool is_empty = !listing || !g_dir_read_name(listing);
+	if (is_empty || g_file_test(lock_path, G_FILE_TEST_EXISTS))
+		return true;
+	return fail(error, ERROR_INPUT, "%s is neither empty nor a workspace", folder);
 }
 
 Report *prove_commit(const CommitProof *proof, GError **error)
@@ -180,7 +209,11 @@ Report *prove_commit(const CommitProof *proof, GError **error)
 	g_autofree char *lock_path = g_build_filename(proof->workspace, "buildlens.lock", NULL);
 	if (!is_workspace(proof->workspace, lock_path, error))
 		return NULL;
+
 	g_auto(FileLock) lock = file_lock(lock_path, proof->deadline, proof->cancellable, error);
+	if (lock < 0)
+		return NULL;
+
 	g_auto(Session) session = {
 		.proof = proof,
 		.workspace = { .source = g_build_filename(proof->workspace, "source", NULL),
@@ -189,8 +222,10 @@ Report *prove_commit(const CommitProof *proof, GError **error)
 		               .first_patch = g_build_filename(proof->workspace, "first.patch", NULL) },
 	};
 	session.environment = commit_sandbox_environment(proof, &session.workspace);
-	if (lock < 0 || !check_out(&session, error) || !prepare_folders(&session, error) ||
-	    !choose_isolation(&session, error) || !configure(&session, error))
+
+	if (!check_out(&session, error) || !prepare_folders(&session, error))
+		return NULL;
+	if (!choose_isolation(&session, error) || !configure(&session, error))
 		return NULL;
 	return run_fix(&session, error);
 }

@@ -23,6 +23,7 @@ static void drop_files(const char *copy, const char *home)
 		GStatBuf status;
 		if (*name == '.' || g_str_equal(name, "CMakeFiles") || g_lstat(ours, &status) != 0)
 			continue;
+
 		if (S_ISDIR(status.st_mode))
 			drop_files(ours, theirs);
 		else if (g_lstat(theirs, &status) != 0)
@@ -49,7 +50,9 @@ static void read_line(Listing *listing, const char *line)
 static void read_lines(const char *bytes, size_t length, void *data)
 {
 	Listing *listing = data;
-	char *line = g_string_append_len(listing->unread, bytes, (gssize)length)->str;
+	g_string_append_len(listing->unread, bytes, (gssize)length);
+
+	char *line = listing->unread->str;
 	for (char *end; (end = strchr(line, '\n')); line = end + 1) {
 		*end = '\0';
 		read_line(listing, line);
@@ -60,9 +63,11 @@ static void read_lines(const char *bytes, size_t length, void *data)
 void leftovers_drop(const BuildTree *copy, const BuildTree *home, const BuilderOptions *options)
 {
 	drop_files(copy->folder, home->real_folder);
+
 	g_autofree char *configuration = build_tree_configuration(home, options->configuration, NULL);
 	if (!copy->ninja || !configuration)
 		return;
+
 	g_auto(GStrv) argv = command_line_list_headers(copy, configuration);
 	g_autoptr(GString) unread = g_string_new(NULL);
 	Listing listing = { copy->folder, unread, NULL };

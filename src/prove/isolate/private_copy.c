@@ -1,3 +1,6 @@
+/* Where no sandbox works, the proof builds a copy of the repository, kept in the cache folder so
+ * that the next run is incremental. The copy's build folder starts from the user's CMakeCache.txt,
+ * with its paths rewritten: "ZLIB_ROOT=/home/ann/app/deps" becomes "ZLIB_ROOT=.../source/deps". */
 #include "prove/isolate/isolation.h"
 
 #include "base/files.h"
@@ -34,12 +37,14 @@ static char *relocate(const Copy *copy, const char *text)
 		{ home->real_source, copy->source },
 		{ home->source, copy->source },
 	};
+
 	g_autoptr(GHashTable) new_places = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
 	for (size_t i = 0; i < G_N_ELEMENTS(moves); i++) {
 		g_hash_table_insert(new_places, (char *)moves[i][0], (char *)moves[i][1]);
 		g_ptr_array_add(choices, g_regex_escape_string(moves[i][0], -1));
 	}
+
 	g_ptr_array_sort(choices, longest_first);
 	g_autofree char *any = strings_join(choices, "|");
 	g_autofree char *pattern = g_strdup_printf("(?:%s)(?=[/;\"'\\s]|$)", any);
@@ -62,6 +67,7 @@ static bool carry_over(const Copy *copy, const char *name, GError **error)
 	g_autofree char *text = NULL;
 	if (!g_file_get_contents(from, &text, NULL, error))
 		return false;
+
 	g_autofree char *moved = relocate(copy, text);
 	return write_text(to, moved, error);
 }
@@ -87,13 +93,19 @@ static bool seed_build_folder(const Copy *copy, GError **error)
 		"CMakeFiles/%s.%s.%s", build_tree_get(home, "CMAKE_CACHE_MAJOR_VERSION", ""),
 		build_tree_get(home, "CMAKE_CACHE_MINOR_VERSION", ""),
 		build_tree_get(home, "CMAKE_CACHE_PATCH_VERSION", ""));
+	if (!carry_over_scripts(copy, platform, error))
+		return false;
+
 	const char *toolchain =
 		path_below(home->folder, build_tree_get(home, "CMAKE_TOOLCHAIN_FILE", ""));
-	g_autofree char *generated =
-		toolchain && !g_str_equal(copy->folder, copy->source) ? path_folder(toolchain) : NULL;
-	return carry_over_scripts(copy, platform, error) &&
-	       (!generated || carry_over_scripts(copy, generated, error)) &&
-	       carry_over(copy, "CMakeCache.txt", error);
+	bool in_source = g_str_equal(copy->folder, copy->source);
+	if (toolchain && !in_source) {
+		g_autofree char *generated = path_folder(toolchain);
+		if (!carry_over_scripts(copy, generated, error))
+			return false;
+	}
+
+	return carry_over(copy, "CMakeCache.txt", error);
 }
 
 static char *kept_folder(const BuildTree *home, const BuilderOptions *options)
@@ -103,6 +115,7 @@ static char *kept_folder(const BuildTree *home, const BuilderOptions *options)
 	              build_tree_get(home, "CMAKE_C_COMPILER", ""),
 	              build_tree_get(home, "CMAKE_CXX_COMPILER", ""), NULL);
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
+
 	g_autofree char *copies = g_build_filename(options->cache_folder, "copies", NULL);
 	g_mkdir_with_parents(copies, 0700);
 	g_autofree char *real = realpath(copies, NULL);
@@ -114,20 +127,28 @@ BuildTree *private_copy_open(const BuildTree *home, const BuilderOptions *option
 {
 	g_autofree char *kept = kept_folder(home, options);
 	g_autofree char *lock_file = g_build_filename(kept, "lock", NULL);
-	if ((*lock = file_lock(lock_file, options->deadline, options->cancellable, error)) < 0)
+	*lock = file_lock(lock_file, options->deadline, options->cancellable, error);
+	if (*lock < 0)
 		return NULL;
+
 	g_autofree char *top = g_build_filename(kept, "source", NULL);
 	g_autofree char *source = g_build_filename(top, path_below(home->top, home->real_source), NULL);
 	bool in_source = g_str_equal(home->real_folder, home->real_source);
 	g_autofree char *folder = in_source ? g_strdup(source) : g_build_filename(kept, "build", NULL);
+
 	/* Sources and outputs that lie together cannot be told apart, so such a build starts cold. */
 	if (in_source)
 		files_remove_tree(top);
+
 	Copy copy = { home, top, source, folder };
 	g_autofree char *copies = g_path_get_dirname(kept);
-	ReplicaOptions copying = { true, copies, options->deadline, options->cancellable };
+	ReplicaOptions copying = { .relocated = true,
+		                       .skipped = copies,
+		                       .deadline = options->deadline,
+		                       .cancellable = options->cancellable };
 	if (!replica_update(home->top, top, &copying, error) || !seed_build_folder(&copy, error))
 		return NULL;
+
 	BuildTree *tree = build_tree_open(folder, top, error);
 	if (tree && !in_source)
 		leftovers_drop(tree, home, options);

@@ -10,7 +10,7 @@
 typedef struct {
 	const char *from, *to;
 	const ReplicaOptions *options;
-	bool first;
+	bool first; /* the copy is new, so its files may keep their times */
 } Replica;
 
 static bool update_entry(const Replica *replica, const char *from, const char *to, GError **error);
@@ -32,10 +32,14 @@ static bool same_bytes(const char *left, const char *right)
 {
 	g_autoptr(GMappedFile) a = g_mapped_file_new(left, false, NULL);
 	g_autoptr(GMappedFile) b = g_mapped_file_new(right, false, NULL);
-	gsize length = a ? g_mapped_file_get_length(a) : 0;
-	return a && b && length == g_mapped_file_get_length(b) &&
-	       (!length ||
-	        memcmp(g_mapped_file_get_contents(a), g_mapped_file_get_contents(b), length) == 0);
+	if (!a || !b)
+		return false;
+
+	gsize length = g_mapped_file_get_length(a);
+	if (length != g_mapped_file_get_length(b))
+		return false;
+	return !length ||
+	       memcmp(g_mapped_file_get_contents(a), g_mapped_file_get_contents(b), length) == 0;
 }
 
 static bool update_file(const Replica *replica, const char *from, const char *to,
@@ -44,16 +48,19 @@ static bool update_file(const Replica *replica, const char *from, const char *to
 	GStatBuf old;
 	if (g_lstat(to, &old) == 0 && old.st_mode == status->st_mode && same_bytes(from, to))
 		return true;
+
 	files_remove_tree(to);
 	g_autoptr(GFile) source = g_vfs_get_file_for_path(g_vfs_get_local(), from);
 	g_autoptr(GFile) copy = g_vfs_get_file_for_path(g_vfs_get_local(), to);
 	if (!g_file_copy(source, copy, G_FILE_COPY_NONE, replica->options->cancellable, NULL, NULL,
 	                 error))
 		return false;
+
 	/* GLib drops the nanoseconds, which Ninja compares. */
 	const struct timespec times[] = { status->st_atim, status->st_mtim };
-	return utimensat(AT_FDCWD, to, replica->first ? times : NULL, 0) == 0 ||
-	       cannot_write(to, error);
+	if (utimensat(AT_FDCWD, to, replica->first ? times : NULL, 0) != 0)
+		return cannot_write(to, error);
+	return true;
 }
 
 static bool make_link(const char *target, const char *link, GError **error)
@@ -61,22 +68,32 @@ static bool make_link(const char *target, const char *link, GError **error)
 	g_autofree char *old = g_file_read_link(link, NULL);
 	if (g_strcmp0(old, target) == 0)
 		return true;
+
 	files_remove_tree(link);
-	return symlink(target, link) == 0 || cannot_write(link, error);
+	if (symlink(target, link) != 0)
+		return cannot_write(link, error);
+	return true;
 }
 
 /* A link that led back into the original would let a build write there. */
 static bool update_link(const Replica *replica, const char *from, const char *to, GError **error)
 {
 	g_autofree char *target = g_file_read_link(from, error);
-	if (!target || !replica->options->relocated)
-		return target && make_link(target, to, error);
+	if (!target)
+		return false;
+	if (!replica->options->relocated)
+		return make_link(target, to, error);
+
 	g_autofree char *folder = g_path_get_dirname(from);
 	g_autofree char *real = realpath(from, NULL);
 	g_autofree char *full = g_canonicalize_filename(real ? real : target, folder);
 	const char *inside = path_below(replica->from, full);
-	g_autofree char *moved = inside ? g_build_filename(replica->to, inside, NULL)
-	                                : g_canonicalize_filename(target, folder);
+
+	g_autofree char *moved = NULL;
+	if (inside)
+		moved = g_build_filename(replica->to, inside, NULL);
+	else
+		moved = g_canonicalize_filename(target, folder);
 	return make_link(moved, to, error);
 }
 
@@ -97,6 +114,7 @@ static bool update_folder(const Replica *replica, const char *from, const char *
 		g_remove(to);
 	if (g_mkdir_with_parents(to, 0700) != 0)
 		return cannot_write(to, error);
+
 	remove_extras(from, to);
 	g_autoptr(GDir) folder = g_dir_open(from, 0, NULL);
 	for (const char *name; folder && (name = g_dir_read_name(folder));) {
@@ -114,10 +132,13 @@ static bool is_left_out(const Replica *replica, const char *path)
 	const char *name = path_name(path);
 	if (g_access(path, R_OK) != 0 || (options->skipped && path_below(options->skipped, path)))
 		return true;
-	/* The names are what an in-source build leaves beside the sources. */
-	return options->relocated &&
-	       (g_str_equal(name, "CMakeCache.txt") || g_str_equal(name, "CMakeFiles") ||
-	        (has_entry(path, "CMakeCache.txt") && !has_entry(path, "CMakeLists.txt")));
+	if (!options->relocated)
+		return false;
+
+	/* What an in-source build leaves beside the sources, and build folders among them. */
+	if (g_str_equal(name, "CMakeCache.txt") || g_str_equal(name, "CMakeFiles"))
+		return true;
+	return has_entry(path, "CMakeCache.txt") && !has_entry(path, "CMakeLists.txt");
 }
 
 static bool update_entry(const Replica *replica, const char *from, const char *to, GError **error)
@@ -128,6 +149,7 @@ static bool update_entry(const Replica *replica, const char *from, const char *t
 	if (options->deadline && g_get_monotonic_time() > options->deadline)
 		return fail(error, ERROR_TIMEOUT, "the time limit ran out while %s was being copied",
 		            replica->from);
+
 	GStatBuf status;
 	if (g_lstat(from, &status) != 0)
 		return true;
@@ -139,7 +161,9 @@ static bool update_entry(const Replica *replica, const char *from, const char *t
 		return update_file(replica, from, to, &status, error);
 	if (options->relocated && strstr(from, "/.git/") && g_str_equal(path_name(from), "objects"))
 		return make_link(from, to, error);
-	return !S_ISDIR(status.st_mode) || update_folder(replica, from, to, error);
+	if (S_ISDIR(status.st_mode))
+		return update_folder(replica, from, to, error);
+	return true;
 }
 
 bool replica_update(const char *from, const char *to, const ReplicaOptions *options, GError **error)

@@ -1,3 +1,8 @@
+/* A sandbox shows the whole machine read-only, and something writable at the paths of the user's
+ * two trees. With `overlay` that is a layer over each; with `bind` it is a copy of each.
+ *
+ * Say that Ninja writes ~/app/build/libnet.a in an overlay. The file lands in the scratch folder's
+ * "layer-0/upper", and goes with that folder when the sandbox is freed. */
 #include "prove/isolate/isolation.h"
 
 #include "base/files.h"
@@ -56,15 +61,21 @@ static void sweep_scratch(const char *place)
 {
 	g_autoptr(GDir) listing = g_dir_open(place, 0, NULL);
 	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		if (!g_pattern_match_simple(SCRATCH_PREFIX "??????", name))
+			continue;
+
 		g_autofree char *scratch = g_build_filename(place, name, NULL);
+		GStatBuf status;
+		if (g_lstat(scratch, &status) != 0 || !S_ISDIR(status.st_mode) ||
+		    status.st_uid != geteuid())
+			continue;
+
 		g_autofree char *temporary = g_build_filename(scratch, "tmp", NULL);
 		g_autofree char *lock_file = g_build_filename(scratch, "lock", NULL);
-		GStatBuf status;
-		if (!g_pattern_match_simple(SCRATCH_PREFIX "??????", name) ||
-		    g_lstat(scratch, &status) != 0 || !S_ISDIR(status.st_mode) ||
-		    status.st_uid != geteuid() || !g_file_test(temporary, G_FILE_TEST_IS_DIR) ||
+		if (!g_file_test(temporary, G_FILE_TEST_IS_DIR) ||
 		    !g_file_test(lock_file, G_FILE_TEST_IS_REGULAR))
 			continue;
+
 		g_auto(FileLock) lock = lock_scratch(scratch);
 		if (lock >= 0)
 			files_remove_tree(scratch);
@@ -79,6 +90,7 @@ static char *make_scratch(const BuildTree *home, GError **error)
 		g_autofree char *real = realpath(places[i], NULL);
 		if (!real || path_below(home->top, real) || path_below(home->real_folder, real))
 			continue;
+
 		sweep_scratch(real);
 		g_autofree char *scratch = g_build_filename(real, SCRATCH_PREFIX "XXXXXX", NULL);
 		if (g_mkdtemp(scratch))
@@ -92,15 +104,18 @@ static GPtrArray *new_command(const Sandbox *sandbox, const BuilderOptions *opti
 {
 	GPtrArray *command = bubblewrap_new();
 	bubblewrap_show_host(command);
+
 	/* tmpfile(), which Make uses, pays no heed to TMPDIR. */
 	bubblewrap_add(command, "--bind-try", "/tmp", "/tmp", NULL);
 	g_autofree char *temporary = g_build_filename(sandbox->scratch, "tmp", NULL);
 	g_mkdir_with_parents(temporary, 0700);
 	bubblewrap_add(command, "--bind", sandbox->scratch, sandbox->scratch, "--setenv", "TMPDIR",
 	               temporary, NULL);
+
 	/* ccache stops the build if it cannot write to its cache, unless it is told not to try. */
 	bubblewrap_add(command, "--setenv", "CCACHE_READONLY", "1", "--setenv", "CCACHE_NOSTATS", "1",
 	               "--setenv", "CCACHE_TEMPDIR", temporary, NULL);
+
 	g_autofree char *cache = NULL;
 	if (options->cache_folder && g_mkdir_with_parents(options->cache_folder, 0700) == 0)
 		cache = realpath(options->cache_folder, NULL);
@@ -124,13 +139,17 @@ static bool add_copies(Sandbox *sandbox, const BuildTree *home, const BuilderOpt
 {
 	g_autoptr(GPtrArray) folders = folders_to_protect(home);
 	g_autofree char *objects = g_build_filename(home->top, ".git", "objects", NULL);
-	ReplicaOptions copying = { false, objects, options->deadline, options->cancellable };
+	ReplicaOptions copying = { .skipped = objects,
+		                       .deadline = options->deadline,
+		                       .cancellable = options->cancellable };
+
 	for (guint i = 0; i < folders->len; i++) {
 		g_autofree char *copy = g_strdup_printf("%s/copy-%u", sandbox->scratch, i);
 		if (!replica_update(folders->pdata[i], copy, &copying, error))
 			return false;
 		bubblewrap_add(sandbox->command, "--bind", copy, folders->pdata[i], NULL);
 	}
+
 	if (g_file_test(objects, G_FILE_TEST_IS_DIR))
 		bubblewrap_add(sandbox->command, "--ro-bind", objects, objects, NULL);
 	return true;
@@ -145,14 +164,17 @@ static bool probe(const Sandbox *sandbox, const BuildTree *home, const BuilderOp
 	g_autofree char *list = g_build_filename(home->real_source, "CMakeLists.txt", NULL);
 	const char *const writes[] = { "touch", "-c", "-h", cache, list, NULL };
 	const char *const nothing[] = { "true", NULL };
-	bool overlay = sandbox->kind == ISOLATION_OVERLAY;
-	if (overlay)
+
+	const char *const *argv = nothing;
+	if (sandbox->kind == ISOLATION_OVERLAY) {
 		add_overlays(command, sandbox, home, "probe");
+		argv = writes;
+	}
+
 	g_autoptr(GString) said = g_string_new(NULL);
 	g_autoptr(GError) problem = NULL;
 	ProcessOptions running = { .output = said, .errors = said };
-	if (process_run(bubblewrap_finish(command, overlay ? writes : nothing), &running, &problem) ==
-	    0)
+	if (process_run(bubblewrap_finish(command, argv), &running, &problem) == 0)
 		return true;
 	return fail(error, ERROR_NO_SANDBOX, "%s isolation does not work here: %s",
 	            names[sandbox->kind], problem ? problem->message : g_strchomp(said->str));
@@ -163,19 +185,25 @@ Sandbox *sandbox_new(const BuildTree *home, Isolation wanted, const BuilderOptio
 {
 	g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);
 	sandbox->lock = -1;
-	if (!(sandbox->scratch = make_scratch(home, error)))
+	sandbox->scratch = make_scratch(home, error);
+	if (!sandbox->scratch)
 		return NULL;
 	sandbox->lock = lock_scratch(sandbox->scratch);
 	sandbox->command = new_command(sandbox, options);
-	sandbox->kind = ISOLATION_OVERLAY;
-	if (wanted != ISOLATION_BIND &&
-	    probe(sandbox, home, options, wanted == ISOLATION_AUTO ? NULL : error)) {
-		add_overlays(sandbox->command, sandbox, home, "layer");
-		return g_steal_pointer(&sandbox);
+
+	if (wanted != ISOLATION_BIND) {
+		sandbox->kind = ISOLATION_OVERLAY;
+		bool may_fall_back = wanted == ISOLATION_AUTO;
+		if (probe(sandbox, home, options, may_fall_back ? NULL : error)) {
+			add_overlays(sandbox->command, sandbox, home, "layer");
+			return g_steal_pointer(&sandbox);
+		}
+		if (!may_fall_back)
+			return NULL;
 	}
+
 	sandbox->kind = ISOLATION_BIND;
-	if (wanted == ISOLATION_OVERLAY || !probe(sandbox, home, options, error) ||
-	    !add_copies(sandbox, home, options, error))
+	if (!probe(sandbox, home, options, error) || !add_copies(sandbox, home, options, error))
 		return NULL;
 	return g_steal_pointer(&sandbox);
 }
@@ -196,24 +224,29 @@ static void leave_session(void *data)
 int sandbox_run(Sandbox *sandbox, const char *const *argv, GCancellable *cancellable,
                 GError **error)
 {
-	/* When bubblewrap is killed, the sandbox's first process falls to us. It ends after all others.
-	 */
+	/* When bubblewrap is killed, the sandbox's first process falls to us. It ends last. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+
 	GPid pid;
 	if (!g_spawn_async(NULL, (char **)bubblewrap_finish(sandbox->command, argv), NULL,
 	                   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
 	                       G_SPAWN_CHILD_INHERITS_STDIN,
 	                   leave_session, NULL, &pid, error))
 		return -1;
+
 	gulong handler =
 		g_cancellable_connect(cancellable, G_CALLBACK(kill_sandbox), GINT_TO_POINTER(pid), NULL);
 	siginfo_t ended = { 0 };
 	while (waitid(P_PID, pid, &ended, WEXITED | WNOWAIT) != 0 && errno == EINTR)
 		continue;
 	g_cancellable_disconnect(cancellable, handler);
+
 	while (wait(NULL) > 0 || errno == EINTR)
 		continue;
-	return ended.si_code == CLD_EXITED ? ended.si_status : 128 + ended.si_status;
+
+	if (ended.si_code == CLD_EXITED)
+		return ended.si_status;
+	return 128 + ended.si_status;
 }
 
 void sandbox_free(Sandbox *sandbox)
