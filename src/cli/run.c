@@ -176,14 +176,6 @@ static Report *ask_fix(const Ended *ended, const GPtrArray *targets, bool *inter
 	return json ? report_from_json(json, NULL) : NULL;
 }
 
-/* A log only hints at its system: MinGW's ld passes for Linux, and bare metal's .obj files for
- * Windows. Any other difference means that the command built elsewhere, as through ssh or Wine. */
-static bool is_misjudged_cross_build(const char *logged, const char *built)
-{
-	static const char *const plain_in_logs[] = { "Linux", "Windows", "Darwin", NULL };
-	return built && (g_strcmp0(logged, "Linux") == 0 || !g_strv_contains(plain_in_logs, built));
-}
-
 /* The command may have built one target of thousands, so the proof asks only for those that failed.
  * Where the log's names for them are not CMake's, it builds all. */
 static bool prove(const Ended *ended, Report *report)
@@ -203,8 +195,7 @@ static bool prove(const Ended *ended, Report *report)
 		proof = ask_fix(ended, NULL, &interrupted);
 	if (!proof)
 		return false;
-	if (is_misjudged_cross_build(report->facts.system, proof->facts.system))
-		proof->facts.system = report->facts.system;
+	prove_excuse_cross_build(report, proof);
 	prove_reconcile(report, proof, ended->flags->build.folder);
 	return true;
 }

@@ -6,6 +6,7 @@
  * fixes stay unproven, since it "does not reproduce", and so does the report as a whole. */
 #include "prove/reconcile.h"
 
+#include "base/text.h"
 #include "finding/cause_match.h"
 
 static void mark_untried(Cause *cause, const char *why)
@@ -66,6 +67,20 @@ static bool is_other_system(const Report *report, const Report *proof)
 	if (g_str_equal(logged, "Linux"))
 		return g_strcmp0(built, "Windows") == 0 || g_strcmp0(built, "Darwin") == 0;
 	return g_strcmp0(logged, built) != 0;
+}
+
+/* A log only hints at its system: MinGW's ld passes for Linux, and bare metal's .obj files for
+ * Windows. Any other difference means that the command built elsewhere, as through ssh or Wine. */
+void prove_excuse_cross_build(const Report *report, Report *proof)
+{
+	const char *logged = report->facts.system;
+	const char *built = proof->facts.system;
+	if (!built)
+		return;
+
+	bool shows_in_logs = name_among(built, "Linux Windows Darwin");
+	if (g_strcmp0(logged, "Linux") == 0 || !shows_in_logs)
+		proof->facts.system = logged;
 }
 
 static const char *why_not_seen(Report *report, const Report *proof, const char *place)
