@@ -1,3 +1,4 @@
+/* Writes a fault up as a Cause of the report: its place, targets, symbols, excerpt and advice. */
 #include "diagnose/describe.h"
 
 #include "diagnose/fingerprint.h"
@@ -12,11 +13,15 @@ enum {
 	MAX_MESSAGE_BYTES = 2000,
 	EXCERPT_LINES = 8,
 	MEMBERS_FOR_ADVICE = 200,
+	TEMPLATE_CHOICES = 3, /* the team's rule's, the built-in rule's and the kind's */
 };
 
 static const char *keep_path(Report *report, const char *path)
 {
-	g_autofree char *slashed = path ? g_strdelimit(g_strdup(path), "\\", '/') : NULL;
+	if (!path)
+		return NULL;
+
+	g_autofree char *slashed = g_strdelimit(g_strdup(path), "\\", '/');
 	return report_keep(report, slashed);
 }
 
@@ -26,9 +31,16 @@ static const char *keep_message(Report *report, const char *message)
 	return report_keep(report, valid);
 }
 
+static const char *or_empty(const char *text)
+{
+	return text ? text : "";
+}
+
 static const char *target_of(const Diagnostic *diagnostic)
 {
-	return diagnostic->step->target ? diagnostic->step->target : diagnostic->target;
+	if (diagnostic->step->target)
+		return diagnostic->step->target;
+	return diagnostic->target;
 }
 
 /* Takes `key`, and tells whether the set lacked it. */
@@ -42,10 +54,14 @@ static GHashTable *new_set(void)
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
+/* Whether the array may grow. If not, the cause is noted as truncated. */
 static bool has_room(Cause *cause, const GPtrArray *array, guint most)
 {
-	cause->truncated |= array->len >= most;
-	return array->len < most;
+	if (array->len < most)
+		return true;
+
+	cause->truncated = true;
+	return false;
 }
 
 static void add_targets(Report *report, Cause *cause, const Fault *fault)
@@ -53,22 +69,30 @@ static void add_targets(Report *report, Cause *cause, const Fault *fault)
 	g_autoptr(GHashTable) seen = new_set();
 	FOR_EACH (const Diagnostic *, member, fault->members) {
 		const char *target = target_of(member);
-		if (target && is_new(seen, g_strdup(target)) &&
-		    has_room(cause, cause->targets, MAX_TARGETS))
+		if (!target || !is_new(seen, g_strdup(target)))
+			continue;
+		if (has_room(cause, cause->targets, MAX_TARGETS))
 			g_ptr_array_add(cause->targets, (char *)report_keep(report, target));
 	}
-	cause->target = cause->targets->len ? cause->targets->pdata[0] : NULL;
+
+	/* `targets` is only filled when there are several. */
+	if (cause->targets->len)
+		cause->target = cause->targets->pdata[0];
 	if (cause->targets->len == 1)
 		g_ptr_array_set_size(cause->targets, 0);
 }
 
 static Reference *new_reference(Report *report, const Diagnostic *member, const char *symbol)
 {
-	const char *printed = g_str_equal(symbol, member->symbol) ? NULL : member->symbol;
+	/* If demangling changed the symbol, the log printed its mangled form. */
+	const char *mangled = member->mangled;
+	if (!mangled && !g_str_equal(symbol, member->symbol))
+		mangled = member->symbol;
+
 	Reference *reference = report_new_reference(report);
 	*reference = (Reference){
 		.symbol = symbol,
-		.mangled = report_keep(report, member->mangled ? member->mangled : printed),
+		.mangled = report_keep(report, mangled),
 		.object = keep_path(report, member->object),
 		.library = keep_path(report, member->library),
 		.function = report_keep(report, member->function),
@@ -81,28 +105,36 @@ static Reference *new_reference(Report *report, const Diagnostic *member, const 
 
 static void add_symbols(Report *report, Cause *cause, const Fault *fault)
 {
-	g_autoptr(GPtrArray) members = g_ptr_array_new(), printed = g_ptr_array_new();
-	FOR_EACH (Diagnostic *, member, fault->members)
+	g_autoptr(GPtrArray) members = g_ptr_array_new();
+	g_autoptr(GPtrArray) printed = g_ptr_array_new();
+	FOR_EACH (Diagnostic *, member, fault->members) {
 		if (member->symbol) {
 			g_ptr_array_add(members, member);
 			g_ptr_array_add(printed, (char *)member->symbol);
 		}
+	}
 	if (!members->len)
 		return;
+
+	/* The report keeps equal strings once, so a symbol's address identifies it. */
 	g_autoptr(GPtrArray) readable = demangle_all(printed);
-	g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL), uses = new_set();
-	FOR_EACH (const Diagnostic *, member, members) {
-		const char *symbol = report_keep(report, readable->pdata[member_at]);
+	g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) uses = new_set();
+	for (guint i = 0; i < members->len; i++) {
+		const Diagnostic *member = members->pdata[i];
+		const char *symbol = report_keep(report, readable->pdata[i]);
 		if (!g_hash_table_contains(symbols, symbol)) {
 			if (!has_room(cause, cause->symbols, MAX_SYMBOLS))
 				continue;
 			g_hash_table_add(symbols, (char *)symbol);
 			g_ptr_array_add(cause->symbols, (char *)symbol);
 		}
-		const char *user = member->object ? member->object : member->file,
-				   *target = target_of(member);
-		char *use = g_strdup_printf("%p %s %s %s", (void *)symbol, user ? user : "",
-		                            member->library ? member->library : "", target ? target : "");
+
+		const char *user = member->object;
+		if (!user)
+			user = member->file;
+		char *use = g_strdup_printf("%p %s %s %s", (void *)symbol, or_empty(user),
+		                            or_empty(member->library), or_empty(target_of(member)));
 		if (is_new(uses, use) && has_room(cause, cause->references, MAX_REFERENCES))
 			g_ptr_array_add(cause->references, new_reference(report, member, symbol));
 	}
@@ -112,11 +144,16 @@ static void add_sites(Report *report, Cause *cause, const Fault *fault)
 {
 	g_autoptr(GHashTable) seen = new_set();
 	FOR_EACH (const Diagnostic *, member, fault->members) {
-		if (!member->file || member->symbol ||
-		    !is_new(seen, g_strdup_printf("%s:%u:%u", log_path_name(member->file), member->line,
-		                                  cause->kind == KIND_VEXING_PARSE ? member->column : 0)) ||
-		    !has_room(cause, cause->sites, MAX_SITES))
+		if (!member->file || member->symbol)
 			continue;
+
+		/* One site for a line, but a line may hold several vexing declarations. */
+		unsigned column = cause->kind == KIND_VEXING_PARSE ? member->column : 0;
+		char *place =
+			g_strdup_printf("%s:%u:%u", log_path_name(member->file), member->line, column);
+		if (!is_new(seen, place) || !has_room(cause, cause->sites, MAX_SITES))
+			continue;
+
 		Site *site = report_new_site(report);
 		*site = (Site){
 			.file = keep_path(report, member->file),
@@ -131,25 +168,37 @@ static void add_sites(Report *report, Cause *cause, const Fault *fault)
 	}
 }
 
-/* What led to a bare failure stands above it, but under Ninja's "FAILED:". */
+/* The lines of the log that the report shows for a fault. */
 static char *quote_log(const Transcript *transcript, const Fault *fault)
 {
 	const Diagnostic *lead = fault_lead(fault);
 	if (lead->transcript_at < 0)
 		return g_strdup(lead->text);
+
 	TranscriptLine **lines = (TranscriptLine **)transcript->lines->pdata;
-	int first = lead->transcript_at, last = first;
+	int first = lead->transcript_at;
+	int last = first;
+
+	/* A bare failure gives no reason. That stands above it, except under Ninja's "FAILED:". */
 	bool bare = lead->role > ROLE_SUSPECT || fault->kind == KIND_TIMEOUT;
 	if (bare && !lead->step->delimited)
 		return transcript_quote(transcript, MAX(first - EXCERPT_LINES, 0), last);
-	if (fault->weight <= WEIGHT_SUSPECT && !bare)
+
+	/* Upwards: what led to a vague message, or the linker's "in function" line. */
+	if (fault->weight <= WEIGHT_SUSPECT && !bare) {
 		while (first > 0 && last - first < EXCERPT_LINES / 2 && !lines[first - 1]->routine)
 			first--;
-	else if (lead->function && first > 0 && strstr(lines[first - 1]->text, lead->function))
+	} else if (lead->function && first > 0 && strstr(lines[first - 1]->text, lead->function)) {
 		first--;
-	while (last + 1 < (int)transcript->lines->len && last - first + 1 < EXCERPT_LINES &&
-	       (!lines[last + 1]->routine || (bare && last == first)))
+	}
+
+	/* Downwards to the next routine line, but past the command that follows "FAILED:". */
+	while (last + 1 < (int)transcript->lines->len && last - first + 1 < EXCERPT_LINES) {
+		bool is_command = bare && last == first;
+		if (lines[last + 1]->routine && !is_command)
+			break;
 		last++;
+	}
 	return transcript_quote(transcript, first, last);
 }
 
@@ -162,10 +211,14 @@ static const Diagnostic *team_member(const Fault *fault)
 }
 
 /* The first of the templates that `about` can fill. */
-static const char *fill(Report *report, const Diagnostic *about, const char *const templates[3])
+static const char *fill(Report *report, const Diagnostic *about,
+                        const char *const templates[TEMPLATE_CHOICES])
 {
-	for (int i = 0; i < 3; i++) {
-		g_autofree char *text = templates[i] ? diagnostic_fill(about, templates[i]) : NULL;
+	for (int i = 0; i < TEMPLATE_CHOICES; i++) {
+		if (!templates[i])
+			continue;
+
+		g_autofree char *text = diagnostic_fill(about, templates[i]);
 		if (text)
 			return report_keep(report, text);
 	}
@@ -176,71 +229,110 @@ static const char *fill(Report *report, const Diagnostic *about, const char *con
 static const char *find_remark(Report *report, const Fault *fault, const Cause *cause,
                                const char *family)
 {
+	guint count = 1;
+	if (cause->symbols->len)
+		count = MIN(fault->members->len, MEMBERS_FOR_ADVICE);
+
 	g_autoptr(GStringChunk) pool = g_string_chunk_new(256);
-	guint count = cause->symbols->len ? MIN(fault->members->len, MEMBERS_FOR_ADVICE) : 1;
-	FOR_EACH (const Rule *, rule, rules_of(family))
-		for (guint i = 0; rule->kind == fault->kind && i < count; i++) {
+	FOR_EACH (const Rule *, rule, rules_of(family)) {
+		if (rule->kind != fault->kind)
+			continue;
+		for (guint i = 0; i < count; i++) {
 			Diagnostic member = *(Diagnostic *)fault->members->pdata[i];
 			if (rule_match(rule, member.text, pool, &member))
 				return fill(report, &member, (const char *[]){ rule->advice, NULL, NULL });
 		}
+	}
 	return NULL;
 }
 
-static void add_words(Report *report, Cause *cause, const Fault *fault)
+/* A team's rule words the cause if it can, then the built-in rule, then the fault's kind. */
+static void add_title_and_advice(Report *report, Cause *cause, const Fault *fault)
 {
+	static const Rule no_rule;
+	const Rule *team_rule = &no_rule;
+	Diagnostic about = *fault_lead(fault);
 	const Diagnostic *team = team_member(fault);
-	Diagnostic about = *(team ? team : fault_lead(fault));
-	const Rule none = { 0 }, *own = team ? team->team_rule : &none;
-	const Rule *rule = about.rule->kind == fault->kind ? about.rule : &none;
+	if (team) {
+		about = *team;
+		team_rule = team->team_rule;
+	}
+	const Rule *rule = about.rule->kind == fault->kind ? about.rule : &no_rule;
 	const KindTraits *traits = kind_traits(fault->kind);
+
+	/* The templates speak of the whole cause, not of one message. */
+	guint symbols = cause->symbols->len;
 	about.target = cause->target;
-	about.file = about.file ? log_path_name(about.file) : NULL;
-	about.output = about.step->failure ? about.step->failure->output : NULL;
-	about.symbol = cause->symbols->len ? cause->symbols->pdata[0] : NULL;
-	cause->title = fill(report, &about, (const char *[]){ own->title, rule->title, traits->title });
+	about.output = NULL;
+	about.symbol = NULL;
+	if (about.file)
+		about.file = log_path_name(about.file);
+	if (about.step->failure)
+		about.output = about.step->failure->output;
+	if (symbols)
+		about.symbol = cause->symbols->pdata[0];
+
+	const char *titles[] = { team_rule->title, rule->title, traits->title };
+	cause->title = fill(report, &about, titles);
 	if (!cause->title)
 		cause->title = cause->message;
-	guint count = cause->symbols->len;
-	if (count > 1 && !team && kind_group(fault->kind) == GROUP_LINK)
-		cause->title = report_format(
-			report, "%u %s symbols%s%s", count,
-			fault->kind == KIND_DUPLICATE_SYMBOL ? "duplicate" : "undefined",
-			cause->target ? " in the link of " : "", cause->target ? cause->target : "");
-	cause->advice =
-		fill(report, &about, (const char *[]){ own->advice, rule->advice, traits->advice });
-	cause->insight = own->advice ? cause->advice : find_remark(report, fault, cause, "insight");
-	const char *guess = own->advice ? NULL : find_remark(report, fault, cause, "guess");
+	if (symbols > 1 && !team && kind_group(fault->kind) == GROUP_LINK) {
+		const char *state = fault->kind == KIND_DUPLICATE_SYMBOL ? "duplicate" : "undefined";
+		if (cause->target)
+			cause->title = report_format(report, "%u %s symbols in the link of %s", symbols, state,
+			                             cause->target);
+		else
+			cause->title = report_format(report, "%u %s symbols", symbols, state);
+	}
+
+	const char *advices[] = { team_rule->advice, rule->advice, traits->advice };
+	cause->advice = fill(report, &about, advices);
+	if (team_rule->advice) {
+		cause->insight = cause->advice;
+		return;
+	}
+
+	cause->insight = find_remark(report, fault, cause, "insight");
+	const char *guess = find_remark(report, fault, cause, "guess");
 	if (guess)
 		cause->advice = report_format(report, "%s %s", cause->advice, guess);
-	if (cause->insight && !own->advice)
+	if (cause->insight)
 		cause->advice = report_format(report, "%s %s", cause->advice, cause->insight);
 }
 
-/* Often only a later message of the same fault names the subject or the code. */
+/* Sets the subject and the place, which often only a later message of the same fault names. */
 static void take_from_members(Report *report, Cause *cause, const Fault *fault)
 {
 	Diagnostic *lead = fault_lead(fault);
-	bool placed = kind_group(fault->kind) == GROUP_COMPILE || fault->kind == KIND_TEST_FAILED ||
-	              kind_group(fault->kind) == GROUP_CONFIGURE || lead->team_rule ||
-	              fault->kind == KIND_COMMAND_FAILED;
+	bool has_place =
+		kind_group(fault->kind) == GROUP_COMPILE || kind_group(fault->kind) == GROUP_CONFIGURE ||
+		fault->kind == KIND_TEST_FAILED || fault->kind == KIND_COMMAND_FAILED || lead->team_rule;
+
 	FOR_EACH (const Diagnostic *, member, fault->members) {
 		if (member->kind != lead->kind)
 			continue;
 		if (!lead->subject && kind_group(fault->kind) != GROUP_COMPILE)
 			lead->subject = member->subject;
-		if (placed && !cause->file && member->file) {
+		if (has_place && !cause->file && member->file) {
 			cause->file = keep_path(report, member->file);
 			cause->line = member->line;
 			cause->column = member->column;
 		}
 	}
-	FOR_EACH (const Diagnostic *, neighbour, lead->step->diagnostics)
-		if (!lead->subject && lead->kind == KIND_DOWNLOAD_FAILED && neighbour->kind == lead->kind)
-			lead->subject = neighbour->subject;
-	cause->subject = fault->kind == KIND_TEST_FAILED ? report_keep(report, lead->subject)
-	                                                 : keep_path(report, lead->subject);
-	if (placed)
+
+	/* A download's address may be in any message of the step. */
+	if (lead->kind == KIND_DOWNLOAD_FAILED) {
+		FOR_EACH (const Diagnostic *, neighbour, lead->step->diagnostics)
+			if (!lead->subject && neighbour->kind == KIND_DOWNLOAD_FAILED)
+				lead->subject = neighbour->subject;
+	}
+
+	if (fault->kind == KIND_TEST_FAILED)
+		cause->subject = report_keep(report, lead->subject);
+	else
+		cause->subject = keep_path(report, lead->subject);
+
+	if (has_place)
 		add_sites(report, cause, fault);
 }
 
@@ -248,21 +340,29 @@ Cause *describe_fault(const Scan *scan, const Fault *fault)
 {
 	Report *report = scan->report;
 	const Diagnostic *lead = fault_lead(fault);
+
+	/* A failed command's exit code is in the build tool's line. */
+	const char *code = lead->code;
+	if (!code && fault->kind == KIND_COMMAND_FAILED && lead->step->failure)
+		code = lead->step->failure->code;
+
 	Cause *cause = report_new_cause(report);
 	cause->kind = fault->kind;
 	cause->logged_kind = fault->kind;
 	cause->tool = report_keep(report, lead->tool);
-	const Diagnostic *failure = fault->kind == KIND_COMMAND_FAILED ? lead->step->failure : NULL;
-	cause->code = report_keep(report, lead->code || !failure ? lead->code : failure->code);
+	cause->code = report_keep(report, code);
 	cause->log_line = lead->log_line;
 	cause->message = keep_message(report, lead->message);
 	cause->folded = fault->members->len - 1 + fault->effects;
+
 	g_autofree char *excerpt = quote_log(&scan->transcript, fault);
 	cause->excerpt = report_keep(report, excerpt);
+
 	take_from_members(report, cause, fault);
 	add_targets(report, cause, fault);
 	add_symbols(report, cause, fault);
-	add_words(report, cause, fault);
+	add_title_and_advice(report, cause, fault);
+
 	g_autofree char *fingerprint = fingerprint_make(fault, cause);
 	cause->fingerprint = report_keep(report, fingerprint);
 	return cause;

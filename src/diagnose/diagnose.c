@@ -11,7 +11,11 @@ enum {
 	 * Past it only the log's end is read, for the outcome. */
 	MAX_WORK = 192 << 20,
 	LINE_WORK = 128,
+	/* Past this, not even the end's lines reach the rules. */
+	MAX_WORK_WITH_END = 2 * MAX_WORK,
 };
+
+static const DiagnoseOptions default_options;
 
 static void take_line(const LogLine *line, void *scan)
 {
@@ -24,38 +28,51 @@ static ssize_t find_nothing(G_GNUC_UNUSED const char *text, G_GNUC_UNUSED size_t
 	return -1;
 }
 
+/* Passes the scan the lines around each rule's words, and skips the rest of the log. */
 static bool scan_log(Scan *scan, LogReader *reader, GError **error)
 {
 	g_autoptr(LogRejoiner) rejoiner = log_rejoiner_new(take_line, scan);
-	GError *trouble = NULL;
+	GError *read_error = NULL;
 	LogLine line = { 0 };
+
 	for (size_t work = 0;; work += line.length + LINE_WORK) {
 		int64_t previous = line.number;
-		bool spent = work > MAX_WORK || scan_is_full(scan);
-		if ((spent || previous >= scan->read_until) &&
-		    !log_reader_skip_to_match(reader, spent ? find_nothing : rule_search_find, scan->search,
-		                              SCAN_CONTEXT_LINES, &trouble))
+		bool over_limit = work > MAX_WORK || scan_is_full(scan);
+
+		if (over_limit || previous >= scan->read_until) {
+			LogFinder find = over_limit ? find_nothing : rule_search_find;
+			if (!log_reader_skip_to_match(reader, find, scan->search, SCAN_CONTEXT_LINES,
+			                              &read_error))
+				break;
+		}
+		if (!log_reader_next(reader, &line, &read_error))
 			break;
-		if (!log_reader_next(reader, &line, &trouble))
-			break;
+
 		if (line.number > previous + 1) {
 			log_rejoiner_flush(rejoiner);
 			scan_gap(scan);
 		}
-		scan->report->truncated |= spent;
-		/* The mender may hold this line back, so the scan cannot yet ask for the next ones. */
-		if (!spent &&
-		    rule_search_find(line.whole, line.text + line.length - line.whole, scan->search) >= 0)
+
+		/* The rejoiner may hold a matching line back, so ask for the lines below it here. */
+		size_t whole_length = line.text + line.length - line.whole;
+		if (over_limit)
+			scan->report->truncated = true;
+		else if (rule_search_find(line.whole, whole_length, scan->search) >= 0)
 			scan_read_on(scan, line.number);
-		if (work < 2 * (size_t)MAX_WORK)
+
+		if (work < MAX_WORK_WITH_END)
 			log_rejoiner_add(rejoiner, &line);
 	}
+
 	log_rejoiner_flush(rejoiner);
 	scan_finish(scan);
 	steps_untangle_links(scan);
-	if (trouble)
-		g_propagate_error(error, trouble);
-	return !trouble;
+
+	if (read_error) {
+		g_propagate_error(error, read_error);
+		return false;
+	}
+	return true;
 }
 
 /* A machine's failure that the build got over, by running the same command again. */
@@ -72,32 +89,44 @@ static bool was_retried(const Scan *scan, const GPtrArray *faults)
 
 static Status status_of_log(const Scan *scan, const GPtrArray *faults)
 {
-	const LogEnding *ending = &scan->ending;
-	if ((faults->len || scan->earlier_job_failed) && !was_retried(scan, faults))
+	bool has_failure = faults->len || scan->earlier_job_failed;
+	if (has_failure && !was_retried(scan, faults))
 		return STATUS_FAILED;
-	/* Only the last lines are sure to have been read. */
-	bool ends_well = ending->succeeded > ending->doubted &&
-	                 scan->line.number - ending->succeeded <= SCAN_CONTEXT_LINES;
-	return ends_well && !ending->cancelled && !scan->report->truncated ? STATUS_PASSED
-	                                                                   : STATUS_UNKNOWN;
+
+	const LogEnding *ending = &scan->ending;
+	if (ending->cancelled || scan->report->truncated)
+		return STATUS_UNKNOWN;
+	if (ending->succeeded <= ending->doubted)
+		return STATUS_UNKNOWN;
+
+	/* Only the last lines are sure to have been read, so the success must be among them. */
+	if (scan->line.number - ending->succeeded > SCAN_CONTEXT_LINES)
+		return STATUS_UNKNOWN;
+	return STATUS_PASSED;
 }
 
 /* For a build that the CI calls failed, though its log does not. */
 static GPtrArray *blame_last_lines(Scan *scan)
 {
-	const GPtrArray *lines = scan->transcript.lines;
-	const TranscriptLine *last = lines->len ? lines->pdata[lines->len - 1] : NULL;
 	Diagnostic end = {
 		.rule = rules_of("flagged")->pdata[0],
 		.role = ROLE_JOB_FAILED,
-		.log_line = last ? last->number : 0,
+		.text = "the log is empty",
 	};
-	end.text = end.message = last ? last->text : "the log is empty";
+
+	const GPtrArray *lines = scan->transcript.lines;
+	if (lines->len) {
+		const TranscriptLine *last = lines->pdata[lines->len - 1];
+		end.log_line = last->number;
+		end.text = last->text;
+	}
+	end.message = end.text;
+
 	scan_blame(scan, &end);
 	return group_steps(scan->steps);
 }
 
-/* Overloads can share a fingerprint, and neither may be lost. */
+/* Adds `cause` to one with the same fingerprint. Overloads share one, so the symbols are kept. */
 static void fold_into_twin(Cause *twin, const Cause *cause)
 {
 	twin->folded += cause->folded + 1;
@@ -126,7 +155,9 @@ static void add_causes(Scan *scan, const GPtrArray *faults)
 			fold_into_twin(twin, cause);
 		else
 			g_ptr_array_add(report->causes, cause);
-		report->truncated |= cause->truncated;
+
+		if (cause->truncated)
+			report->truncated = true;
 		facts_infer(report, fault_lead(fault));
 	}
 }
@@ -150,24 +181,35 @@ static Report *diagnose(LogReader *opened, const DiagnoseOptions *options, GErro
 		                log_reader_damage(reader));
 	}
 	g_autoptr(GPtrArray) faults = group_steps(scan->steps);
-	report->status = options->status ? options->status : status_of_log(scan, faults);
+	report->status = options->status;
+	if (!report->status)
+		report->status = status_of_log(scan, faults);
 	if (report->status != STATUS_FAILED)
 		return g_steal_pointer(&report);
-	g_autoptr(GPtrArray) last_resort = faults->len ? NULL : blame_last_lines(scan);
-	add_causes(scan, last_resort ? last_resort : faults);
+
+	if (!faults->len) {
+		g_ptr_array_unref(faults);
+		faults = blame_last_lines(scan);
+	}
+	add_causes(scan, faults);
 	return g_steal_pointer(&report);
 }
 
 Report *diagnose_descriptor(int descriptor, const DiagnoseOptions *options, GError **error)
 {
-	options = options ? options : &(DiagnoseOptions){ 0 };
-	return diagnose(log_reader_open_descriptor(descriptor, options->encoding, error), options,
-	                error);
+	if (!options)
+		options = &default_options;
+
+	LogReader *reader = log_reader_open_descriptor(descriptor, options->encoding, error);
+	return diagnose(reader, options, error);
 }
 
 Report *diagnose_bytes(const void *bytes, size_t length, const DiagnoseOptions *options,
                        GError **error)
 {
-	options = options ? options : &(DiagnoseOptions){ 0 };
-	return diagnose(log_reader_open_bytes(bytes, length, options->encoding, error), options, error);
+	if (!options)
+		options = &default_options;
+
+	LogReader *reader = log_reader_open_bytes(bytes, length, options->encoding, error);
+	return diagnose(reader, options, error);
 }

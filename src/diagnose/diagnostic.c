@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define MAX_FILLED_CHARACTERS 160
+#define NO_FIELD (-1)
 
 static const struct {
 	const char *name;
@@ -40,7 +41,7 @@ static int field_named(const char *name, char closer)
 	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
 		if (g_str_has_prefix(name, fields[i].name) && name[strlen(fields[i].name)] == closer)
 			return (int)i;
-	return -1;
+	return NO_FIELD;
 }
 
 unsigned diagnostic_fields_captured(const char *pattern)
@@ -48,7 +49,7 @@ unsigned diagnostic_fields_captured(const char *pattern)
 	unsigned captured = 0;
 	for (const char *at = pattern; (at = strchr(at, '<')); at++) {
 		int field = field_named(at + 1, '>');
-		if (field >= 0)
+		if (field != NO_FIELD)
 			captured |= 1U << field;
 	}
 	return captured;
@@ -59,10 +60,13 @@ void diagnostic_capture(Diagnostic *draft, const GMatchInfo *match, unsigned cap
 {
 	const char *text = g_match_info_get_string(match);
 	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-		int start, end;
-		if (!(captured >> i & 1) ||
-		    !g_match_info_fetch_named_pos(match, fields[i].name, &start, &end) || start >= end)
+		if (!(captured & 1U << i))
 			continue;
+
+		int start, end;
+		if (!g_match_info_fetch_named_pos(match, fields[i].name, &start, &end) || start >= end)
+			continue;
+
 		if (fields[i].numeric)
 			*(unsigned *)slot(draft, i) = strtoul(text + start, NULL, 10);
 		else
@@ -75,8 +79,11 @@ Diagnostic *diagnostic_copy(const Diagnostic *draft, GStringChunk *pool, size_t 
 {
 	Diagnostic *copy = g_memdup2(draft, sizeof *draft);
 	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-		const char **text = fields[i].numeric ? NULL : slot(copy, i);
-		if (text && *text) {
+		if (fields[i].numeric)
+			continue;
+
+		const char **text = slot(copy, i);
+		if (*text) {
 			*bytes += strlen(*text);
 			*text = g_string_chunk_insert(pool, *text);
 		}
@@ -110,21 +117,30 @@ static bool starts_optional_part(const char *at)
 char *diagnostic_fill(const Diagnostic *diagnostic, const char *template)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	ssize_t part = -1;
-	bool complete = true;
+	bool in_optional = false;
+	bool optional_is_complete = true;
+	size_t optional_start = 0;
+
 	for (const char *at = template; *at; at++) {
-		int field = *at == '{' ? field_named(at + 1, '}') : -1;
-		if (field >= 0) {
-			complete &= append_field(text, diagnostic, field);
-			if (!complete && part < 0)
-				return NULL;
+		int field = NO_FIELD;
+		if (*at == '{')
+			field = field_named(at + 1, '}');
+
+		if (field != NO_FIELD) {
+			if (!append_field(text, diagnostic, field)) {
+				if (!in_optional)
+					return NULL;
+				optional_is_complete = false;
+			}
 			at = strchr(at, '}');
-		} else if (part < 0 && starts_optional_part(at)) {
-			part = text->len;
-		} else if (*at == ']' && part >= 0) {
-			g_string_truncate(text, complete ? text->len : (size_t)part);
-			part = -1;
-			complete = true;
+		} else if (!in_optional && starts_optional_part(at)) {
+			in_optional = true;
+			optional_is_complete = true;
+			optional_start = text->len;
+		} else if (in_optional && *at == ']') {
+			if (!optional_is_complete)
+				g_string_truncate(text, optional_start);
+			in_optional = false;
 		} else {
 			g_string_append_c(text, *at);
 		}

@@ -35,7 +35,7 @@ struct Diagnostic {
 	unsigned test; /* the number of the test of CTest that printed it, or 0 */
 	bool flagged;  /* by the CI */
 	bool certain;  /* nothing that follows can excuse it */
-	bool pardoned; /* the build seemed to carry on after it */
+	bool excused;  /* the build seemed to carry on after it */
 	bool dropped;
 	Step *step;
 };

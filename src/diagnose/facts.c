@@ -2,6 +2,7 @@
 
 #define MAX_SETTINGS 500
 
+/* What the name of a tool, or CMake's name for a compiler, says about the platform. */
 static const struct {
 	const char *sign, *system, *compiler;
 } signs[] = {
@@ -12,18 +13,21 @@ static const struct {
 	{ "Clang", NULL, "Clang" },
 };
 
-static void follow_sign(BuildFacts *facts, const char *sign)
+static void learn_from_tool(BuildFacts *facts, const char *sign)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-		if (g_strcmp0(sign, signs[i].sign) == 0) {
-			facts->system = facts->system ? facts->system : signs[i].system;
-			facts->compiler = facts->compiler ? facts->compiler : signs[i].compiler;
-		}
+	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+		if (g_strcmp0(sign, signs[i].sign) != 0)
+			continue;
+		if (!facts->system)
+			facts->system = signs[i].system;
+		if (!facts->compiler)
+			facts->compiler = signs[i].compiler;
+	}
 }
 
 void facts_set_compiler(Report *report, const char *identification)
 {
-	follow_sign(&report->facts, identification);
+	learn_from_tool(&report->facts, identification);
 }
 
 /* A backslash is a path's more often than an escape. */
@@ -33,8 +37,9 @@ static GStrv split_command(const char *command)
 	g_string_replace(text, "\\\"", "", 0);
 	g_strdelimit(text->str, "\\", '/');
 	GStrv words = NULL;
-	return g_shell_parse_argv(text->str, NULL, &words, NULL) ? words
-	                                                         : g_strsplit(text->str, " ", -1);
+	if (g_shell_parse_argv(text->str, NULL, &words, NULL))
+		return words;
+	return g_strsplit(text->str, " ", -1);
 }
 
 static void add_setting(Report *report, GPtrArray *settings, const char *setting)
@@ -64,11 +69,15 @@ void facts_read_cmake_command(Report *report, const char *command)
 	g_auto(GStrv) words = split_command(command);
 	if (g_strv_contains((const char **)words, "-P") || g_strv_contains((const char **)words, "-E"))
 		return;
-	for (char **word = words; *word; word++)
-		if (g_str_equal(*word, "--config") && word[1] && !strchr(word[1], '$'))
-			report->facts.build_type = report_keep(report, word[1]);
+	for (char **word = words; *word; word++) {
+		const char *next = word[1];
+		if (g_str_equal(*word, "--config") && next && !strchr(next, '$'))
+			report->facts.build_type = report_keep(report, next);
+		else if (g_str_equal(*word, "-D") && next)
+			add_define(report, next);
 		else if (g_str_has_prefix(*word, "-D"))
-			add_define(report, (*word)[2] || !word[1] ? *word + 2 : word[1]);
+			add_define(report, *word + strlen("-D"));
+	}
 }
 
 static const char *build_type_of_flags(const char *const *flags)
@@ -76,8 +85,11 @@ static const char *build_type_of_flags(const char *const *flags)
 	bool debugs = g_strv_contains(flags, "-g") || g_strv_contains(flags, "/Zi");
 	if (g_strv_contains(flags, "-DNDEBUG") || g_strv_contains(flags, "/DNDEBUG"))
 		return debugs ? "RelWithDebInfo" : "Release";
-	return debugs && !g_strv_contains(flags, "-O2") && !g_strv_contains(flags, "-O3") ? "Debug"
-	                                                                                  : NULL;
+
+	bool optimises = g_strv_contains(flags, "-O2") || g_strv_contains(flags, "-O3");
+	if (debugs && !optimises)
+		return "Debug";
+	return NULL;
 }
 
 void facts_read_compile_command(Report *report, const char *command)
@@ -92,14 +104,14 @@ void facts_read_compile_command(Report *report, const char *command)
 	if (!facts->build_type)
 		facts->build_type = build_type_of_flags((const char **)words);
 	if (words[0] && strstr(words[0], "clang"))
-		follow_sign(facts, strstr(words[0], "clang-cl") ? "clang-cl" : "Clang");
+		learn_from_tool(facts, strstr(words[0], "clang-cl") ? "clang-cl" : "Clang");
 }
 
 void facts_infer(Report *report, const Diagnostic *diagnostic)
 {
 	BuildFacts *facts = &report->facts;
 	const char *text = diagnostic->text;
-	follow_sign(facts, diagnostic->tool);
+	learn_from_tool(facts, diagnostic->tool);
 	if (facts->system || !diagnostic->tool)
 		return;
 	if (strstr(text, ":\\") || strstr(text, ".obj") || strstr(text, ".exe"))

@@ -1,3 +1,10 @@
+/* A fingerprint is a hash of a fault's kind and its essence: the part of its messages that stays
+ * the same from one build to the next. Of
+ *
+ *     /ci/812/net/conn.c:40:9: error: 'level' undeclared
+ *
+ * that is "conn.c" and "level", and not the folder or the line. Fingerprints are stored, so a
+ * change to an essence makes known causes look new. */
 #include "diagnose/fingerprint.h"
 
 #include "diagnose/paths.h"
@@ -16,9 +23,12 @@ static char *compile_essence(Kind kind, const Diagnostic *diagnostic)
 	const char *file = log_path_name(or_empty(diagnostic->file));
 	if (kind == KIND_VEXING_PARSE || kind == KIND_COMPILER_CRASH)
 		return g_strdup(file);
+
+	/* A message that quotes no name has only its column to tell it from others. */
 	g_autofree char *names = wording_quoted_names(diagnostic->message);
+	unsigned column = *names ? 0 : diagnostic->column;
 	return g_strdup_printf("%s %s %s %s %u", file, or_empty(diagnostic->code),
-	                       or_empty(diagnostic->name), names, *names ? 0 : diagnostic->column);
+	                       or_empty(diagnostic->name), names, column);
 }
 
 char *fingerprint_essence(Kind kind, const Diagnostic *diagnostic)
@@ -27,9 +37,13 @@ char *fingerprint_essence(Kind kind, const Diagnostic *diagnostic)
 	if (kind == KIND_DISK_FULL || kind == KIND_OUT_OF_MEMORY)
 		return g_strdup("");
 	if (subject) {
-		bool local = kind != KIND_DOWNLOAD_FAILED && kind != KIND_TEST_FAILED &&
-		             (kind != KIND_MISSING_HEADER || *subject == '/' || strchr(subject, ':'));
-		return g_strdup(local ? log_path_name(subject) : subject);
+		/* An address, a test's name and a header as the #include spells it are the same on every
+		 * machine. Of other paths, only the last part is. */
+		if (kind == KIND_DOWNLOAD_FAILED || kind == KIND_TEST_FAILED)
+			return g_strdup(subject);
+		if (kind == KIND_MISSING_HEADER && *subject != '/' && !strchr(subject, ':'))
+			return g_strdup(subject);
+		return g_strdup(log_path_name(subject));
 	}
 	if (kind_group(kind) == GROUP_COMPILE && kind != KIND_UNSUPPORTED_TOOLCHAIN)
 		return compile_essence(kind, diagnostic);
@@ -41,9 +55,10 @@ char *fingerprint_essence(Kind kind, const Diagnostic *diagnostic)
 	if (diagnostic->role > ROLE_SUSPECT)
 		return g_strdup_printf("%s %s", target, log_path_name(or_empty(diagnostic->output)));
 	/* These tools are translated, so their words are no use. */
-	if (diagnostic->code || kind_group(kind) == GROUP_MACHINE || kind == KIND_RELOCATION)
-		return g_strdup_printf("%s %s", diagnostic->rule->name,
-		                       or_empty(diagnostic->code ? diagnostic->code : target));
+	if (diagnostic->code)
+		return g_strdup_printf("%s %s", diagnostic->rule->name, diagnostic->code);
+	if (kind_group(kind) == GROUP_MACHINE || kind == KIND_RELOCATION)
+		return g_strdup_printf("%s %s", diagnostic->rule->name, target);
 	return wording_steady(diagnostic->message);
 }
 
@@ -53,8 +68,12 @@ static unsigned count_parameters(const char *list)
 		return 0;
 	unsigned count = 1;
 	for (int depth = 0; *list; list++) {
-		depth += (strchr("(<[", *list) != NULL) - (strchr(")>]", *list) != NULL);
-		count += depth == 1 && *list == ',';
+		if (strchr("(<[", *list))
+			depth++;
+		else if (strchr(")>]", *list))
+			depth--;
+		else if (depth == 1 && *list == ',')
+			count++;
 	}
 	return count;
 }
@@ -102,8 +121,11 @@ char *fingerprint_make(const Fault *fault, const Cause *cause)
 	strings_sort(parts);
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_checksum_update(sum, (const guchar *)kind_name(fault->kind), -1);
-	FOR_EACH (const char *, part, parts)
-		if (!part_at || !g_str_equal(part, parts->pdata[part_at - 1]))
+	const char *previous = NULL;
+	FOR_EACH (const char *, part, parts) {
+		if (g_strcmp0(part, previous) != 0)
 			g_checksum_update(sum, (const guchar *)part, (gssize)strlen(part) + 1);
+		previous = part;
+	}
 	return g_strndup(g_checksum_get_string(sum), DIGITS);
 }

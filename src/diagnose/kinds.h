@@ -5,16 +5,16 @@
 
 /* Within a step, the heaviest diagnostics are the causes and the others follow from them. */
 typedef enum {
-	WEIGHT_ECHO,  /* only says that something failed */
-	WEIGHT_HINT,  /* looks like an error */
-	WEIGHT_VAGUE, /* names the tool that failed, and may wrap a better reason */
-	WEIGHT_SUSPECT,
-	WEIGHT_EFFECT, /* an undefined symbol can bring it about */
-	WEIGHT_PLAIN,
+	WEIGHT_ECHO,    /* only says that something failed */
+	WEIGHT_HINT,    /* looks like an error */
+	WEIGHT_VAGUE,   /* names the tool that failed, and may wrap a better reason */
+	WEIGHT_SUSPECT, /* a known message that is harmless unless a failure follows */
+	WEIGHT_EFFECT,  /* an undefined symbol can bring it about */
+	WEIGHT_PLAIN,   /* an ordinary error */
 	WEIGHT_MISSING, /* something that the command needs is not there */
-	WEIGHT_UNFIT,
-	WEIGHT_MACHINE,
-	WEIGHT_TEAM,
+	WEIGHT_UNFIT,   /* a binary or toolchain does not fit, a download failed, or time ran out */
+	WEIGHT_MACHINE, /* the machine failed, and not the code */
+	WEIGHT_TEAM,    /* a team's own rule names it */
 } Weight;
 
 typedef enum {

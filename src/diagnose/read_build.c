@@ -6,6 +6,7 @@
 
 #define REMEMBERED_OBJECTS 32
 #define MAX_ERRORS_OF_A_TEST 200
+#define REASON_REACH_LINES 4 /* from a loader's error down to the line that gives its reason */
 
 RuleReader reader_named(const char *name)
 {
@@ -23,28 +24,37 @@ static bool read_routine(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 	return true;
 }
 
-/* `line` of `column` steps are done, by Ninja's count; Make's percentage has neither. */
+/* A progress line. The rule captures Ninja's "[3/10]" as `line` and `column`, which are 0 for
+ * Make's percentage. `name` is set only by Make's "[100%] Built target". */
 static bool read_progress(Scan *scan, Diagnostic *draft)
 {
-	Leads *leads = &scan->leads;
+	LinesAbove *above = &scan->above;
 	if (draft->object) {
-		g_queue_push_tail(&leads->objects, g_strdup(draft->object));
-		if (leads->objects.length > REMEMBERED_OBJECTS)
-			g_free(g_queue_pop_head(&leads->objects));
+		g_queue_push_tail(&above->objects, g_strdup(draft->object));
+		if (above->objects.length > REMEMBERED_OBJECTS)
+			g_free(g_queue_pop_head(&above->objects));
 	}
-	g_string_truncate(leads->test, 0);
 	if (draft->output)
-		g_string_assign(leads->linking, draft->output);
+		g_string_assign(above->linking, draft->output);
+	g_string_truncate(above->test, 0);
+
 	if (scan->cmake.open)
 		return true;
-	if (draft->column) {
+
+	/* Ninja's next progress line ends the output of a failed command. */
+	unsigned finished = draft->line;
+	unsigned total = draft->column;
+	if (total) {
 		scan->open_step = NULL;
-		g_string_truncate(leads->unit, 0);
+		g_string_truncate(above->unit, 0);
 	}
-	bool done = draft->name || (draft->column && draft->line == draft->column);
-	scan->ending.succeeded = done ? scan->line.number : 0;
-	if (done)
-		draft->role = ROLE_PARDON;
+
+	if (draft->name || (total && finished == total)) {
+		scan->ending.succeeded = scan->line.number;
+		draft->role = ROLE_CARRIED_ON;
+	} else {
+		scan->ending.succeeded = 0;
+	}
 	return read_routine(scan, draft);
 }
 
@@ -101,7 +111,7 @@ static bool read_cmake_command(Scan *scan, Diagnostic *draft)
 /* Make gives the rule's place first, and older ones give it on a line of its own above. */
 static bool read_make_failure(Scan *scan, Diagnostic *draft)
 {
-	const char *above = scan->leads.previous->str;
+	const char *above = scan->above.previous->str;
 	if (!draft->object && strstr(above, "build.make:") && draft->output &&
 	    strstr(above, draft->output))
 		draft->object = above;
@@ -124,7 +134,7 @@ static bool read_fault_if_error(G_GNUC_UNUSED Scan *scan, Diagnostic *draft)
 
 static bool read_ignored(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 {
-	steps_pardon(scan, PARDON_BUT_SOURCES);
+	steps_excuse(scan, EXCUSE_BUT_SOURCES);
 	return true;
 }
 
@@ -139,7 +149,7 @@ static bool read_failed_output(Scan *scan, Diagnostic *draft)
 /* A line that gives the reason for the error above it. */
 static bool read_overrules_last(Scan *scan, Diagnostic *draft)
 {
-	Diagnostic *last = scan_recent(scan, 4);
+	Diagnostic *last = scan_recent(scan, REASON_REACH_LINES);
 	if (last && kind_group(last->kind) == GROUP_LOAD) {
 		draft->subject = last->subject;
 		last->dropped = true;
@@ -156,17 +166,22 @@ static bool read_not_a_program(G_GNUC_UNUSED Scan *scan, Diagnostic *draft)
 
 static bool read_test_start(Scan *scan, Diagnostic *draft)
 {
-	g_string_assign(scan->leads.test, draft->subject);
-	scan->leads.test_start = scan->diagnostics->len;
+	g_string_assign(scan->above.test, draft->subject);
+	scan->above.test_start = scan->diagnostics->len;
 	return read_unfinished(scan, draft);
 }
 
 /* What a test that passes prints is no error. */
 static bool read_test_pass(Scan *scan, Diagnostic *draft)
 {
-	for (guint i = scan->leads.test_start; scan->leads.test->len && i < scan->diagnostics->len; i++)
-		((Diagnostic *)scan->diagnostics->pdata[i])->dropped = true;
-	g_string_truncate(scan->leads.test, 0);
+	if (scan->above.test->len) {
+		for (guint i = scan->above.test_start; i < scan->diagnostics->len; i++) {
+			Diagnostic *printed = scan->diagnostics->pdata[i];
+			printed->dropped = true;
+		}
+	}
+
+	g_string_truncate(scan->above.test, 0);
 	return read_routine(scan, draft);
 }
 
@@ -175,7 +190,8 @@ static bool read_ctest_pass(Scan *scan, Diagnostic *draft)
 	GPtrArray *pending = scan->pending;
 	for (guint i = pending->len; i-- > 0 && pending->len - i < MAX_ERRORS_OF_A_TEST;) {
 		Diagnostic *printed = pending->pdata[i];
-		printed->dropped |= printed->test && printed->test == draft->line;
+		if (printed->test && printed->test == draft->line) /* `line` has the test's number */
+			printed->dropped = true;
 	}
 	return read_routine(scan, draft);
 }
@@ -191,22 +207,24 @@ static bool read_tests_passed(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 
 static bool read_test_failure(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 {
-	g_string_truncate(scan->leads.test, 0);
+	g_string_truncate(scan->above.test, 0);
 	return true;
 }
 
 static bool read_running_test(Scan *scan, Diagnostic *draft)
 {
-	draft->subject = scan->leads.test->str;
-	return scan->leads.test->len;
+	draft->subject = scan->above.test->str;
+	return scan->above.test->len;
 }
 
 /* On Windows, GoogleTest words a failed assertion like a compiler. */
 static bool read_assertion(Scan *scan, Diagnostic *draft)
 {
-	if (scan->leads.test->len)
-		draft->subject = scan->leads.test->str;
-	return scan->leads.test->len || g_str_has_suffix(draft->text, ": Failure");
+	if (!scan->above.test->len)
+		return g_str_has_suffix(draft->text, ": Failure");
+
+	draft->subject = scan->above.test->str;
+	return true;
 }
 
 const NamedReader build_readers[] = {

@@ -4,6 +4,7 @@
 #include "diagnose/readers.h"
 
 #define MAX_BODY_BYTES (16 << 10)
+#define PACKAGE_REACH_DIAGNOSTICS 4 /* how far back the name of a missing package is sought */
 
 static bool is_cmake_module(const char *file)
 {
@@ -41,12 +42,16 @@ static bool read_cmake_warning(Scan *scan, Diagnostic *draft)
 /* The user's own call says more than a line of CMake's modules. */
 static void read_frame(Scan *scan)
 {
-	Diagnostic *error = scan->cmake.error, frame = { 0 };
-	if (error && error->file && is_cmake_module(error->file) &&
-	    scan_refine(scan, &frame, "cmake-frame", scan->text->str) && !is_cmake_module(frame.file)) {
-		error->file = scan_keep(scan, frame.file);
-		error->line = frame.line;
-	}
+	Diagnostic *error = scan->cmake.error;
+	if (!error || !error->file || !is_cmake_module(error->file))
+		return;
+
+	Diagnostic frame = { 0 };
+	if (!scan_refine(scan, &frame, "cmake-frame", scan->text->str) || is_cmake_module(frame.file))
+		return;
+
+	error->file = scan_keep(scan, frame.file);
+	error->line = frame.line;
 }
 
 /* A paste may have lost the indentation, and then only the next message shows the end. */
@@ -55,8 +60,12 @@ static bool is_past_message(Scan *scan)
 	CMakeMessage *message = &scan->cmake;
 	if (scan->indent > message->indent)
 		return false;
-	message->flat |= !message->body->len;
-	return !message->flat || scan_refine(scan, &(Diagnostic){ 0 }, "cmake-end", scan->text->str);
+
+	if (!message->body->len)
+		message->flat = true;
+	if (!message->flat)
+		return true;
+	return scan_refine(scan, &(Diagnostic){ 0 }, "cmake-end", scan->text->str);
 }
 
 void cmake_message_continue(Scan *scan)
@@ -94,8 +103,9 @@ void cmake_message_end(Scan *scan)
 /* pkg_check_modules names the package only in the status lines before its error. */
 static bool read_subject_from_above(Scan *scan, Diagnostic *draft)
 {
-	for (guint i = scan->diagnostics->len, seen = 0; i-- > 0 && seen++ < 4 && !draft->subject;) {
-		const Diagnostic *above = scan->diagnostics->pdata[i];
+	guint count = scan->diagnostics->len;
+	for (guint back = 1; back <= MIN(count, PACKAGE_REACH_DIAGNOSTICS) && !draft->subject; back++) {
+		const Diagnostic *above = scan->diagnostics->pdata[count - back];
 		if (above->kind == KIND_PACKAGE_NOT_FOUND)
 			draft->subject = above->subject;
 	}
@@ -109,14 +119,14 @@ static bool read_from_find_program(G_GNUC_UNUSED Scan *scan, Diagnostic *draft)
 
 static bool read_download_start(Scan *scan, Diagnostic *draft)
 {
-	g_string_assign(scan->leads.download, draft->subject);
+	g_string_assign(scan->above.download, draft->subject);
 	return true;
 }
 
 static bool read_download_address(Scan *scan, Diagnostic *draft)
 {
-	if (!draft->subject && scan->leads.download->len)
-		draft->subject = scan->leads.download->str;
+	if (!draft->subject && scan->above.download->len)
+		draft->subject = scan->above.download->str;
 	return true;
 }
 

@@ -3,10 +3,22 @@
 #include "diagnose/paths.h"
 #include "diagnose/readers.h"
 
+/* How many lines below its error each part of a message may stand. */
+enum {
+	NOTE_REACH_LINES = 2,
+	CARET_LINES = 2, /* exactly: the code, then the caret */
+	WARNING_REACH_LINES = 3,
+	CRASH_PLACE_REACH_LINES = 6,
+	SOURCE_REACH_LINES = 8,
+	INSTANTIATION_REACH_LINES = 4 * SCAN_CONTEXT_LINES,
+};
+
 static Diagnostic *recent_compile_error(const Scan *scan, int lines)
 {
 	Diagnostic *last = scan_recent(scan, lines);
-	return last && kind_group(last->kind) == GROUP_COMPILE ? last : NULL;
+	if (!last || kind_group(last->kind) != GROUP_COMPILE)
+		return NULL;
+	return last;
 }
 
 static bool is_users_file(const char *file)
@@ -17,14 +29,14 @@ static bool is_users_file(const char *file)
 static bool read_unit(Scan *scan, Diagnostic *draft)
 {
 	if (log_path_is_source(draft->file))
-		g_string_assign(scan->leads.unit, log_path_name(draft->file));
+		g_string_assign(scan->above.unit, log_path_name(draft->file));
 	return true;
 }
 
 /* MSVC names the source after an error in a header. */
 static bool read_unit_after(Scan *scan, Diagnostic *draft)
 {
-	Diagnostic *error = recent_compile_error(scan, 2);
+	Diagnostic *error = recent_compile_error(scan, NOTE_REACH_LINES);
 	if (error)
 		error->unit = scan_keep(scan, log_path_name(draft->file));
 	return true;
@@ -33,26 +45,28 @@ static bool read_unit_after(Scan *scan, Diagnostic *draft)
 /* GCC lists the instantiations before the error, from the innermost outwards. */
 static bool read_required_from(Scan *scan, Diagnostic *draft)
 {
-	if (!scan->leads.origin->len && is_users_file(draft->file))
-		g_string_printf(scan->leads.origin, "%s:%u:%u", draft->file, draft->line, draft->column);
+	if (!scan->above.origin->len && is_users_file(draft->file))
+		g_string_printf(scan->above.origin, "%s:%u:%u", draft->file, draft->line, draft->column);
 	return read_unit(scan, draft);
 }
 
 static bool read_new_scope(Scan *scan, Diagnostic *draft)
 {
-	g_string_truncate(scan->leads.origin, 0);
+	g_string_truncate(scan->above.origin, 0);
 	return read_unit(scan, draft);
 }
 
 /* Clang, MSVC and nvcc list them after it. */
 static bool read_instantiation_note(Scan *scan, Diagnostic *draft)
 {
-	Diagnostic *error = recent_compile_error(scan, 4 * SCAN_CONTEXT_LINES);
+	Diagnostic *error = recent_compile_error(scan, INSTANTIATION_REACH_LINES);
 	if (!error)
 		return true;
 	scan_read_on(scan, scan->line.number);
-	if (error->kind == KIND_COMPILE_ERROR && error->file && !is_users_file(error->file) &&
-	    is_users_file(draft->file)) {
+
+	/* Move an error in a system header to the user's line that instantiated the template. */
+	bool in_system_header = error->file && !is_users_file(error->file);
+	if (error->kind == KIND_COMPILE_ERROR && in_system_header && is_users_file(draft->file)) {
 		error->file = scan_keep(scan, draft->file);
 		error->line = draft->line;
 		error->column = draft->column;
@@ -66,16 +80,18 @@ static bool read_instantiation_note(Scan *scan, Diagnostic *draft)
 /* MSBuild gives a note's place a line of its own. */
 static bool read_note_under_place(Scan *scan, Diagnostic *draft)
 {
-	return scan_refine(scan, draft, "note-place", scan->leads.previous->str) &&
-	       read_instantiation_note(scan, draft);
+	if (!scan_refine(scan, draft, "note-place", scan->above.previous->str))
+		return false;
+	return read_instantiation_note(scan, draft);
 }
 
 /* For a vexing parse, GCC and Clang point at the parenthesis after the variable's name. */
 static void set_source(Scan *scan, Diagnostic *error, const char *source)
 {
 	error->source = scan_keep(scan, source);
-	if (error->kind != KIND_VEXING_PARSE || error->name || !error->column ||
-	    error->column > strlen(source) || source[error->column - 1] != '(')
+	if (error->kind != KIND_VEXING_PARSE || error->name)
+		return;
+	if (!error->column || error->column > strlen(source) || source[error->column - 1] != '(')
 		return;
 	const char *end = source + error->column - 1;
 	while (end > source && end[-1] == ' ')
@@ -89,7 +105,7 @@ static void set_source(Scan *scan, Diagnostic *error, const char *source)
 
 static bool read_numbered_source(Scan *scan, Diagnostic *draft)
 {
-	Diagnostic *error = scan_recent(scan, 8);
+	Diagnostic *error = scan_recent(scan, SOURCE_REACH_LINES);
 	const char *bar = strstr(scan->line.text, "| ");
 	if (error && !error->source && bar && draft->line && error->line == draft->line)
 		set_source(scan, error, bar + 2);
@@ -99,21 +115,31 @@ static bool read_numbered_source(Scan *scan, Diagnostic *draft)
 /* Without line numbers, the code is the line above the caret. */
 static bool read_caret(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 {
-	Diagnostic *error = recent_compile_error(scan, 2);
-	const GString *above = scan->leads.previous;
-	if (error && !error->source && scan->line.number - error->log_line == 2)
-		set_source(scan, error, above->str + MIN(error->indent, strspn(above->str, " ")));
+	Diagnostic *error = recent_compile_error(scan, CARET_LINES);
+	if (!error || error->source || scan->line.number - error->log_line != CARET_LINES)
+		return true;
+
+	const char *code = scan->above.previous->str;
+	size_t log_indent = MIN(error->indent, strspn(code, " "));
+	set_source(scan, error, code + log_indent);
 	return true;
 }
 
 static bool read_compile_error(Scan *scan, Diagnostic *draft)
 {
-	GString *origin = scan->leads.origin, *unit = scan->leads.unit;
+	/* An error that names no source file belongs to the last one that was named. */
+	GString *unit = scan->above.unit;
 	if (!draft->unit && draft->file && log_path_is_source(draft->file))
 		draft->unit = draft->file;
 	if (draft->unit)
 		g_string_assign(unit, log_path_name(draft->unit));
-	draft->unit = unit->len && kind_group(draft->kind) != GROUP_LINK ? unit->str : NULL;
+
+	draft->unit = NULL;
+	if (unit->len && kind_group(draft->kind) != GROUP_LINK)
+		draft->unit = unit->str;
+
+	/* Move an error in a system header to the user's line that instantiated the template. */
+	GString *origin = scan->above.origin;
 	if (origin->len && draft->kind == KIND_COMPILE_ERROR && !is_users_file(draft->file))
 		rule_match(rules_of("place")->pdata[0], origin->str, scan->captures, draft);
 	g_string_truncate(origin, 0);
@@ -122,14 +148,17 @@ static bool read_compile_error(Scan *scan, Diagnostic *draft)
 
 static bool read_in_compile_step(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 {
-	const Diagnostic *failure = scan->open_step ? scan->open_step->failure : NULL;
+	if (!scan->open_step)
+		return false;
+
+	const Diagnostic *failure = scan->open_step->failure;
 	return failure && failure->output && log_path_is_object(failure->output);
 }
 
 /* The notes and instantiations that follow are the warning's, and not those of the last error. */
 static bool read_warning(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 {
-	g_string_truncate(scan->leads.origin, 0);
+	g_string_truncate(scan->above.origin, 0);
 	if (recent_compile_error(scan, INT_MAX))
 		scan->last = NULL;
 	return true;
@@ -137,7 +166,7 @@ static bool read_warning(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 
 static bool read_crash_place(Scan *scan, Diagnostic *draft)
 {
-	Diagnostic *crash = recent_compile_error(scan, 6);
+	Diagnostic *crash = recent_compile_error(scan, CRASH_PLACE_REACH_LINES);
 	if (crash && !crash->file) {
 		crash->file = scan_keep(scan, draft->file);
 		crash->line = draft->line;
@@ -148,7 +177,7 @@ static bool read_crash_place(Scan *scan, Diagnostic *draft)
 /* MSVC's C2220 only says that the next warning counts as an error. */
 static bool read_msvc_warning(Scan *scan, Diagnostic *draft)
 {
-	Diagnostic *error = recent_compile_error(scan, 3);
+	Diagnostic *error = recent_compile_error(scan, WARNING_REACH_LINES);
 	if (error && g_strcmp0(error->code, "C2220") == 0 && !error->name && !draft->flagged) {
 		error->name = scan_keep(scan, draft->code);
 		error->message = scan_keep(scan, draft->message);
@@ -156,13 +185,17 @@ static bool read_msvc_warning(Scan *scan, Diagnostic *draft)
 		error->line = draft->line;
 		error->column = draft->column;
 	}
-	return draft->role == ROLE_CONTEXT || read_compile_error(scan, draft);
+
+	if (draft->role == ROLE_CONTEXT)
+		return true;
+	return read_compile_error(scan, draft);
 }
 
-/* A note that the left of a dot is a function gives away what C2228 does not. */
+/* C2228 says that the left of a dot is no class. A note that it is a function shows why: the
+ * variable's declaration was a vexing parse. */
 static bool read_function_type_note(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 {
-	Diagnostic *error = recent_compile_error(scan, 2);
+	Diagnostic *error = recent_compile_error(scan, NOTE_REACH_LINES);
 	if (error && g_strcmp0(error->code, "C2228") == 0)
 		error->kind = KIND_VEXING_PARSE;
 	return true;

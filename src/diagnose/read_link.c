@@ -4,7 +4,11 @@
 #include "diagnose/readers.h"
 #include "diagnose/steps.h"
 
-/* "libnet.a(conn.o)", with Apple's "libnet.a[3](conn.o)" and nvlink's "libnet.a:conn.o". */
+#define PROVIDER_REACH_LINES 3  /* from a symbol's error down to the library that has it */
+#define MAX_CRASH_DIAGNOSTICS 4 /* that Clang prints for one crash */
+
+/* Splits an archive from its member: "libnet.a(conn.o)", with Apple's "libnet.a[3](conn.o)" and
+ * nvlink's "libnet.a:conn.o". */
 static void split_member(Scan *scan, Diagnostic *draft)
 {
 	if (draft->object)
@@ -26,8 +30,8 @@ static bool read_member(Scan *scan, Diagnostic *draft)
 
 static bool read_in_function(Scan *scan, Diagnostic *draft)
 {
-	g_string_assign(scan->leads.object, draft->object);
-	g_string_assign(scan->leads.function, draft->function);
+	g_string_assign(scan->above.object, draft->object);
+	g_string_assign(scan->above.function, draft->function);
 	return true;
 }
 
@@ -39,9 +43,9 @@ static bool read_gnu_reference(Scan *scan, Diagnostic *draft)
 		scan_refine(scan, draft, "gnu-place", draft->output);
 	draft->rule = rule;
 	draft->output = NULL;
-	if (!draft->object && !draft->library && scan->leads.object->len) {
-		draft->object = scan->leads.object->str;
-		draft->function = scan->leads.function->str;
+	if (!draft->object && !draft->library && scan->above.object->len) {
+		draft->object = scan->above.object->str;
+		draft->function = scan->above.function->str;
 	}
 	if (strstr(draft->text, "gold") || strstr(draft->text, ": error: "))
 		draft->tool = "ld.gold";
@@ -49,16 +53,23 @@ static bool read_gnu_reference(Scan *scan, Diagnostic *draft)
 	return true;
 }
 
-/* The first use completes the symbol's own diagnostic, and each further one is a copy of it. */
+/* lld and ld64 list a symbol's uses below its error. This gives the diagnostic that the next use is
+ * to fill: the error itself while it has no use, and then a copy of it for each further one. */
 static Diagnostic *next_use(Scan *scan, bool starts_use)
 {
 	Diagnostic *last = scan_recent(scan, SCAN_CONTEXT_LINES);
 	if (!last || !last->symbol || scan_is_full(scan))
 		return NULL;
-	if (!last->object && !last->library && !(starts_use && last->file))
+
+	bool is_filled = last->object || last->library || (starts_use && last->file);
+	if (!is_filled)
 		return last;
+
 	Diagnostic copy = *last;
-	copy.object = copy.library = copy.function = copy.file = NULL;
+	copy.object = NULL;
+	copy.library = NULL;
+	copy.function = NULL;
+	copy.file = NULL;
 	copy.line = 0;
 	copy.log_line = scan->line.number;
 	return scan_add(scan, &copy);
@@ -88,25 +99,27 @@ static bool read_use(Scan *scan, Diagnostic *draft)
 static bool read_apple_use(Scan *scan, Diagnostic *draft)
 {
 	const Diagnostic *last = scan_recent(scan, 1);
-	return last && g_strcmp0(last->tool, "ld64") == 0 && read_use(scan, draft);
+	if (!last || g_strcmp0(last->tool, "ld64") != 0)
+		return false;
+	return read_use(scan, draft);
 }
 
 static bool read_skipped_library(Scan *scan, Diagnostic *draft)
 {
-	g_string_assign(scan->leads.skipped_library, draft->subject);
+	g_string_assign(scan->above.skipped_library, draft->subject);
 	return true;
 }
 
 /* A library that was there, but for another architecture, is not missing. */
 static bool read_was_skipped(Scan *scan, Diagnostic *draft)
 {
-	return draft->subject && g_str_equal(scan->leads.skipped_library->str, draft->subject);
+	return draft->subject && g_str_equal(scan->above.skipped_library->str, draft->subject);
 }
 
 /* GNU ld names the library that has the symbol on the next line. */
 static bool read_names_provider(Scan *scan, Diagnostic *draft)
 {
-	Diagnostic *last = scan_recent(scan, 3);
+	Diagnostic *last = scan_recent(scan, PROVIDER_REACH_LINES);
 	if (last && last->symbol)
 		last->name = scan_keep(scan, log_path_name(draft->subject));
 	return true;
@@ -115,7 +128,9 @@ static bool read_names_provider(Scan *scan, Diagnostic *draft)
 /* Where link.exe's other messages have the object, its last one has the output. */
 static bool read_link_output(G_GNUC_UNUSED Scan *scan, Diagnostic *draft)
 {
-	draft->output = g_strcmp0(draft->object, "LINK") == 0 ? NULL : draft->object;
+	draft->output = draft->object;
+	if (g_strcmp0(draft->output, "LINK") == 0)
+		draft->output = NULL;
 	draft->object = NULL;
 	return true;
 }
@@ -123,8 +138,9 @@ static bool read_link_output(G_GNUC_UNUSED Scan *scan, Diagnostic *draft)
 /* Clang words the crash of a linker like one of its own, and only then says whose it was. */
 static void blame_crash_on_linker(Scan *scan)
 {
-	for (guint i = scan->diagnostics->len, seen = 0; i-- > 0 && seen++ < 4;) {
-		Diagnostic *above = scan->diagnostics->pdata[i];
+	guint count = scan->diagnostics->len;
+	for (guint back = 1; back <= MIN(count, MAX_CRASH_DIAGNOSTICS); back++) {
+		Diagnostic *above = scan->diagnostics->pdata[count - back];
 		if (above->kind != KIND_COMPILER_CRASH || above->file)
 			break;
 		above->kind = KIND_LINK_ERROR;
@@ -137,8 +153,8 @@ static bool read_link_end(Scan *scan, Diagnostic *draft)
 	if (strstr(draft->text, "due to signal"))
 		blame_crash_on_linker(scan);
 	steps_end_link(scan, draft);
-	g_string_truncate(scan->leads.object, 0);
-	g_string_truncate(scan->leads.skipped_library, 0);
+	g_string_truncate(scan->above.object, 0);
+	g_string_truncate(scan->above.skipped_library, 0);
 	return true;
 }
 

@@ -7,7 +7,7 @@ static const char *const role_names[] = {
 	[ROLE_FAILURE] = "failure",       [ROLE_STOP] = "stop",
 	[ROLE_JOB_FAILED] = "job-failed", [ROLE_JOB_PASSED] = "job-passed",
 	[ROLE_CANCELLED] = "cancelled",   [ROLE_SUCCESS] = "success",
-	[ROLE_PARDON] = "pardon",         [ROLE_CONTEXT] = "context",
+	[ROLE_CARRIED_ON] = "carried-on", [ROLE_CONTEXT] = "context",
 };
 
 static const char *const team_keys[] = { "pattern", "title", "advice", "kind", "role", NULL };
@@ -32,17 +32,29 @@ void rule_free(Rule *rule)
 	g_free(rule);
 }
 
+/* Appends `text` with each @name@ replaced by that term. Any other '@' stays. */
 static void append_expanded(GString *into, const char *text, GKeyFile *terms)
 {
-	for (const char *mark; terms && (mark = strchr(text, '@'));) {
-		size_t length = strspn(mark + 1, "abcdefghijklmnopqrstuvwxyz-");
-		g_autofree char *name = g_strndup(mark + 1, length);
-		g_autofree char *term =
-			mark[length + 1] == '@' ? g_key_file_get_value(terms, "terms", name, NULL) : NULL;
-		g_string_append_len(into, text, mark - text + !term);
-		if (term)
+	while (terms) {
+		const char *sign = strchr(text, '@');
+		if (!sign)
+			break;
+		g_string_append_len(into, text, sign - text);
+
+		const char *start = sign + 1;
+		const char *end = start + strspn(start, "abcdefghijklmnopqrstuvwxyz-");
+		g_autofree char *name = g_strndup(start, end - start);
+		g_autofree char *term = NULL;
+		if (*end == '@')
+			term = g_key_file_get_value(terms, "terms", name, NULL);
+
+		if (term) {
 			append_expanded(into, term, terms);
-		text = mark + (term ? length + 2 : 1);
+			text = end + 1;
+		} else {
+			g_string_append_c(into, '@');
+			text = start;
+		}
 	}
 	g_string_append(into, text);
 }
@@ -84,14 +96,19 @@ static bool check_keys(const Section *section, GError **error)
 static bool parse_role(const Section *section, Rule *rule, GError **error)
 {
 	g_autofree char *name = value(section, "role");
+	if (!name)
+		return true;
+
+	/* Only the built-in rules have terms, and only they may have every role. */
 	Role last = section->terms ? ROLE_CONTEXT : ROLE_SUSPECT;
-	for (Role role = 0; name && role <= last; role++)
+	for (Role role = 0; role <= last; role++) {
 		if (g_str_equal(name, role_names[role])) {
 			rule->role = role;
 			rule->has_role = true;
+			return true;
 		}
-	return !name || rule->has_role ||
-	       fail(error, ERROR_INPUT, "unknown role \"%s\"; use fault or suspect", name);
+	}
+	return fail(error, ERROR_INPUT, "unknown role \"%s\"; use fault or suspect", name);
 }
 
 static bool parse_rule(const Section *section, Rule *rule, GError **error)

@@ -159,11 +159,11 @@ ssize_t rule_search_find(const char *text, size_t length, void *data)
 
 const GPtrArray *rule_search_candidates(RuleSearch *search, const char *line, size_t length)
 {
-	bool marks[RULES_MAX] = { 0 };
-	word_set_mark(search->book->words, line, length, marks);
+	bool found[RULES_MAX] = { 0 };
+	word_set_find_all(search->book->words, line, length, found);
 	g_ptr_array_set_size(search->candidates, 0);
 	FOR_EACH (Rule *, rule, search->book->line_rules)
-		if (marks[rule_at])
+		if (found[rule_at])
 			g_ptr_array_add(search->candidates, rule);
 	return search->candidates;
 }

@@ -15,9 +15,9 @@ typedef enum {
 	ROLE_JOB_FAILED, /* the CI's verdict */
 	ROLE_JOB_PASSED,
 	ROLE_CANCELLED,
-	ROLE_SUCCESS, /* a tool finished well */
-	ROLE_PARDON,  /* a tool carries on, so the errors above were probes or were retried */
-	ROLE_CONTEXT, /* only tells about the lines around it */
+	ROLE_SUCCESS,    /* a tool finished well */
+	ROLE_CARRIED_ON, /* a tool carries on, so the errors above were probes or were retried */
+	ROLE_CONTEXT,    /* only tells about the lines around it */
 } Role;
 
 typedef struct Diagnostic Diagnostic;

@@ -1,3 +1,12 @@
+/* Turns a log's lines into diagnostics, one line at a time. A line is made plain, and the first
+ * rule that matches it fills a draft. The rule's role says what becomes of the draft:
+ *
+ *     ld: conn.o: in function `send':               context: noted in `scan->above`
+ *     conn.c:88: undefined reference to `encode'    fault: stored, with that object and function
+ *     make[2]: *** [server] Error 1                 failure: makes a step, which claims the fault
+ *
+ * A draft's strings last only for its line; store() makes the lasting copy. The patterns are in
+ * rules/, what a pattern cannot work out is in read_*.c, and steps.c makes the steps. */
 #include "diagnose/scan.h"
 
 #include "diagnose/readers.h"
@@ -8,27 +17,31 @@
 enum {
 	MAX_DIAGNOSTICS = 100000,
 	MAX_STRING_BYTES = 96 << 20,
-	MAX_PREFIX_BYTES = 80,
+	MAX_PREFIX_BYTES = 80, /* of what a wrapper puts before a line */
+	FLAGGED_COPY_REACH_LINES = 2,
 };
 
-static void for_each_lead(Leads *leads, void (*visit)(GString **lead))
+static void for_each_text_above(LinesAbove *above, void (*visit)(GString **text))
 {
-	GString **all[] = { &leads->object, &leads->function, &leads->skipped_library,
-		                &leads->unit,   &leads->origin,   &leads->linking,
-		                &leads->test,   &leads->previous, &leads->download };
+	GString **all[] = { &above->object, &above->function, &above->skipped_library,
+		                &above->unit,   &above->origin,   &above->linking,
+		                &above->test,   &above->previous, &above->download };
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
 		visit(all[i]);
-	g_queue_clear_full(&leads->objects, g_free);
+	g_queue_clear_full(&above->objects, g_free);
 }
 
-static void empty_lead(GString **lead)
+static void empty_text(GString **text)
 {
-	*lead = *lead ? g_string_truncate(*lead, 0) : g_string_new(NULL);
+	if (*text)
+		g_string_truncate(*text, 0);
+	else
+		*text = g_string_new(NULL);
 }
 
-static void free_lead(GString **lead)
+static void free_text(GString **text)
 {
-	g_string_free(*lead, true);
+	g_string_free(*text, true);
 }
 
 Scan *scan_new(Report *report, const UserRules *team_rules)
@@ -50,14 +63,14 @@ Scan *scan_new(Report *report, const UserRules *team_rules)
 		.lanes = g_hash_table_new(NULL, NULL),
 	};
 	transcript_init(&scan->transcript);
-	for_each_lead(&scan->leads, empty_lead);
+	for_each_text_above(&scan->above, empty_text);
 	return scan;
 }
 
 void scan_free(Scan *scan)
 {
 	rule_search_free(scan->search);
-	for_each_lead(&scan->leads, free_lead);
+	for_each_text_above(&scan->above, free_text);
 	g_string_chunk_free(scan->strings);
 	g_string_chunk_free(scan->captures);
 	g_string_free(scan->text, true);
@@ -82,8 +95,12 @@ const char *scan_keep(Scan *scan, const char *text)
 
 const char *scan_hold(Scan *scan, char *text)
 {
-	g_autofree char *owned = text;
-	return owned ? g_string_chunk_insert(scan->captures, owned) : NULL;
+	if (!text)
+		return NULL;
+
+	const char *copy = g_string_chunk_insert(scan->captures, text);
+	g_free(text);
+	return copy;
 }
 
 bool scan_is_full(const Scan *scan)
@@ -98,7 +115,9 @@ void scan_read_on(Scan *scan, int64_t number)
 
 Diagnostic *scan_recent(const Scan *scan, int lines)
 {
-	return scan->last && scan->line.number - scan->last->log_line <= lines ? scan->last : NULL;
+	if (!scan->last || scan->line.number - scan->last->log_line > lines)
+		return NULL;
+	return scan->last;
 }
 
 static Diagnostic *store(Scan *scan, const Diagnostic *draft)
@@ -112,44 +131,63 @@ static Diagnostic *store(Scan *scan, const Diagnostic *draft)
 	return diagnostic;
 }
 
-/* Azure prints each of MSBuild's errors twice, the first time with less. */
+/* Azure prints each of MSBuild's errors twice: first flagged and shortened, then in full. */
 static void drop_flagged_copy(Scan *scan, const Diagnostic *draft)
 {
-	Diagnostic *copy = scan_recent(scan, 2);
-	if (copy && copy->flagged && !draft->flagged && draft->code &&
-	    g_strcmp0(copy->code, draft->code) == 0 && copy->line == draft->line)
+	Diagnostic *copy = scan_recent(scan, FLAGGED_COPY_REACH_LINES);
+	if (!copy || !copy->flagged || draft->flagged || !draft->code)
+		return;
+
+	if (g_strcmp0(copy->code, draft->code) == 0 && copy->line == draft->line)
 		copy->dropped = true;
 }
 
 static Diagnostic *add_error(Scan *scan, const Diagnostic *draft)
 {
 	drop_flagged_copy(scan, draft);
+
 	Diagnostic *error = store(scan, draft);
 	steps_place(scan, error);
 	if (!error->dropped)
 		scan->ending.succeeded = 0;
-	return scan->last = error;
+
+	scan->last = error;
+	return error;
 }
 
 static Diagnostic *add_failure(Scan *scan, const Diagnostic *draft)
 {
-	/* CMake and CTest give their own verdict on the tools that they run. */
-	bool quoted = (scan->cmake.open || draft->test) && draft->role != ROLE_JOB_FAILED;
-	bool aborted = draft->role != ROLE_JOB_FAILED && scan->ending.cancelled &&
-	               scan->ending.cancelled >= scan->ending.failed;
-	if (quoted || aborted || steps_ends_probe(scan, draft))
+	LogEnding *ending = &scan->ending;
+
+	if (draft->role != ROLE_JOB_FAILED) {
+		/* CMake and CTest give their own verdict on the tools that they run. */
+		if (scan->cmake.open || draft->test)
+			return NULL;
+		/* Cancelling a job makes its running commands fail. */
+		if (ending->cancelled && ending->cancelled >= ending->failed)
+			return NULL;
+	}
+	if (steps_ends_probe(scan, draft))
 		return NULL;
+
 	Diagnostic *failure = store(scan, draft);
 	steps_close(scan, failure);
-	scan->ending.failed = scan->line.number;
-	scan->ending.job_failed |= draft->role == ROLE_JOB_FAILED;
+
+	ending->failed = scan->line.number;
+	if (draft->role == ROLE_JOB_FAILED)
+		ending->job_failed = true;
 	return failure;
 }
 
+/* The CI says that the job passed, so none of its errors mattered. */
 static void pass_job(Scan *scan)
 {
-	for (; scan->job_start < scan->diagnostics->len; scan->job_start++)
-		((Diagnostic *)scan->diagnostics->pdata[scan->job_start])->dropped = true;
+	for (guint i = scan->job_start; i < scan->diagnostics->len; i++) {
+		Diagnostic *diagnostic = scan->diagnostics->pdata[i];
+		diagnostic->dropped = true;
+	}
+
+	scan->job_start = scan->diagnostics->len;
 	scan->ending = (LogEnding){ .succeeded = scan->line.number };
 }
 
@@ -158,9 +196,11 @@ Diagnostic *scan_add(Scan *scan, const Diagnostic *draft)
 	bool repeated = scan->repeating && g_hash_table_contains(scan->said, draft->text);
 	if (draft->role <= ROLE_STOP && (repeated || scan_is_full(scan))) {
 		scan->last = NULL;
-		scan->report->truncated |= !repeated;
+		if (!repeated)
+			scan->report->truncated = true;
 		return NULL;
 	}
+
 	switch (draft->role) {
 	case ROLE_FAULT:
 	case ROLE_SUSPECT:
@@ -168,7 +208,9 @@ Diagnostic *scan_add(Scan *scan, const Diagnostic *draft)
 	case ROLE_FAILURE:
 	case ROLE_STOP:
 	case ROLE_JOB_FAILED:
-		return scan_is_full(scan) ? NULL : add_failure(scan, draft);
+		if (scan_is_full(scan))
+			return NULL;
+		return add_failure(scan, draft);
 	case ROLE_JOB_PASSED:
 		pass_job(scan);
 		break;
@@ -177,10 +219,10 @@ Diagnostic *scan_add(Scan *scan, const Diagnostic *draft)
 		break;
 	case ROLE_SUCCESS:
 		scan->ending.succeeded = scan->line.number;
-		steps_pardon(scan, PARDON_ALL);
+		steps_excuse(scan, EXCUSE_FOR_GOOD);
 		break;
-	case ROLE_PARDON:
-		steps_pardon(scan, PARDON_FOR_NOW);
+	case ROLE_CARRIED_ON:
+		steps_excuse(scan, EXCUSE_FOR_NOW);
 		break;
 	case ROLE_CONTEXT:
 		break;
@@ -188,23 +230,30 @@ Diagnostic *scan_add(Scan *scan, const Diagnostic *draft)
 	return NULL;
 }
 
+/* Changes `draft` only if the rule's pattern and its reader both accept the text. */
 static bool apply_rule(Scan *scan, const Rule *rule, const char *text, Diagnostic *draft)
 {
 	Diagnostic trial = *draft;
 	if (!rule_match(rule, text, scan->captures, &trial))
 		return false;
+
 	trial.rule = rule;
-	trial.tool = rule->tool ? rule->tool : trial.tool;
-	trial.kind = rule->has_kind ? rule->kind : trial.kind;
-	trial.role = rule->has_role ? rule->role : trial.role;
+	if (rule->tool)
+		trial.tool = rule->tool;
+	if (rule->has_kind)
+		trial.kind = rule->kind;
+	if (rule->has_role)
+		trial.role = rule->role;
+
 	if (rule->details) {
-		const char *code = trial.code;
-		scan_refine(scan, &trial, rule->details,
-		            code ? scan_hold(scan, g_strconcat(code, ": ", trial.message, NULL))
-		                 : trial.message);
+		const char *message = trial.message;
+		if (trial.code)
+			message = scan_hold(scan, g_strconcat(trial.code, ": ", message, NULL));
+		scan_refine(scan, &trial, rule->details, message);
 	}
 	if (rule->read && !rule->read(scan, &trial))
 		return false;
+
 	*draft = trial;
 	return true;
 }
@@ -223,24 +272,38 @@ static bool matches_team_rule(Scan *scan, const Rule *rule, Diagnostic *draft)
 	const LogLine *line = &scan->line;
 	if (rule_match(rule, line->text + scan->indent, scan->captures, draft))
 		return true;
-	for (const char *at = line->whole; at < line->text; at++)
-		if ((at == line->whole || at[-1] == ' ') && at - line->whole < MAX_PREFIX_BYTES &&
-		    rule_match(rule, at, scan->captures, draft))
+
+	for (const char *at = line->whole; at < line->text; at++) {
+		if (at - line->whole >= MAX_PREFIX_BYTES)
+			break;
+		bool starts_word = at == line->whole || at[-1] == ' ';
+		if (starts_word && rule_match(rule, at, scan->captures, draft))
 			return true;
+	}
 	return false;
 }
 
-/* A team's rule gives its words to what a built-in rule made of the same line. */
+/* Applies the first of the team's rules that matches. If a built-in rule has found an error in the
+ * same line, the team's rule adds its title and advice, and cannot make the error harmless. */
 static void apply_team_rules(Scan *scan, Diagnostic *draft)
 {
 	FOR_EACH (const Rule *, rule, user_rules_list(scan->team_rules)) {
 		if (!matches_team_rule(scan, rule, draft))
 			continue;
-		bool known = draft->rule && draft->role <= ROLE_SUSPECT;
 		draft->team_rule = rule;
-		draft->rule = known ? draft->rule : rule;
-		draft->kind = rule->has_kind || !known ? rule->kind : draft->kind;
-		draft->role = known && draft->role == ROLE_FAULT ? ROLE_FAULT : rule->role;
+
+		bool is_known_error = draft->rule && draft->role <= ROLE_SUSPECT;
+		if (!is_known_error) {
+			draft->rule = rule;
+			draft->kind = rule->kind;
+			draft->role = rule->role;
+			return;
+		}
+
+		if (rule->has_kind)
+			draft->kind = rule->kind;
+		if (draft->role != ROLE_FAULT)
+			draft->role = rule->role;
 		return;
 	}
 }
@@ -273,14 +336,17 @@ void scan_line(Scan *scan, const LogLine *line)
 	scan->indent = strspn(line->text, " \t");
 	if (!line->text[scan->indent])
 		return;
+
 	g_string_chunk_clear(scan->captures);
 	wording_make_plain(scan->text, line->text + scan->indent);
 	scan->project = scan_hold(scan, wording_take_project(scan->text));
 	transcript_add(&scan->transcript, line->number, line->text);
+
 	cmake_message_continue(scan);
 	if (!steps_take_command(scan))
 		read_text(scan);
-	g_string_assign(scan->leads.previous, line->text);
+
+	g_string_assign(scan->above.previous, line->text);
 	if (scan->open_step || scan->cmake.open)
 		scan_read_on(scan, line->number);
 }
@@ -288,7 +354,7 @@ void scan_line(Scan *scan, const LogLine *line)
 void scan_gap(Scan *scan)
 {
 	cmake_message_end(scan);
-	for_each_lead(&scan->leads, empty_lead);
+	for_each_text_above(&scan->above, empty_text);
 	scan->last = NULL;
 	scan->open_step = NULL;
 	scan->repeating = false;
@@ -298,13 +364,15 @@ void scan_finish(Scan *scan)
 {
 	scan_gap(scan);
 	steps_finish(scan);
-	scan->earlier_job_failed |= scan->ending.failed != 0;
+
+	if (scan->ending.failed)
+		scan->earlier_job_failed = true;
 	scan->job_start = scan->diagnostics->len;
 }
 
 void scan_blame(Scan *scan, const Diagnostic *draft)
 {
-	/* The suspects that ended the log harmlessly get another hearing. */
+	/* Suspect lines that no failure followed now have one, so let them wait again. */
 	FOR_EACH (Diagnostic *, diagnostic, scan->diagnostics)
 		if (diagnostic->role == ROLE_SUSPECT && !diagnostic->dropped)
 			g_ptr_array_add(scan->pending, diagnostic);

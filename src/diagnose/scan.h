@@ -21,16 +21,19 @@ typedef struct {
 	GString *download;          /* the address that CMake is fetching */
 	GString *previous;          /* the line above */
 	GQueue objects;             /* of char *: from the last "Building" lines */
-} Leads;
+} LinesAbove;
 
 /* A message of CMake whose indented body is still being read. */
 typedef struct {
-	bool open, flat, in_call_stack;
+	bool open;
+	bool flat; /* its body is not indented */
+	bool in_call_stack;
 	unsigned indent;
 	Diagnostic *error; /* NULL for a warning */
 	GString *body;
 } CMakeMessage;
 
+/* What the log says of how the build ended. `doubted` is for a line that merely looks bad. */
 typedef struct {
 	int64_t failed, succeeded, doubted, cancelled; /* the last line that said so, or 0 */
 	bool job_failed;
@@ -54,7 +57,7 @@ struct Scan {
 	GStringChunk *captures; /* emptied for each line */
 	int64_t read_until;     /* the lines up to this one are wanted */
 
-	Leads leads;
+	LinesAbove above;
 	CMakeMessage cmake;
 	Diagnostic *last; /* the last fault or suspect, which the next lines may add to */
 	bool repeating;   /* in a summary that says the errors again */
@@ -66,9 +69,9 @@ struct Scan {
 	Step *last_step;
 	GHashTable *projects; /* MSBuild's project or lane to its Step */
 	GHashTable *lanes;    /* a lane's number to its project */
-	unsigned links;
+	unsigned links;       /* how many runs of a linker have ended */
 	bool in_probe;        /* the last failure was that of a feature check */
-	bool starts_in_probe; /* the log is a feature check's error, so somebody asks about that */
+	bool starts_in_probe; /* the log opens with a feature check's error, so that is reported */
 
 	LogEnding ending;
 	guint job_start; /* the first diagnostic of this log of a zip */

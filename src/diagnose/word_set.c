@@ -7,8 +7,10 @@
 #include <emmintrin.h>
 #endif
 
+#define HASH_MULTIPLIER 2654435761U /* a prime near 2^32 divided by the golden ratio */
+
 enum {
-	RUN = 4,
+	RUN = 4, /* the bytes that are looked up, of which the last is the anchor */
 	HASH_BITS = 16,
 	BUCKETS = 4096,
 	CHUNK = 64,
@@ -25,7 +27,7 @@ typedef struct Entry {
 struct WordSet {
 	bool present[1 << HASH_BITS];
 	Entry *buckets[BUCKETS];
-	/* The words that only word_set_mark() finds, by their first two bytes or their first. */
+	/* The words that only word_set_find_all() finds, by their first two bytes or their first. */
 	Entry *anywhere[BUCKETS], *at_start[256];
 };
 
@@ -38,7 +40,7 @@ static uint32_t run_at(const char *at)
 
 static uint32_t hash(uint32_t run)
 {
-	return run * 2654435761U >> (32 - HASH_BITS);
+	return run * HASH_MULTIPLIER >> (32 - HASH_BITS);
 }
 
 WordSet *word_set_new(void)
@@ -91,10 +93,14 @@ static void prepend(Entry **list, Entry entry)
 
 void word_set_add_near(WordSet *set, const char *word, unsigned id)
 {
-	bool tied = *word == '^';
-	word += tied;
-	prepend(tied ? &set->at_start[(guchar)*word] : &set->anywhere[pair_bucket(word)],
-	        (Entry){ .length = strlen(word), .id = id, .word = word });
+	Entry **list;
+	if (*word == '^') {
+		word++;
+		list = &set->at_start[(guchar)*word];
+	} else {
+		list = &set->anywhere[pair_bucket(word)];
+	}
+	prepend(list, (Entry){ .length = strlen(word), .id = id, .word = word });
 }
 
 void word_set_add(WordSet *set, const char *word, unsigned id)
@@ -133,8 +139,8 @@ static uint64_t anchors_of(const char *at, size_t length)
 	return bits;
 }
 
-/* Without `marks`, it stops at the first word. */
-static bool match_at(const WordSet *set, const char *text, size_t length, size_t at, bool *marks)
+/* Without `found`, it stops at the first word. */
+static bool match_at(const WordSet *set, const char *text, size_t length, size_t at, bool *found)
 {
 	uint32_t run = run_at(text + at);
 	for (const Entry *entry = set->buckets[hash(run) % BUCKETS]; entry; entry = entry->next) {
@@ -143,21 +149,21 @@ static bool match_at(const WordSet *set, const char *text, size_t length, size_t
 		    text[at - entry->offset] != *entry->word ||
 		    memcmp(text + at - entry->offset, entry->word, entry->length) != 0)
 			continue;
-		if (!marks)
+		if (!found)
 			return true;
-		marks[entry->id] = true;
+		found[entry->id] = true;
 	}
 	return false;
 }
 
-static ssize_t search(const WordSet *set, const char *text, size_t length, bool *marks)
+static ssize_t search(const WordSet *set, const char *text, size_t length, bool *found)
 {
 	for (size_t chunk = 0; chunk + RUN <= length; chunk += CHUNK) {
 		uint64_t bits = anchors_of(text + chunk + RUN - 1, length - chunk - (RUN - 1));
 		for (; bits; bits &= bits - 1) {
 			size_t at = chunk + __builtin_ctzll(bits);
 			if (G_UNLIKELY(set->present[hash(run_at(text + at))]) &&
-			    match_at(set, text, length, at, marks))
+			    match_at(set, text, length, at, found))
 				return (ssize_t)at;
 		}
 	}
@@ -169,18 +175,18 @@ ssize_t word_set_find(const WordSet *set, const char *text, size_t length)
 	return search(set, text, length, NULL);
 }
 
-static void mark_prefixes(const Entry *entry, const char *text, size_t length, bool *marks)
+static void find_prefixes(const Entry *entry, const char *text, size_t length, bool *found)
 {
 	for (; entry; entry = entry->next)
 		if (entry->length <= length && memcmp(text, entry->word, entry->length) == 0)
-			marks[entry->id] = true;
+			found[entry->id] = true;
 }
 
-void word_set_mark(const WordSet *set, const char *text, size_t length, bool *marks)
+void word_set_find_all(const WordSet *set, const char *text, size_t length, bool *found)
 {
-	search(set, text, length, marks);
+	search(set, text, length, found);
 	if (length)
-		mark_prefixes(set->at_start[(guchar)*text], text, length, marks);
+		find_prefixes(set->at_start[(guchar)*text], text, length, found);
 	for (size_t at = 0; at + 1 < length; at++)
-		mark_prefixes(set->anywhere[pair_bucket(text + at)], text + at, length - at, marks);
+		find_prefixes(set->anywhere[pair_bucket(text + at)], text + at, length - at, found);
 }

@@ -5,6 +5,10 @@
 /* Longer lines are cut for the rules, which bounds the work of their patterns. */
 #define MAX_PLAIN_BYTES (32 << 10)
 
+#define MAX_RUN_BYTES 1024 /* copied between two checks of that limit */
+#define MAX_QUOTED_NAMES 32
+#define MAX_STEADY_WORDS 200
+
 #define NO_BREAK_SPACE "\u00a0"
 
 static const struct {
@@ -66,7 +70,7 @@ void wording_make_plain(GString *plain, const char *text)
 	bool in_french_quote = false;
 	while (*text && plain->len < MAX_PLAIN_BYTES) {
 		const char *run = text;
-		while (*text && *text != ':' && !(*text & 0x80) && text - run < 1024)
+		while (*text && *text != ':' && !(*text & 0x80) && text - run < MAX_RUN_BYTES)
 			text++;
 		g_string_append_len(plain, run, text - run);
 		if (*text == ':') {
@@ -82,11 +86,18 @@ void wording_make_plain(GString *plain, const char *text)
 
 char *wording_take_project(GString *text)
 {
-	char *start = g_str_has_suffix(text->str, "proj]") ? g_strrstr(text->str, " [") : NULL;
+	if (!g_str_has_suffix(text->str, "proj]"))
+		return NULL;
+	const char *start = g_strrstr(text->str, " [");
 	if (!start)
 		return NULL;
-	const char *name = log_path_name(start + 2), *end = strrchr(name, '.');
-	char *project = end ? g_strndup(name, end - name) : NULL;
+
+	const char *name = log_path_name(start + strlen(" ["));
+	const char *ending = strrchr(name, '.');
+	char *project = NULL;
+	if (ending)
+		project = g_strndup(name, ending - name);
+
 	g_string_truncate(text, start - text->str);
 	return project;
 }
@@ -98,13 +109,14 @@ static bool is_word_character(char c)
 
 static void add_identifiers(GPtrArray *names, const char *at, const char *end)
 {
-	while (at < end && names->len < 32) {
+	while (at < end && names->len < MAX_QUOTED_NAMES) {
 		const char *start = at;
 		while (at < end && is_word_character(*at))
 			at++;
 		if (at > start && !g_ascii_isdigit(*start))
 			g_ptr_array_add(names, g_strndup(start, at - start));
-		at += at == start;
+		if (at == start)
+			at++;
 	}
 }
 
@@ -128,7 +140,7 @@ char *wording_quoted_names(const char *message)
 
 char *wording_steady(const char *message)
 {
-	g_auto(GStrv) words = g_strsplit_set(message, " \t\n'\"`():;,", 200);
+	g_auto(GStrv) words = g_strsplit_set(message, " \t\n'\"`():;,", MAX_STEADY_WORDS);
 	GString *steady = g_string_new(NULL);
 	for (char **word = words; *word; word++) {
 		const char *name = log_path_name(*word);

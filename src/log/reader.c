@@ -7,7 +7,7 @@
 enum {
 	BLOCK_BYTES = 128 << 10, /* small enough to stay in the cache between the passes over it */
 	MAX_LOOK_BACK_BYTES = 256 << 10,
-	STRIDE = 240,
+	STRIDE = 240, /* 15 vectors of 16 bytes, whose count of line feeds still fits in a byte */
 };
 
 /* The window `text` holds lines that were passed, up to `at`; whole lines, up to `whole`; and the
@@ -30,9 +30,14 @@ static LogReader *open_reader(int descriptor, const void *bytes, size_t length,
 	reader->text = g_string_new(NULL);
 	reader->clean = g_string_new(NULL);
 	reader->number = 1;
-	if (!(reader->decoder = decoder_new(encoding, error)) ||
-	    !(reader->unpacker = unpacker_open(descriptor, bytes, length, error)))
+
+	reader->decoder = decoder_new(encoding, error);
+	if (!reader->decoder)
 		return NULL;
+	reader->unpacker = unpacker_open(descriptor, bytes, length, error);
+	if (!reader->unpacker)
+		return NULL;
+
 	reader->ended = !unpacker_next_log(reader->unpacker);
 	return g_steal_pointer(&reader);
 }
@@ -107,16 +112,22 @@ static bool read_block(LogReader *reader, GError **error)
 	g_string_set_size(text, start + BLOCK_BYTES);
 	ssize_t count = unpacker_read(reader->unpacker, text->str + start, BLOCK_BYTES, error);
 	g_string_truncate(text, start + MAX(count, 0));
-	if (count == 0)
+	if (count < 0)
+		return false;
+	if (count == 0) {
 		start_next_log(reader);
-	if (count <= 0)
-		return count == 0;
+		return true;
+	}
+
 	decoder_take(reader->decoder, text, start);
 	drop_nuls(text, start);
+
+	/* A line past the limit is broken at a space, or failing that at the block's end. */
 	const char *last = memrchr(text->str + start, '\n', text->len - start);
 	if (!last && text->len - reader->whole >= LOG_MAX_LINE_BYTES) {
 		last = memrchr(text->str + start, ' ', text->len - start);
-		last = last ? last : text->str + text->len - 1;
+		if (!last)
+			last = text->str + text->len - 1;
 	}
 	if (last)
 		reader->whole = last + 1 - text->str;
@@ -178,9 +189,11 @@ static size_t lines_above(const LogReader *reader, size_t offset, unsigned count
 {
 	const char *text = reader->text->str, *at = text + offset;
 	const char *limit = at - MIN(offset - reader->at, MAX_LOOK_BACK_BYTES);
-	for (unsigned i = 0; i <= count; i++)
-		if (!(at = memrchr(limit, '\n', at - limit)))
+	for (unsigned i = 0; i <= count; i++) {
+		at = memrchr(limit, '\n', at - limit);
+		if (!at)
 			return limit - text;
+	}
 	return at + 1 - text;
 }
 

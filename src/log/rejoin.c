@@ -1,3 +1,15 @@
+/* Gives the rules each message as the one line that its tool printed. Two things break that.
+ *
+ * A console wraps MSBuild's long lines at its width:
+ *
+ *     conn.obj : error LNK2019: unresolved external symbol frame_encode referenced in
+ *      function send [C:\b\net.vcxproj]
+ *
+ * A line of about a console's width is therefore held back. If the held lines and the next one
+ * together end in a project's name, they are passed on joined, and otherwise one by one.
+ *
+ * A paste into a web form turns line breaks into spaces. A line with two signs that each stand at
+ * most once in a real line is split wherever a tool's line is known to start or end. */
 #include "log/rejoin.h"
 
 #include "log/clean.h"
@@ -6,6 +18,7 @@ enum {
 	NARROWEST_CONSOLE = 78,
 	WIDEST_CONSOLE = 400,
 	MAX_PIECES = 64,
+	CONSOLE_WIDTH_STEP = 40, /* usual consoles have 80, 120 or 160 columns */
 };
 
 typedef struct {
@@ -108,11 +121,14 @@ void log_rejoiner_free(LogRejoiner *rejoiner)
 
 static bool is_run_together(const LogRejoiner *rejoiner, const LogLine *line)
 {
+	if (line->length < NARROWEST_CONSOLE)
+		return false;
+
 	g_autoptr(GMatchInfo) match = NULL;
-	return line->length >= NARROWEST_CONSOLE &&
-	       g_regex_match_full(rejoiner->patterns->own_line, line->text, line->length, 0, 0, &match,
-	                          NULL) &&
-	       g_match_info_next(match, NULL);
+	if (!g_regex_match_full(rejoiner->patterns->own_line, line->text, line->length, 0, 0, &match,
+	                        NULL))
+		return false;
+	return g_match_info_next(match, NULL);
 }
 
 static void pass_on(LogRejoiner *rejoiner, const LogLine *line)
@@ -159,25 +175,33 @@ static bool starts_with_drive(const char *text)
 	return g_ascii_isalpha(text[0]) && text[1] == ':' && text[2] == '\\';
 }
 
-/* Only the project's name in brackets shows for sure where a wrapped message ends. */
+/* Passes on the held lines and `last` as one, if they are a wrapped message. Only the project's
+ * name in brackets shows for sure where such a message ends. */
 static bool join_held(LogRejoiner *rejoiner, const LogLine *last)
 {
 	LogLine joined = g_array_index(rejoiner->held, LogLine, 0);
 	size_t indent = joined.margin + strspn(joined.text, " ");
 	long width = columns(&joined);
+
 	g_autoptr(GString) text = g_string_new(joined.text);
 	for (guint i = 1; i <= rejoiner->held->len; i++) {
-		const LogLine *piece =
-			i < rejoiner->held->len ? &g_array_index(rejoiner->held, LogLine, i) : last;
+		const LogLine *piece = last;
+		if (i < rejoiner->held->len)
+			piece = &g_array_index(rejoiner->held, LogLine, i);
 		g_string_append(text, piece->text + MIN(indent, strspn(piece->text, " ")));
 	}
 	if (!g_str_has_suffix(text->str, "proj]") || !has_head(rejoiner, text->str))
 		return false;
-	bool usual_width = width % 40 == 39 || width % 40 == 0;
-	if (has_head(rejoiner, last->text) &&
-	    (!usual_width || starts_with_drive(last->text) || has_head(rejoiner, joined.text)))
-		return false;
-	joined.text = joined.whole = text->str;
+
+	/* A last line with "error C1234:" is a message of its own, unless the wrap fell before that. */
+	if (has_head(rejoiner, last->text)) {
+		bool usual_width = width % CONSOLE_WIDTH_STEP == 0 || (width + 1) % CONSOLE_WIDTH_STEP == 0;
+		if (!usual_width || starts_with_drive(last->text) || has_head(rejoiner, joined.text))
+			return false;
+	}
+
+	joined.whole = text->str;
+	joined.text = text->str;
 	joined.length = text->len;
 	rejoiner->take(&joined, rejoiner->data);
 	g_array_set_size(rejoiner->held, 0);
@@ -186,22 +210,34 @@ static bool join_held(LogRejoiner *rejoiner, const LogLine *last)
 
 void log_rejoiner_add(LogRejoiner *rejoiner, const LogLine *line)
 {
-	GArray *held = rejoiner->held;
 	if (!line->length)
 		return;
-	bool ends = g_str_has_suffix(line->text, "]");
-	if (held->len && ends && !line->lane && join_held(rejoiner, line))
-		return;
+
+	/* A line with a lane, such as "3>", starts a message. */
+	GArray *held = rejoiner->held;
+	bool may_continue = held->len && !line->lane;
+	if (may_continue && g_str_has_suffix(line->text, "]")) {
+		if (join_held(rejoiner, line))
+			return;
+	}
+
 	bool could_wrap = line->length + line->margin >= NARROWEST_CONSOLE &&
 	                  line->length <= WIDEST_CONSOLE && !g_str_has_suffix(line->text, "proj]");
-	bool continues = could_wrap && held->len && held->len < MAX_PIECES && !line->lane &&
-	                 ABS(columns(line) - columns(&g_array_index(held, LogLine, 0))) <= 1;
-	if (!continues)
-		log_rejoiner_flush(rejoiner);
 	if (!could_wrap) {
+		log_rejoiner_flush(rejoiner);
 		pass_on(rejoiner, line);
 		return;
 	}
+
+	/* The pieces of one message are all as wide as the console. */
+	bool continues = false;
+	if (may_continue && held->len < MAX_PIECES) {
+		long difference = columns(line) - columns(&g_array_index(held, LogLine, 0));
+		continues = ABS(difference) <= 1;
+	}
+	if (!continues)
+		log_rejoiner_flush(rejoiner);
+
 	LogLine copy = *line;
 	copy.whole = g_strdup(line->whole);
 	copy.text = copy.whole + (line->text - line->whole);

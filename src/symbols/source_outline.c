@@ -1,10 +1,21 @@
-/* The reader gathers tokens up to a ";" or "{" that stands in no brackets, and then decides what
- * they were. Namespaces and classes are entered; every other block is passed over unread. */
+/* Lists what a C or C++ file declares, without preprocessing it. The reader gathers tokens up to a
+ * ";" or "{" that stands in no brackets, and then decides what they were:
+ *
+ *     namespace net {          a block that is entered; what follows has the scope "net::"
+ *     int send(Frame f) {      a function that is defined; its body is passed over unread
+ *     }
+ *     extern int retries;      data that is only declared
+ *     }
+ *
+ * Namespaces, classes and `extern "C"` are entered, and no other block is. Macros are not expanded,
+ * so their meaning is guessed from their names and from the line breaks around them. */
 #include "symbols/source_outline.h"
 
 #include "symbols/source_declarator.h"
 
 #define MAX_INITIALISERS 128 /* in braces, of one declaration */
+#define MACRO_SCOPE "*::"    /* a namespace whose name a macro hides */
+#define BREAKS_OF_BLANK_LINE 2
 
 typedef struct {
 	const char *name; /* as Entity.scope */
@@ -31,9 +42,10 @@ typedef struct {
 
 static const char *keep_scratch(Reader *reader)
 {
-	const char *kept = reader->scratch->len
-	                       ? g_string_chunk_insert(reader->outline->strings, reader->scratch->str)
-	                       : "";
+	if (!reader->scratch->len)
+		return "";
+
+	const char *kept = g_string_chunk_insert(reader->outline->strings, reader->scratch->str);
 	g_string_truncate(reader->scratch, 0);
 	return kept;
 }
@@ -63,42 +75,74 @@ static bool follow_bracket_macro(Reader *reader, const Token *macro)
 {
 	if (!opens_or_closes(macro))
 		return false;
+
 	Block *block = reader->block;
 	bool opens = token_has(macro, "BEGIN") || token_has(macro, "START") || token_has(macro, "OPEN");
-	opens = opens && !token_has(macro, "_END") && !token_has(macro, "CLOSE");
-	bool guessed = is_bare_bracket(macro) &&
-	               (opens ? !*block->name : block->guessed && g_str_equal(block->name, "*::"));
-	if (token_has(macro, "NAMESPACE") || token_has(macro, "_NS") || guessed) {
-		block->guessed = guessed;
-		size_t length = strlen(block->name) - (g_str_has_suffix(block->name, "*::") ? 3 : 0);
-		g_string_append_len(reader->scratch, block->name, (gssize)length);
-		g_string_append(reader->scratch, opens ? "*::" : "");
-		block->name = keep_scratch(reader);
-	} else if (token_has(macro, "DECLS") || token_has(macro, "EXTERN") || token_has(macro, "_C_")) {
-		block->macro_linked = opens;
-	} else {
-		return false;
+	if (token_has(macro, "_END") || token_has(macro, "CLOSE"))
+		opens = false;
+
+	/* LIB_BEGIN is taken for a namespace only at the top, and LIB_END only closes such a one. */
+	bool guessed = false;
+	if (is_bare_bracket(macro)) {
+		if (opens)
+			guessed = !*block->name;
+		else
+			guessed = block->guessed && g_str_equal(block->name, MACRO_SCOPE);
 	}
-	return true;
+
+	if (token_has(macro, "NAMESPACE") || token_has(macro, "_NS") || guessed) {
+		size_t length = strlen(block->name);
+		if (g_str_has_suffix(block->name, MACRO_SCOPE))
+			length -= strlen(MACRO_SCOPE);
+		g_string_append_len(reader->scratch, block->name, (gssize)length);
+		if (opens)
+			g_string_append(reader->scratch, MACRO_SCOPE);
+
+		block->name = keep_scratch(reader);
+		block->guessed = guessed;
+		return true;
+	}
+
+	if (token_has(macro, "DECLS") || token_has(macro, "EXTERN") || token_has(macro, "_C_")) {
+		block->macro_linked = opens;
+		return true;
+	}
+	return false;
 }
 
-/* Macros that stand alone need no ";", and so end up before the next declaration. */
+/* A macro such as Q_OBJECT needs no ";", and so ends up in front of the next declaration. This
+ * passes over those, but not over one that is part of the declaration, such as LIB_EXPORT. */
 static const Token *skip_lone_macros(Reader *reader, const Token *token, const Token *end)
 {
+	const char *owner = reader->block->owner ? reader->block->owner->leaf : NULL;
+
 	while (token < end && token_looks_like_macro(token)) {
 		bool called = token + 1 < end && token_mark(token + 1) == '(';
-		const Token *after = called ? tokens_skip_group(token + 1, end) : token + 1;
-		bool last = after == end && !called;
-		if (!last && (after == end || !after->breaks))
+		const Token *after = token + 1;
+		if (called)
+			after = tokens_skip_group(after, end);
+
+		/* A lone macro ends its line. NAME(...) with nothing after it is the declaration itself. */
+		if (after == end && called)
 			break;
-		bool before_keyword = !last && token_among(after, " namespace template using typedef ");
-		Declarator rest;
-		const char *owner = reader->block->owner ? reader->block->owner->leaf : NULL;
+		if (after != end && !after->breaks)
+			break;
 		if (owner && token_is(token, owner))
-			break;
-		if (!follow_bracket_macro(reader, token) && !last && !before_keyword && after->breaks < 2 &&
-		    !(called && (token_looks_like_macro(after) || token_is_specifier(after) ||
-		                 declarator_read(&rest, after, end, owner, false))))
+			break; /* the constructor of a class that is named in capitals */
+
+		bool stands_alone = follow_bracket_macro(reader, token);
+		if (after == end || after->breaks >= BREAKS_OF_BLANK_LINE)
+			stands_alone = true;
+		if (!stands_alone)
+			stands_alone = token_among(after, " namespace template using typedef ");
+
+		/* A macro with arguments also stands alone if a declaration can start after it. */
+		if (!stands_alone && called) {
+			Declarator rest;
+			stands_alone = token_looks_like_macro(after) || token_is_specifier(after) ||
+			               declarator_read(&rest, after, end, owner, false);
+		}
+		if (!stands_alone)
 			break;
 		token = after;
 	}
@@ -109,17 +153,24 @@ static Head read_head(Reader *reader)
 {
 	const Token *token = &g_array_index(reader->tokens, Token, 0);
 	Head head = { .end = token + reader->tokens->len };
-	head.start = token = skip_lone_macros(reader, token, head.end);
+	token = skip_lone_macros(reader, token, head.end);
+	head.start = token;
+
 	for (; token < head.end; token++) {
 		bool has_next = token + 1 < head.end;
 		if (token_is(token, "template") && has_next && token_mark(token + 1) == '<') {
 			const Token *after = tokens_skip_group(token + 1, head.end);
-			*(after == token + 3 ? &head.specialization : &head.is_template) = true;
+			bool no_parameters = after == token + 3; /* "template", "<" and ">" */
+			if (no_parameters)
+				head.specialization = true;
+			else
+				head.is_template = true;
 			token = after - 1;
 		} else if (token_is(token, "template")) {
 			head.instantiation = true;
 		} else if (token_is(token, "extern") && has_next && token[1].kind == TOKEN_STRING) {
-			head.c_linkage = token_is(++token, "\"C\"");
+			token++;
+			head.c_linkage = token_is(token, "\"C\"");
 			head.is_extern = true;
 		} else if (token_is(token, "extern") && has_next && token_is(token + 1, "template")) {
 			head.is_extern = true;
@@ -180,32 +231,55 @@ static void read_specifiers(Entity *entity, const Head *head, const Token *name)
 		entity->device |= token_among(token, " __device__ __constant__ __managed__ ");
 		entity->host |= token_among(token, " __host__ __global__ ");
 	}
-	entity->local |= entity->is_static && !entity->owner;
-	for (const Entity *owner = entity->owner; entity->is_friend && owner; owner = owner->owner)
-		entity->scope = owner->scope;
+
+	if (entity->is_static && !entity->owner)
+		entity->local = true;
+
+	/* A friend belongs to the namespace around its class. */
+	if (entity->is_friend) {
+		for (const Entity *owner = entity->owner; owner; owner = owner->owner)
+			entity->scope = owner->scope;
+	}
 }
 
+/* The first of `words` that is in no "<>" or "()", or NULL. */
 static const Token *find_word(const Token *token, const Token *end, const char *words)
 {
-	while (token < end && !token_among(token, words))
-		token = token_mark(token) == '<' || token_mark(token) == '(' ? tokens_skip_group(token, end)
-		                                                             : token + 1;
-	return token < end ? token : NULL;
+	while (token < end) {
+		if (token_among(token, words))
+			return token;
+
+		if (token_mark(token) == '<' || token_mark(token) == '(')
+			token = tokens_skip_group(token, end);
+		else
+			token++;
+	}
+	return NULL;
 }
 
 static Entity *add_function(Reader *reader, const Head *head, const Declarator *name, bool has_body)
 {
 	Entity *entity = add_entity(reader, ENTITY_FUNCTION, head, name);
 	read_specifiers(entity, head, name->name);
+
 	const Token *equals = tokens_find_mark(name->end, head->end, '=');
-	const Token *value = equals + 1 < head->end ? equals + 1 : NULL;
 	entity->head_end = token_end(tokens_find_mark(name->end, equals, ':') - 1);
-	entity->is_virtual |= find_word(name->end, equals, " override final ") != NULL;
-	entity->pure = value && token_is(value, "0");
-	entity->defined = has_body || (value && token_is(value, "default")) ||
-	                  (head->instantiation && !head->is_extern);
-	entity->is_inline |= entity->is_template || (entity->owner && entity->defined) ||
-	                     (value && token_is(value, "delete"));
+	if (find_word(name->end, equals, " override final "))
+		entity->is_virtual = true;
+
+	entity->defined = has_body || (head->instantiation && !head->is_extern);
+	const Token *value = equals + 1;
+	if (value < head->end) {
+		if (token_is(value, "0"))
+			entity->pure = true;
+		else if (token_is(value, "default"))
+			entity->defined = true;
+		else if (token_is(value, "delete"))
+			entity->is_inline = true;
+	}
+
+	if (entity->is_template || (entity->owner && entity->defined))
+		entity->is_inline = true;
 	return entity;
 }
 
@@ -223,8 +297,12 @@ static void add_data(Reader *reader, const Head *head, Declarator name)
 		name.end = name.name_end;
 		Entity *entity = add_entity(reader, ENTITY_DATA, head, &name);
 		read_specifiers(entity, head, first);
-		/* In a header, a macro before the type often stands for "extern". */
-		entity->defined = entity->owner ? entity->is_inline : initialised || !is_extern;
+
+		/* A static member is defined in its class only if it is inline. */
+		if (entity->owner)
+			entity->defined = entity->is_inline;
+		else
+			entity->defined = initialised || !is_extern;
 		entity->is_inline = entity->is_template || (entity->is_inline && !*entity->qualifier);
 		while (comma < head->end && comma->kind == TOKEN_MARK)
 			comma++;
@@ -258,16 +336,20 @@ static bool read_flag(Reader *reader, const Head *head)
 	Entity *entity = add_entity(reader, ENTITY_DATA, head, &name);
 	g_string_printf(reader->scratch, "FLAGS_%s", entity->leaf);
 	entity->leaf = keep_scratch(reader);
-	entity->scope = "*::";
+	entity->scope = MACRO_SCOPE;
 	entity->defined = true;
 	return true;
 }
 
 static void read_using(Reader *reader, const Head *head)
 {
+	const Token *first = head->from + 1;
+	bool directive = first < head->end && token_is(first, "namespace");
+	if (directive)
+		first++;
+
 	Declarator name;
-	bool directive = head->from + 1 < head->end && token_is(head->from + 1, "namespace");
-	if (!declarator_read_name(&name, head->from + 1 + directive, head->end))
+	if (!declarator_read_name(&name, first, head->end))
 		return;
 	if (name.end < head->end) {
 		add_entity(reader, ENTITY_ALIAS, head, &name);
@@ -336,6 +418,7 @@ static void read_statement(Reader *reader)
 		reader->old_style = name.end < head.end ? function : NULL;
 	} else if (!key || key + 2 < name.name || token_mark(name.name - 1) == '*' ||
 	           (key + 2 == name.name && !token_looks_like_macro(key + 1))) {
+		/* "struct Frame last;" is data, but "struct EXPORT Frame;" only declares a class. */
 		add_data(reader, &head, name);
 	}
 }
@@ -349,9 +432,12 @@ static Block *enter_block(Reader *reader)
 		lexer_skip_block(&reader->lexer);
 		return NULL;
 	}
-	reader->block[1] = reader->block[0];
-	(++reader->block)->name = name;
-	return reader->block;
+
+	Block *inner = reader->block + 1;
+	*inner = *reader->block;
+	inner->name = name;
+	reader->block = inner;
+	return inner;
 }
 
 static void enter_namespace(Reader *reader, const Head *head, const Token *keyword)
@@ -376,8 +462,8 @@ static void enter_namespace(Reader *reader, const Head *head, const Token *keywo
 		token = MAX(after, token + 1);
 	}
 	Block *block = enter_block(reader);
-	if (block)
-		block->local |= !named;
+	if (block && !named)
+		block->local = true;
 }
 
 static void enter_class(Reader *reader, Head *head, const Token *key, const Declarator *name)
@@ -400,69 +486,93 @@ static void add_token(Reader *reader, Token token)
 		g_array_append_val(reader->tokens, token);
 }
 
-static bool keep_braces(Reader *reader, Token open)
+/* What a pair of braces does to the declaration that is being gathered. */
+typedef enum {
+	DECLARATION_GOES_ON,
+	DECLARATION_ENDS,
+} BracesResult;
+
+/* Passes over an initialiser, and leaves its two braces in the declaration. */
+static BracesResult keep_braces(Reader *reader, Token open)
 {
 	add_token(reader, open);
 	add_token(reader, lexer_skip_block(&reader->lexer));
-	return false;
+	return DECLARATION_GOES_ON;
 }
 
-static bool read_type_body(Reader *reader, Head *head, const Token *key, const Declarator *name,
-                           Token open)
+static BracesResult read_type_body(Reader *reader, Head *head, const Token *key,
+                                   const Declarator *name, Token open)
 {
 	if (name->name && !token_is(key, "enum")) {
 		enter_class(reader, head, key, name);
-		return true;
+		return DECLARATION_ENDS;
 	}
-	if (name->name)
-		add_entity(reader, ENTITY_ENUM, head, name)->defined = true;
-	/* A name that follows the body has a type before it. */
+
+	if (name->name) {
+		Entity *entity = add_entity(reader, ENTITY_ENUM, head, name);
+		entity->defined = true;
+	}
 	lexer_skip_block(&reader->lexer);
+
+	/* In "struct { ... } point;" a variable follows, so leave one word to stand for its type. */
 	g_array_set_size(reader->tokens, key - &g_array_index(reader->tokens, Token, 0));
 	add_token(reader, (Token){ .start = open.start, .length = 1, .kind = TOKEN_WORD });
-	return false;
+	return DECLARATION_GOES_ON;
 }
 
-/* Deals with a "{" and, unless it enters it, with all up to its "}". Returns whether that ends the
- * declaration. */
-static bool read_block(Reader *reader, Token open)
+/* Deals with a "{" and, unless it enters it, with all up to its "}". */
+static BracesResult read_block(Reader *reader, Token open)
 {
 	Head head = read_head(reader);
 	const Token *keyword = find_word(head.from, head.end, " namespace ");
 	if (keyword) {
 		enter_namespace(reader, &head, keyword);
-		return true;
+		return DECLARATION_ENDS;
 	}
+
+	/* extern "C" { */
 	if (head.end - head.start >= 2 && token_is(head.end - 2, "extern")) {
 		g_string_assign(reader->scratch, reader->block->name);
 		Block *block = enter_block(reader);
 		if (block)
 			block->c_linkage = token_is(head.end - 1, "\"C\"");
-		return true;
+		return DECLARATION_ENDS;
 	}
+
+	/* "struct Point {" opens a class, but "static struct Point origin {" initialises data. */
 	Declarator name;
 	const Token *key = find_word(head.from, head.end, " class struct union enum ");
-	bool holds_data = key && head.end - key == 3 && !token_looks_like_macro(key + 1) &&
-	                  !token_is_specifier(key + 1) && !token_is(key + 2, "final") &&
-	                  key > head.from && token_among(key - 1, " static const ");
-	if (key && !holds_data && read_class_name(&name, key, head.end))
-		return read_type_body(reader, &head, key, &name, open);
+	if (key) {
+		bool has_type_and_name = head.end - key == 3 && !token_looks_like_macro(key + 1) &&
+		                         !token_is_specifier(key + 1) && !token_is(key + 2, "final");
+		bool is_data =
+			has_type_and_name && key > head.from && token_among(key - 1, " static const ");
+		if (!is_data && read_class_name(&name, key, head.end))
+			return read_type_body(reader, &head, key, &name, open);
+	}
+
 	const Entity *owner = reader->block->owner;
 	bool found = declarator_read(&name, head.from, head.end, owner ? owner->leaf : NULL, false);
-	if (found && !name.parameters && token_mark(head.end - 1) != ')')
-		return keep_braces(reader, open);
-	if (found && tokens_find_mark(name.end, head.end, '=') < head.end)
-		return keep_braces(reader, open);
-	if (found && tokens_find_mark(name.end, head.end, ':') < head.end &&
-	    (head.end[-1].kind == TOKEN_WORD || token_mark(head.end - 1) == '>'))
-		return keep_braces(reader, open); /* a member's initialiser */
+	if (found) {
+		const Token *last = head.end - 1;
+		if (!name.parameters && token_mark(last) != ')')
+			return keep_braces(reader, open); /* int count { */
+		if (tokens_find_mark(name.end, head.end, '=') < head.end)
+			return keep_braces(reader, open); /* auto run = []() { */
+
+		bool after_colon = tokens_find_mark(name.end, head.end, ':') < head.end;
+		if (after_colon && (last->kind == TOKEN_WORD || token_mark(last) == '>'))
+			return keep_braces(reader, open); /* Point() : x { */
+	}
+
+	/* What is left is a function's body. */
 	lexer_skip_block(&reader->lexer);
 	if (found && name.parameters)
 		add_function(reader, &head, &name, true);
 	else if (reader->tokens->len == 0 && reader->old_style)
 		reader->old_style->defined = true;
 	reader->old_style = NULL;
-	return true;
+	return DECLARATION_ENDS;
 }
 
 static void leave_block(Reader *reader)
@@ -494,7 +604,10 @@ static bool read_declaration(Reader *reader)
 		if (mark == '{' && depth > 0) {
 			keep_braces(reader, token);
 		} else if (mark == '{') {
-			if (read_block(reader, token) || ++blocks == MAX_INITIALISERS)
+			if (read_block(reader, token) == DECLARATION_ENDS)
+				return true;
+			blocks++;
+			if (blocks == MAX_INITIALISERS)
 				return true;
 		} else if (mark == '}') {
 			leave_block(reader);
@@ -505,7 +618,10 @@ static bool read_declaration(Reader *reader)
 		} else if (mark == ':' && ends_access_label(reader)) {
 			return true;
 		} else {
-			depth = MAX(0, depth + (mark == '(') - (mark == ')'));
+			if (mark == '(')
+				depth++;
+			else if (mark == ')' && depth > 0)
+				depth--;
 			add_token(reader, token);
 		}
 	}
@@ -559,7 +675,7 @@ char *entity_signature(const Entity *entity)
 char *entity_qualified_name(const Entity *entity)
 {
 	GString *name = g_string_new(entity->scope);
-	g_string_replace(name, "*::", "", 0);
+	g_string_replace(name, MACRO_SCOPE, "", 0);
 	g_string_replace(name, "?", "", 0);
 	g_string_append(g_string_append(name, entity->qualifier), entity->leaf);
 	return g_string_free(name, false);
@@ -568,7 +684,9 @@ char *entity_qualified_name(const Entity *entity)
 char *entity_symbol(const Entity *entity)
 {
 	g_autofree char *qualified = entity_qualified_name(entity);
-	return g_strdup_printf("%s%.*s", qualified,
-	                       entity->parameters ? (int)(entity->head_end - entity->parameters) : 0,
-	                       entity->parameters ? entity->parameters : "");
+	if (!entity->parameters)
+		return g_steal_pointer(&qualified);
+
+	int length = (int)(entity->head_end - entity->parameters);
+	return g_strdup_printf("%s%.*s", qualified, length, entity->parameters);
 }
