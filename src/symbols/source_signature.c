@@ -4,6 +4,14 @@
 
 #include "symbols/source_declarator.h"
 
+#define MAX_TEMPLATE_DEPTH 8
+
+/* What a member function's qualifiers add up to. "&&" is two tokens, and so counts twice. */
+enum {
+	QUALIFIER_CONST = 1,
+	QUALIFIER_REFERENCE = 2,
+};
+
 typedef enum {
 	BASE_UNREAD,  /* a function pointer, a decltype, a value */
 	BASE_BUILTIN, /* "unsigned long" */
@@ -53,7 +61,10 @@ static void name_builtin(Type *type, const Token *from, const Token *end)
 	bool is_unsigned = false, is_signed = false, is_short = false;
 	const Token *core = NULL;
 	for (const Token *token = from; token < end; token++) {
-		longs += token_is(token, "long") + 2 * token_is(token, "__int64");
+		if (token_is(token, "long"))
+			longs++;
+		else if (token_is(token, "__int64"))
+			longs += 2; /* MSVC's "long long" */
 		is_unsigned |= token_is(token, "unsigned");
 		is_signed |= token_is(token, "signed");
 		is_short |= token_is(token, "short");
@@ -61,10 +72,29 @@ static void name_builtin(Type *type, const Token *from, const Token *end)
 		    !token_among(token, " long __int64 unsigned signed short int "))
 			core = token;
 	}
-	const char *sign = is_unsigned ? "unsigned " : is_signed && core ? "signed " : "";
-	const char *size = longs > 1 ? "long long" : longs ? "long" : is_short ? "short" : "";
-	g_snprintf(type->name, sizeof type->name, "%s%s%.*s", sign, core || *size ? size : "int",
-	           core ? (int)core->length : 0, core ? core->start : "");
+
+	/* Spell it as a demangler does: "signed" only with "char", and "int" only on its own. */
+	const char *sign = "";
+	if (is_unsigned)
+		sign = "unsigned ";
+	else if (is_signed && core)
+		sign = "signed ";
+
+	const char *size = "";
+	if (longs > 1)
+		size = "long long";
+	else if (longs == 1)
+		size = "long";
+	else if (is_short)
+		size = "short";
+	else if (!core)
+		size = "int";
+
+	if (core)
+		g_snprintf(type->name, sizeof type->name, "%s%s%.*s", sign, size, (int)core->length,
+		           core->start);
+	else
+		g_snprintf(type->name, sizeof type->name, "%s%s", sign, size);
 	type->kind = BASE_BUILTIN;
 }
 
@@ -104,7 +134,8 @@ static Type read_type(const Token *from, const Token *end, bool is_parameter)
 			return (Type){ 0 };
 		if (mark == '*' || mark == '&' || mark == '[') {
 			add_to_shape(&type, mark == '&' ? '&' : '*');
-			end = mark == '[' ? token : end;
+			if (mark == '[')
+				end = token;
 		} else if (token_among(token, " const volatile ")) {
 			add_to_shape(&type, *token->start);
 		} else if (token_is_builtin_type(token)) {
@@ -142,8 +173,11 @@ static Likeness compare_bases(const Type *written, const Type *wanted)
 	}
 	if (g_str_equal(written->name, wanted->name))
 		return LIKENESS_SAME;
-	return written->kind != BASE_NAMED || written->standard ? LIKENESS_DIFFERENT
-	                                                        : LIKENESS_POSSIBLE;
+
+	/* A name of the project's own may be an alias of anything. */
+	if (written->kind == BASE_NAMED && !written->standard)
+		return LIKENESS_POSSIBLE;
+	return LIKENESS_DIFFERENT;
 }
 
 static Likeness compare_types(const Type *written, const Type *wanted, GPtrArray *doubts, int depth)
@@ -156,13 +190,14 @@ static Likeness compare_types(const Type *written, const Type *wanted, GPtrArray
 		const char *outer = written->shape + strspn(written->shape, "cv");
 		if (doubts)
 			g_ptr_array_add(doubts, g_strdup(written->name));
-		return g_str_has_suffix(wanted->shape, outer) || g_str_equal(outer, "&&")
-		           ? LIKENESS_POSSIBLE
-		           : LIKENESS_DIFFERENT;
+		if (g_str_has_suffix(wanted->shape, outer) || g_str_equal(outer, "&&"))
+			return LIKENESS_POSSIBLE;
+		return LIKENESS_DIFFERENT;
 	}
 	if (!g_str_equal(written->shape, wanted->shape))
 		return LIKENESS_DIFFERENT;
-	if (likeness != LIKENESS_SAME || !written->argument || !wanted->argument || depth > 8)
+	if (likeness != LIKENESS_SAME || !written->argument || !wanted->argument ||
+	    depth > MAX_TEMPLATE_DEPTH)
 		return likeness;
 	Type inner = read_type(written->argument, written->argument_end, false);
 	Type wanted_inner = read_type(wanted->argument, wanted->argument_end, false);
@@ -191,13 +226,19 @@ static const Token *list_start(const Token *open, const Token *close)
 	return close - open == 2 && token_is(open + 1, "void") ? close : open + 1;
 }
 
-/* "const", "&" and "&&" after the parameters, as bits. */
+/* "const", "&" and "&&" after the parameters, as one number to compare. */
 static unsigned read_qualifiers(const Token *token, const Token *end)
 {
-	unsigned bits = 0;
-	for (; token < end && (token_mark(token) == '&' || token_is_specifier(token)); token++)
-		bits += token_is(token, "const") + 2 * (token_mark(token) == '&');
-	return bits;
+	unsigned sum = 0;
+	for (; token < end; token++) {
+		if (token_mark(token) == '&')
+			sum += QUALIFIER_REFERENCE;
+		else if (!token_is_specifier(token))
+			break;
+		else if (token_is(token, "const"))
+			sum += QUALIFIER_CONST;
+	}
+	return sum;
 }
 
 static Likeness compare_items(const Token *item, const Token *close, const Token *wanted,
@@ -210,18 +251,19 @@ static Likeness compare_items(const Token *item, const Token *close, const Token
 		Type type = read_type(item, comma, are_parameters);
 		Type wanted_type = read_type(wanted, wanted_comma, are_parameters);
 		Likeness of_item = compare_types(&type, &wanted_type, doubts, 0);
-		if (item->kind == TOKEN_NUMBER && wanted->kind == TOKEN_NUMBER && comma == item + 1)
-			of_item =
-				g_ascii_strtoll(item->start, NULL, 0) == g_ascii_strtoll(wanted->start, NULL, 0)
-					? LIKENESS_SAME
-					: LIKENESS_DIFFERENT;
+		if (item->kind == TOKEN_NUMBER && wanted->kind == TOKEN_NUMBER && comma == item + 1) {
+			bool equal =
+				g_ascii_strtoll(item->start, NULL, 0) == g_ascii_strtoll(wanted->start, NULL, 0);
+			of_item = equal ? LIKENESS_SAME : LIKENESS_DIFFERENT;
+		}
 		likeness = MIN(likeness, of_item);
 		item = comma + 1;
 		wanted = wanted_comma + 1;
 	}
 	/* Template arguments that were left to their defaults are printed all the same. */
-	return item < close || (are_parameters && wanted < wanted_close) ? LIKENESS_DIFFERENT
-	                                                                 : likeness;
+	if (item < close || (are_parameters && wanted < wanted_close))
+		return LIKENESS_DIFFERENT;
+	return likeness;
 }
 
 /* Both texts start with "(" or with "<". */
@@ -239,9 +281,12 @@ static Likeness compare_lists(const char *from, const char *to, const char *symb
 	const Token *wanted_close = tokens_skip_group(wanted, wanted_end) - 1;
 	bool are_parameters = *from == '(';
 	if (are_parameters &&
-	    read_qualifiers(close + 1, end) != read_qualifiers(wanted_close + 1, wanted_end))
-		return close + 1 < end && token_looks_like_macro(close + 1) ? LIKENESS_POSSIBLE
-		                                                            : LIKENESS_DIFFERENT;
+	    read_qualifiers(close + 1, end) != read_qualifiers(wanted_close + 1, wanted_end)) {
+		/* A macro there may stand for "const". */
+		if (close + 1 < end && token_looks_like_macro(close + 1))
+			return LIKENESS_POSSIBLE;
+		return LIKENESS_DIFFERENT;
+	}
 	if (may_expand(open + 1, close))
 		return LIKENESS_POSSIBLE;
 	return compare_items(list_start(open, close), close, list_start(wanted, wanted_close),

@@ -24,11 +24,11 @@ static void test_word_set_agrees_with_strstr(void)
 		g_autofree char *text = g_malloc0(length + 1);
 		for (int i = 0; i < length; i++)
 			text[i] = "ab "[g_rand_int_range(random, 0, 3)];
-		bool marks[G_N_ELEMENTS(words)] = { 0 }, any = false;
-		word_set_mark(set, text, length, marks);
+		bool found[G_N_ELEMENTS(words)] = { 0 }, any = false;
+		word_set_find_all(set, text, length, found);
 		for (unsigned id = 0; id < G_N_ELEMENTS(words); id++) {
-			g_assert_cmpint(marks[id], ==, strstr(text, words[id]) != NULL);
-			any |= marks[id];
+			g_assert_cmpint(found[id], ==, strstr(text, words[id]) != NULL);
+			any |= found[id];
 		}
 		g_assert_cmpint(word_set_find(set, text, length) >= 0, ==, any);
 	}
@@ -42,9 +42,9 @@ static void test_near_words_are_marked_but_not_found(void)
 	g_autoptr(WordSet) set = word_set_new();
 	for (unsigned id = 0; id < G_N_ELEMENTS(words); id++)
 		word_set_add_near(set, words[id], id);
-	bool marks[G_N_ELEMENTS(words)] = { 0 };
-	word_set_mark(set, text, strlen(text), marks);
-	g_assert_cmpmem(marks, sizeof marks, wanted, sizeof wanted);
+	bool found[G_N_ELEMENTS(words)] = { 0 };
+	word_set_find_all(set, text, strlen(text), found);
+	g_assert_cmpmem(found, sizeof found, wanted, sizeof wanted);
 	g_assert_cmpint(word_set_find(set, text, strlen(text)), ==, -1);
 }
 

@@ -4,6 +4,7 @@
 #define STAND_IN_PREFIX "outside_" /* see stand_ins.cmake */
 #define MAX_WRAPPERS_SEARCHED 100
 #define MAX_MACROS_IN_MACROS 32
+#define WORDS_BYTES 1024 /* about the memory that a Words takes when empty */
 
 typedef struct {
 	const Builtin *builtin;
@@ -29,6 +30,8 @@ static Definition *new_definition(Evaluator *ev, const char *name)
 	Definition *definition = g_new0(Definition, 1);
 	g_ptr_array_add(ev->definitions, definition);
 	char *lower = g_ascii_strdown(name, -1);
+
+	/* As in CMake, the command that this one replaces stays available as _name. */
 	Definition *replaced = g_hash_table_lookup(ev->commands, lower);
 	if (replaced)
 		g_hash_table_insert(ev->commands, g_strconcat("_", lower, NULL), replaced);
@@ -56,7 +59,10 @@ void calls_start(Evaluator *ev)
 
 static unsigned substitution_depth(const Substitution *substitution)
 {
-	return substitution ? 1 + substitution_depth(substitution->outer) : 0;
+	unsigned depth = 0;
+	for (; substitution; substitution = substitution->outer)
+		depth++;
+	return depth;
 }
 
 void call_define(Evaluator *ev, const Body *body, unsigned index, const Words *signature)
@@ -68,11 +74,14 @@ void call_define(Evaluator *ev, const Body *body, unsigned index, const Words *s
 		                        .index = index,
 		                        .signature = words_copy(signature),
 		                        .policies = ev->policies };
-	limits_hold(ev, signature->size + 1024);
+	limits_hold(ev, signature->size + WORDS_BYTES);
+
+	/* A macro's arguments also replace references in the functions and macros that it defines. */
 	if (body->substitution) {
+		definition->outer_values = words_copy(body->substitution->values);
 		definition->outer = *body->substitution;
-		definition->outer.values = definition->outer_values = words_copy(definition->outer.values);
-		limits_hold(ev, definition->outer_values->size + 1024);
+		definition->outer.values = definition->outer_values;
+		limits_hold(ev, definition->outer_values->size + WORDS_BYTES);
 	}
 }
 
@@ -84,10 +93,15 @@ bool call_exists(const Evaluator *ev, const char *name)
 static bool declares_within(const Evaluator *ev, const char *name, GHashTable *seen)
 {
 	const Definition *definition = g_hash_table_lookup(ev->commands, name);
-	if (!definition || !definition->script || g_hash_table_size(seen) > MAX_WRAPPERS_SEARCHED ||
-	    !g_hash_table_add(seen, (Definition *)definition))
+	bool may_look_inside =
+		definition && definition->script && g_hash_table_size(seen) <= MAX_WRAPPERS_SEARCHED;
+	if (!may_look_inside || g_hash_table_contains(seen, definition)) {
+		/* Judge it by its name. */
 		return name_among(name, "add_library add_executable target_sources") ||
 		       g_str_has_suffix(name, "_add_library") || g_str_has_suffix(name, "_add_executable");
+	}
+	g_hash_table_add(seen, (Definition *)definition);
+
 	const Script *script = definition->script;
 	for (unsigned i = definition->index + 1; i < script->file->steps[definition->index].next; i++)
 		if (declares_within(ev, script->file->commands[i].name, seen))
@@ -97,8 +111,11 @@ static bool declares_within(const Evaluator *ev, const char *name, GHashTable *s
 
 bool call_declares(Evaluator *ev, const char *name)
 {
+	if (!limits_in_time(ev))
+		return false;
+
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	return limits_in_time(ev) && declares_within(ev, name, seen);
+	return declares_within(ev, name, seen);
 }
 
 void call_propagate(Evaluator *ev)
@@ -110,13 +127,17 @@ void call_propagate(Evaluator *ev)
 
 static void run_definition(Evaluator *ev, const Definition *definition, const Substitution *macro)
 {
-	unsigned policies = ev->policies;
+	unsigned callers_policies = ev->policies;
 	ev->policies = definition->policies;
-	run_range(ev, &(Body){ definition->script, macro, ev->frame }, definition->index + 1,
-	          definition->script->file->steps[definition->index].next);
-	/* A macro's own changes to policies reach its caller. */
-	if (!macro || macro == &definition->outer || ev->policies == definition->policies)
-		ev->policies = policies;
+
+	Body body = { .script = definition->script, .substitution = macro, .caller = ev->frame };
+	unsigned end = definition->script->file->steps[definition->index].next;
+	run_range(ev, &body, definition->index + 1, end);
+
+	/* A macro's own changes to policies reach its caller. A function's do not. */
+	bool is_function = !macro || macro == &definition->outer;
+	if (is_function || ev->policies == definition->policies)
+		ev->policies = callers_policies;
 }
 
 /* A wrapper may take thousands of arguments, and printf would be most of the cost of each. */
@@ -192,15 +213,20 @@ bool call_stand_in(Evaluator *ev, const char *kind, const char *name, const Word
 	return call_definition(ev, g_hash_table_lookup(ev->commands, stand_in), arguments);
 }
 
+/* The model's record of a running command and its callers, made on first use. */
 static const Call *frame_call(Evaluator *ev, Frame *frame)
 {
-	if (frame && !frame->call) {
-		limits_hold(ev, frame->arguments->size + 2 * sizeof(Call));
-		frame->call = project_new_call(
-			ev->project, frame->command->name, frame->script->path, frame->command->line,
-			(const char *const *)frame->arguments->items->pdata, frame_call(ev, frame->caller));
-	}
-	return frame ? frame->call : NULL;
+	if (!frame)
+		return NULL;
+	if (frame->call)
+		return frame->call;
+
+	limits_hold(ev, frame->arguments->size + 2 * sizeof(Call));
+	const Call *caller = frame_call(ev, frame->caller);
+	const char *const *arguments = (const char *const *)frame->arguments->items->pdata;
+	frame->call = project_new_call(ev->project, frame->command->name, frame->script->path,
+	                               frame->command->line, arguments, caller);
+	return frame->call;
 }
 
 const Call *current_call(Evaluator *ev)

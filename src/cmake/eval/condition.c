@@ -1,6 +1,14 @@
 /* CMake has no grammar for conditions. It sweeps the arguments once for each level of precedence,
- * replacing each operation by its result, and so does this, since projects lean on the quirks:
- * `NOT ${empty}` is a variable named NOT, and `${empty} MATCHES x` is false. */
+ * replacing each operation by its result:
+ *
+ *     NOT DEFINED X AND N LESS 3      with X unset and N = 2
+ *     NOT 0 AND N LESS 3              predicates
+ *     NOT 0 AND 1                     comparisons
+ *     1 AND 1                         NOT
+ *     1                               AND and OR, from the left
+ *
+ * So does this, since projects lean on the quirks: `NOT ${empty}` is a variable named NOT, and
+ * `${empty} MATCHES x` is false. */
 #include "base/files.h"
 #include "cmake/eval/interpreter.h"
 #include "project/value.h"
@@ -25,10 +33,12 @@ static bool is_keyword(const Token *token, const char *name)
 	return *keyword(token) == *name && g_str_equal(token->text, name);
 }
 
+/* The value of the variable that a token names, or NULL. */
 static const char *named_value(const Evaluator *ev, const Token *token)
 {
-	bool literal = token->quoted && (ev->policies & POLICY_QUOTES_ARE_LITERAL);
-	return literal ? NULL : variable(ev, token->text);
+	if (token->quoted && (ev->policies & POLICY_QUOTES_ARE_LITERAL))
+		return NULL;
+	return variable(ev, token->text);
 }
 
 static const char *operand(const Evaluator *ev, const Token *token)
@@ -37,15 +47,24 @@ static const char *operand(const Evaluator *ev, const Token *token)
 	return value ? value : token->text;
 }
 
+/* A token is a constant such as ON, a number, or else the name of a variable. */
 static bool truth(const Evaluator *ev, const Token *token)
 {
-	if (value_is_on(token->text) || value_is_off(token->text))
-		return value_is_on(token->text);
-	if (g_ascii_isupper(*token->text) && !strchr("IN", *token->text)) /* not INF or NAN */
-		return !value_is_off(named_value(ev, token));
-	char *end;
-	double number = g_ascii_strtod(token->text, &end);
-	return *end ? !value_is_off(named_value(ev, token)) : number != 0;
+	const char *text = token->text;
+	if (value_is_on(text))
+		return true;
+	if (value_is_off(text))
+		return false;
+
+	/* Parsing is slow, and of the words in capitals only INF and NAN are numbers. */
+	bool may_be_number = !g_ascii_isupper(*text) || *text == 'I' || *text == 'N';
+	if (may_be_number) {
+		char *end;
+		double number = g_ascii_strtod(text, &end);
+		if (!*end)
+			return number != 0;
+	}
+	return !value_is_off(named_value(ev, token));
 }
 
 static bool is_defined(const Evaluator *ev, const char *name)
@@ -55,8 +74,9 @@ static bool is_defined(const Evaluator *ev, const char *name)
 		return variable(ev, name);
 	const char *start = strchr(name, '{') + 1;
 	g_autofree char *inner = g_strndup(start, strlen(start) - 1);
-	return cached ? variables_get_cached(ev->variables, inner)
-	              : g_hash_table_lookup(ev->environment, inner);
+	if (cached)
+		return variables_get_cached(ev->variables, inner);
+	return g_hash_table_lookup(ev->environment, inner);
 }
 
 static bool is_folder(const Evaluator *ev, const char *path)
@@ -75,10 +95,14 @@ static bool exists(const Evaluator *ev, const char *path)
 /* A package that counts as found has every target of its namespace. */
 static bool is_target(const Evaluator *ev, const char *name)
 {
+	if (project_find_target(ev->project, name))
+		return true;
+
 	const char *colons = strstr(name, "::");
-	g_autofree char *package = colons ? g_ascii_strdown(name, colons - name) : NULL;
-	return project_find_target(ev->project, name) ||
-	       (package && g_hash_table_contains(ev->outside, package));
+	if (!colons)
+		return false;
+	g_autofree char *package = g_ascii_strdown(name, colons - name);
+	return g_hash_table_contains(ev->outside, package);
 }
 
 static bool is_command(const Evaluator *ev, const char *name)
@@ -164,8 +188,10 @@ static guint reduce_comparison(Evaluator *ev, const Token *tokens, guint count, 
 	} else if (g_str_equal(name, "IN_LIST")) {
 		g_autoptr(Words) list = words_split(variable(ev, tokens[2].text));
 		*result = strings_have(list->items, left);
-	} else if (name_among(name, "PATH_EQUAL IS_NEWER_THAN")) {
-		*result = *name == 'I' || g_str_equal(left, right);
+	} else if (g_str_equal(name, "PATH_EQUAL")) {
+		*result = g_str_equal(left, right);
+	} else if (g_str_equal(name, "IS_NEWER_THAN")) {
+		*result = true; /* as in CMake when a file's time is not known */
 	} else {
 		return 0;
 	}
@@ -185,7 +211,10 @@ static guint reduce_junction(Evaluator *ev, const Token *tokens, guint count, bo
 	if (count < 3 || !name_among(keyword(&tokens[1]), "AND OR"))
 		return 0;
 	bool left = truth(ev, &tokens[0]), right = truth(ev, &tokens[2]);
-	*result = is_keyword(&tokens[1], "AND") ? left && right : left || right;
+	if (is_keyword(&tokens[1], "AND"))
+		*result = left && right;
+	else
+		*result = left || right;
 	return 3;
 }
 
@@ -194,16 +223,22 @@ static Token result_token(bool result)
 	return (Token){ result ? "1" : "0", true };
 }
 
+/* Replaces the operations of one level by their results. Returns how many tokens are left. */
 static guint sweep(Evaluator *ev, Reducer *reduce, Token *tokens, guint count)
 {
 	guint kept = 0;
 	for (guint i = 0; i < count;) {
 		bool result;
 		guint taken = reduce(ev, tokens + i, count - i, &result);
-		if (taken && !limits_in_time(ev))
+		if (!taken) {
+			tokens[kept++] = tokens[i++];
+			continue;
+		}
+
+		if (!limits_in_time(ev))
 			return 0;
-		tokens[kept++] = taken ? result_token(result) : tokens[i];
-		i += MAX(taken, 1);
+		tokens[kept++] = result_token(result);
+		i += taken;
 	}
 	return kept;
 }
@@ -226,20 +261,33 @@ bool condition_holds(Evaluator *ev, const CmakeCommand *command, const Substitut
 {
 	Words *words = expand_arguments(ev, command, macro, ev->quoted);
 	g_autofree Token *stack = g_new(Token, words_count(words) + 1);
-	guint height = 0, open = 0;
-	for (guint i = 0; i < words_count(words) && (!open || limits_in_time(ev)); i++) {
+	guint height = 0;
+	guint open = 0; /* parentheses */
+
+	for (guint i = 0; i < words_count(words); i++) {
+		if (open && !limits_in_time(ev))
+			break;
+
+		/* At a ")", all back to its "(" is replaced by its result. */
 		Token token = { word(words, i), ev->quoted->data[i] };
 		if (open && is_keyword(&token, ")")) {
 			guint end = height;
-			while (height && !is_keyword(&stack[--height], "("))
-				continue;
+			while (height > 0) {
+				height--;
+				if (is_keyword(&stack[height], "("))
+					break;
+			}
 			token = result_token(evaluate_flat(ev, stack + height + 1, end - height - 1));
 			open--;
+		} else if (is_keyword(&token, "(")) {
+			open++;
 		}
-		open += is_keyword(&token, "(");
 		stack[height++] = token;
 	}
-	bool holds = !open && evaluate_flat(ev, stack, height);
+
+	bool holds = false;
+	if (!open)
+		holds = evaluate_flat(ev, stack, height);
 	recycle_arguments(ev, words);
 	return holds;
 }

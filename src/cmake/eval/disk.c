@@ -1,3 +1,4 @@
+/* The files that a project sees: its tree, and over that what it has written during this run. */
 #include "base/files.h"
 #include "cmake/eval/interpreter.h"
 
@@ -41,17 +42,24 @@ void disk_write(Evaluator *ev, const char *path, const char *text, bool append)
 	if (!content) {
 		content = g_string_new(NULL);
 		g_hash_table_insert(ev->written, g_strdup(path), content);
-		limits_hold(ev, strlen(path) + 256);
+		limits_hold(ev, strlen(path) + TABLE_ENTRY_BYTES);
 	}
-	if (limits_hold(ev, strlen(text)))
-		g_string_append(append ? content : g_string_truncate(content, 0), text);
+	if (!limits_hold(ev, strlen(text)))
+		return;
+
+	if (!append)
+		g_string_truncate(content, 0);
+	g_string_append(content, text);
 }
 
-void disk_promise(Evaluator *ev, const char *base, const char *name)
+void disk_add_generated(Evaluator *ev, const char *base, const char *name)
 {
-	g_autofree char *path = ev->halted ? NULL : disk_resolve(ev, base, name);
-	if (path && limits_hold(ev, strlen(path)))
-		g_hash_table_add(ev->promised, g_steal_pointer(&path));
+	if (ev->halted)
+		return;
+
+	g_autofree char *path = disk_resolve(ev, base, name);
+	if (limits_hold(ev, strlen(path)))
+		g_hash_table_add(ev->generated, g_steal_pointer(&path));
 }
 
 const Script *disk_make_script(Evaluator *ev, const char *name, GBytes *text)
@@ -67,8 +75,9 @@ const Script *disk_load_script(Evaluator *ev, const char *path)
 	if (g_hash_table_contains(ev->written, path)) {
 		/* It goes by its absolute path, so that no one takes it for a file to edit. */
 		g_autoptr(GBytes) text = disk_read(ev, path);
-		return limits_allow_value(ev, g_bytes_get_size(text)) ? disk_make_script(ev, path, text)
-		                                                      : NULL;
+		if (!limits_allow_value(ev, g_bytes_get_size(text)))
+			return NULL;
+		return disk_make_script(ev, path, text);
 	}
 	const char *below = path_below(ev->root, path);
 	return below ? script_table_load(ev->scripts, ev->tree, below, &ev->held) : NULL;
@@ -95,6 +104,8 @@ static bool glob_matches(const char *pattern, const char *path)
 		ending--;
 	if (!g_str_has_suffix(path, ending))
 		return false;
+
+	/* A pattern with one '*', in its last part, needs no fnmatch() either. */
 	size_t start = strcspn(pattern, "*?[");
 	if (pattern[start] == '*' && pattern + start + 1 == ending && !strchr(ending, '/'))
 		return strlen(path) >= start + strlen(ending) && !strncmp(path, pattern, start) &&
@@ -115,29 +126,46 @@ void disk_glob(const Evaluator *ev, const char *pattern, bool recurse, bool with
 	pattern = path_below(ev->root, pattern);
 	if (!pattern || strlen(pattern) > MAX_PATH_BYTES)
 		return;
+
+	/* Follow the symbolic links that the pattern names. */
 	g_autofree char *written_folders = path_folder(pattern);
 	g_autofree char *folders = tree_real_path(ev->tree, written_folders);
 	g_autofree char *real = g_build_filename(folders, path_name(pattern), NULL);
-	pattern = real;
-	const char *sought = recurse ? folders : pattern;
+
+	/* The tree is a sorted list of files. Each path is cut down to as many parts as `sought` has,
+	 * and compared with that. A recursive glob takes the files at any depth below such a match. */
+	const char *sought = recurse ? folders : real;
 	g_autofree char *prefix = g_strndup(sought, strcspn(sought, "*?["));
 	g_autoptr(GString) part = g_string_new(NULL);
 	const GPtrArray *files = tree_files(ev->tree);
+
 	guint at = tree_seek(ev->tree, prefix);
 	while (at < files->len && g_str_has_prefix(files->pdata[at], prefix)) {
 		const char *file = files->pdata[at++];
-		if (recurse && !glob_matches(path_name(pattern), path_name(file)))
+		if (recurse && !glob_matches(path_name(real), path_name(file)))
 			continue;
 		if (recurse && !*folders) {
 			add_found(ev, file, found);
 			continue;
 		}
-		if (!cut_like(g_string_assign(part, file), sought))
+
+		g_string_assign(part, file);
+		if (!cut_like(part, sought))
 			continue;
-		bool is_folder = file[part->len] == '/', matches = glob_matches(sought, part->str);
-		if (matches && (recurse ? is_folder : with_folders || !is_folder))
-			add_found(ev, recurse ? file : part->str, found);
-		if (is_folder && !(recurse && matches)) /* '0' sorts just after '/' */
-			at = tree_seek(ev->tree, g_string_append_c(part, '0')->str);
+		bool is_folder = file[part->len] == '/';
+		bool matches = glob_matches(sought, part->str);
+
+		if (matches && recurse && is_folder) {
+			add_found(ev, file, found);
+			continue;
+		}
+		if (matches && !recurse && (with_folders || !is_folder))
+			add_found(ev, part->str, found);
+
+		/* Skip the rest of this folder: '0' sorts just after '/'. */
+		if (is_folder) {
+			g_string_append_c(part, '0');
+			at = tree_seek(ev->tree, part->str);
+		}
 	}
 }

@@ -25,7 +25,7 @@ static void open_evaluator(Evaluator *ev)
 	ev->properties = new_table((GDestroyNotify)g_hash_table_unref);
 	ev->patterns = new_table((GDestroyNotify)pattern_free);
 	ev->written = new_table(free_text);
-	ev->promised = new_table(NULL);
+	ev->generated = new_table(NULL);
 	ev->outside = new_table(NULL);
 	ev->guarded = new_table(NULL);
 	ev->noted = new_table(NULL);
@@ -49,7 +49,7 @@ static void close_evaluator(Evaluator *ev)
 {
 	GHashTable *tables[] = { ev->environment, ev->declared, ev->commands, ev->properties,
 		                     ev->patterns,    ev->written,  ev->outside,  ev->guarded,
-		                     ev->noted,       ev->folders,  ev->deferred, ev->promised,
+		                     ev->noted,       ev->folders,  ev->deferred, ev->generated,
 		                     ev->scripts };
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		g_hash_table_unref(tables[i]);
@@ -120,12 +120,15 @@ Project *evaluate_watched(const SourceTree *tree, const EvaluateOptions *options
 	g_autofree char *source = disk_resolve(&ev, ev.root, folder);
 	g_autofree char *path = disk_resolve(&ev, source, "CMakeLists.txt");
 	const Script *top = disk_load_script(&ev, path);
-	if (top)
-		run_project(&ev, top, source);
-	else
+	if (!top) {
 		fail(error, ERROR_NOT_FOUND, "the source tree has no %s", disk_model_path(&ev, path));
+		close_evaluator(&ev);
+		return NULL;
+	}
+
+	run_project(&ev, top, source);
 	close_evaluator(&ev);
-	return top ? g_steal_pointer(&project) : NULL;
+	return g_steal_pointer(&project);
 }
 
 Project *cmake_evaluate(const SourceTree *tree, const EvaluateOptions *options, GError **error)

@@ -1,4 +1,12 @@
-/* From arguments as written to their values: a macro's parameters, escapes, references, lists. */
+/* Turns arguments as written into their values, in CMake's three stages. In a macro whose parameter
+ * `kind` is C, and with C_FLAGS set to "-g;-O2":
+ *
+ *     ${${kind}_FLAGS}     as written
+ *     ${C_FLAGS}           substitute() replaces the macro's parameters, as text
+ *     -g;-O2               expand_text() resolves escapes and references, innermost first
+ *     -g  -O2              add_argument() splits an unquoted argument as a list
+ *
+ * The end of the file has the like for the templates of configure_file(). */
 #include "cmake/eval/interpreter.h"
 #include "project/value.h"
 
@@ -6,7 +14,6 @@
 
 #define MAX_NESTED_REFERENCES 64
 #define MAX_RECYCLED_WORDS 4096
-#define ARGUMENTS_IN_VALUES 4 /* the most that a command's arguments may take */
 
 const char *variable(const Evaluator *ev, const char *name)
 {
@@ -21,7 +28,11 @@ const char *variable_text(const Evaluator *ev, const char *name)
 
 void set_variable(Evaluator *ev, const char *name, const char *value)
 {
-	if (!ev->halted && limits_allow_value(ev, value ? strlen(value) : 0) && limits_hold(ev, 0))
+	if (ev->halted)
+		return;
+
+	size_t length = value ? strlen(value) : 0;
+	if (limits_allow_value(ev, length) && limits_hold(ev, 0))
 		variables_set(ev->variables, name, value);
 }
 
@@ -54,41 +65,73 @@ static char *macro_value(const Substitution *macro, const char *name, size_t len
 		return NULL;
 	if (slice_is(name, length, "ARGC"))
 		return g_strdup_printf("%u", words_count(macro->values));
-	if (slice_is(name, length, "ARGN") || slice_is(name, length, "ARGV"))
-		return words_list(macro->values, name[3] == 'N' ? parameters : 0);
-	if (name[3] != 'V' || strspn(name + 4, "0123456789") != length - 4)
+	if (slice_is(name, length, "ARGN"))
+		return words_list(macro->values, parameters);
+	if (slice_is(name, length, "ARGV"))
+		return words_list(macro->values, 0);
+
+	/* ARGV0, ARGV1 and so on */
+	if (!g_str_has_prefix(name, "ARGV"))
 		return NULL;
-	guint64 index = g_ascii_strtoull(name + 4, NULL, 10);
-	return index < words_count(macro->values) ? g_strdup(word(macro->values, index)) : NULL;
+	const char *digits = name + strlen("ARGV");
+	if (digits + strspn(digits, G_CSET_DIGITS) != name + length)
+		return NULL;
+	guint64 index = g_ascii_strtoull(digits, NULL, 10);
+	if (index >= words_count(macro->values))
+		return NULL;
+	return g_strdup(word(macro->values, index));
 }
 
+/* Replaces the references to a macro's parameters, after those of any macro that defined it. */
 static char *substitute(Evaluator *ev, const Substitution *macro, const char *text)
 {
-	g_autofree char *from_outer = macro->outer ? substitute(ev, macro->outer, text) : NULL;
-	const char *at = from_outer ? from_outer : text;
-	GString *out = g_string_new(NULL);
-	for (const char *reference; (reference = strstr(at, "${")) && limits_in_time(ev);) {
-		const char *name = reference + 2;
-		size_t length = strcspn(name, "}$");
-		g_autofree char *value = name[length] == '}' ? macro_value(macro, name, length) : NULL;
-		g_string_append_len(out, at, (value ? reference : name) - at);
-		text_add(ev, out, value ? value : "");
-		at = value ? name + length + 1 : name;
+	g_autofree char *from_outer = NULL;
+	if (macro->outer) {
+		from_outer = substitute(ev, macro->outer, text);
+		text = from_outer;
 	}
-	return g_string_free(g_string_append(out, at), false);
+
+	GString *out = g_string_new(NULL);
+	for (;;) {
+		const char *reference = strstr(text, "${");
+		if (!reference || !limits_in_time(ev))
+			break;
+
+		const char *name = reference + strlen("${");
+		size_t length = strcspn(name, "}$");
+		g_autofree char *value = NULL;
+		if (name[length] == '}')
+			value = macro_value(macro, name, length);
+
+		if (value) {
+			g_string_append_len(out, text, reference - text);
+			text_add(ev, out, value);
+			text = name + length + 1;
+		} else {
+			/* Keep the "${", and look on inside it. */
+			g_string_append_len(out, text, name - text);
+			text = name;
+			limits_allow_value(ev, out->len);
+		}
+	}
+
+	g_string_append(out, text);
+	return g_string_free(out, false);
 }
 
 /* A reference whose name is still being read, at the end of the output. */
 typedef struct {
 	size_t name_start;
-	char kind; /* what follows the '$' */
+	char kind; /* the character after the '$' of "${", "$ENV{" or "$CACHE{" */
 } Reference;
 
 static const char *look_up(const Evaluator *ev, char kind, const char *name)
 {
 	if (kind == 'E')
 		return g_hash_table_lookup(ev->environment, name);
-	return kind == 'C' ? variables_get_cached(ev->variables, name) : variable(ev, name);
+	if (kind == 'C')
+		return variables_get_cached(ev->variables, name);
+	return variable(ev, name);
 }
 
 static void close_reference(Evaluator *ev, const Reference *reference, GString *out)
@@ -107,18 +150,32 @@ static size_t reference_opening_length(const char *at)
 {
 	if (at[0] != '$')
 		return 0;
-	return at[1] == '{'                      ? 2
-	       : g_str_has_prefix(at, "$ENV{")   ? 5
-	       : g_str_has_prefix(at, "$CACHE{") ? 7
-	                                         : 0;
+	if (at[1] == '{')
+		return strlen("${");
+	if (g_str_has_prefix(at, "$ENV{"))
+		return strlen("$ENV{");
+	if (g_str_has_prefix(at, "$CACHE{"))
+		return strlen("$CACHE{");
+	return 0;
 }
 
-/* "\;" stays as it is until the value is split as a list. */
+/* Adds what a backslash followed by `c` stands for. */
 static void add_escaped(GString *out, char c)
 {
-	if (c == 't' || c == 'n' || c == 'r') {
-		g_string_append_c(out, c == 't' ? '\t' : c == 'n' ? '\n' : '\r');
-	} else if (c != '\n') {
+	switch (c) {
+	case 't':
+		g_string_append_c(out, '\t');
+		break;
+	case 'n':
+		g_string_append_c(out, '\n');
+		break;
+	case 'r':
+		g_string_append_c(out, '\r');
+		break;
+	case '\n': /* the line is continued */
+		break;
+	default:
+		/* "\;" stays as it is until the value is split as a list. */
 		if (c == ';' || g_ascii_isalnum(c))
 			g_string_append_c(out, '\\');
 		g_string_append_c(out, c);
@@ -154,21 +211,32 @@ static const char *lone_reference(Evaluator *ev, const char *text)
 {
 	if (text[0] != '$' || text[1] != '{')
 		return NULL;
-	size_t length = strcspn(text + 2, "$\\}");
-	if (text[2 + length] != '}' || text[3 + length])
+
+	const char *name = text + strlen("${");
+	size_t length = strcspn(name, "$\\}");
+	if (name[length] != '}' || name[length + 1] != '\0')
 		return NULL;
-	g_string_append_len(g_string_truncate(ev->expansion, 0), text + 2, length);
+
+	g_string_truncate(ev->expansion, 0);
+	g_string_append_len(ev->expansion, name, length);
 	return variable(ev, ev->expansion->str);
 }
 
 /* The value lasts until the next expansion, or until a variable changes. */
 static const char *expand_argument(Evaluator *ev, const char *text, const Substitution *macro)
 {
-	g_autofree char *substituted = macro ? substitute(ev, macro, text) : NULL;
-	const char *value = lone_reference(ev, substituted ? substituted : text);
+	g_autofree char *substituted = NULL;
+	if (macro) {
+		substituted = substitute(ev, macro, text);
+		text = substituted;
+	}
+
+	const char *value = lone_reference(ev, text);
 	if (value)
 		return value;
-	expand_text(ev, substituted ? substituted : text, g_string_truncate(ev->expansion, 0));
+
+	g_string_truncate(ev->expansion, 0);
+	expand_text(ev, text, ev->expansion);
 	return ev->expansion->str;
 }
 
@@ -178,8 +246,11 @@ static void add_argument(Evaluator *ev, const CmakeArgument *argument, const Sub
 	static const char *const special[] = {
 		[ARGUMENT_UNQUOTED] = "$\\;", [ARGUMENT_QUOTED] = "$\\", [ARGUMENT_BRACKET] = ""
 	};
+
+	/* An argument with nothing to expand or split is its own value, and needs no copy. */
 	size_t plain = strcspn(argument->text, special[argument->form]);
-	if (!argument->text[plain] && (plain || argument->form != ARGUMENT_UNQUOTED))
+	bool is_plain = argument->text[plain] == '\0';
+	if (is_plain && (plain > 0 || argument->form != ARGUMENT_UNQUOTED))
 		words_borrow(words, argument->text, plain);
 	else if (argument->form == ARGUMENT_QUOTED)
 		words_add(words, expand_argument(ev, argument->text, macro));
@@ -191,14 +262,22 @@ Words *expand_arguments(Evaluator *ev, const CmakeCommand *command, const Substi
                         GByteArray *quoted)
 {
 	GPtrArray *spare = ev->spare_words;
-	Words *words = spare->len ? g_ptr_array_steal_index_fast(spare, spare->len - 1) : words_new();
+	Words *words;
+	if (spare->len)
+		words = g_ptr_array_steal_index_fast(spare, spare->len - 1);
+	else
+		words = words_new();
+
 	for (unsigned i = 0; i < command->argument_count && !ev->halted; i++) {
 		guint before = words_count(words);
 		add_argument(ev, &command->arguments[i], macro, words);
-		if (quoted && quoted->len < words_count(words))
-			g_byte_array_set_size(quoted, words_count(words));
-		for (guint j = before; quoted && j < words_count(words); j++)
-			quoted->data[j] = command->arguments[i].form != ARGUMENT_UNQUOTED;
+
+		if (quoted) {
+			if (quoted->len < words_count(words))
+				g_byte_array_set_size(quoted, words_count(words));
+			for (guint j = before; j < words_count(words); j++)
+				quoted->data[j] = command->arguments[i].form != ARGUMENT_UNQUOTED;
+		}
 		if (words->size > ARGUMENTS_IN_VALUES * ev->value_limit)
 			limits_allow_value(ev, words->size);
 	}
@@ -219,14 +298,24 @@ void recycle_arguments(Evaluator *ev, Words *words)
 static size_t add_template_reference(Evaluator *ev, const char *at, bool only_at_signs,
                                      GString *out)
 {
-	bool braced = !only_at_signs && g_str_has_prefix(at, "${");
-	if (!braced && *at != '@')
+	const char *start;
+	char closer;
+	if (*at == '@') {
+		start = at + strlen("@");
+		closer = '@';
+	} else if (!only_at_signs && g_str_has_prefix(at, "${")) {
+		start = at + strlen("${");
+		closer = '}';
+	} else {
 		return 0;
-	const char *start = at + 1 + braced, *end = start;
+	}
+
+	const char *end = start;
 	while (g_ascii_isalnum(*end) || (*end && strchr("_/.+-", *end)))
 		end++;
-	if (end == start || *end != (braced ? '}' : '@'))
+	if (end == start || *end != closer)
 		return 0;
+
 	g_autofree char *name = g_strndup(start, end - start);
 	text_add(ev, out, variable_text(ev, name));
 	return end + 1 - at;
@@ -239,7 +328,8 @@ static size_t add_template_definition(Evaluator *ev, const char *at, GString *ou
 		return 0;
 	const char *start = at + strlen("#cmakedefine");
 	bool numeric = g_str_has_prefix(start, "01");
-	start += numeric ? 2 : 0;
+	if (numeric)
+		start += strlen("01");
 	start += strspn(start, " \t");
 	g_autofree char *name = g_strndup(start, strcspn(start, " \t\r\n"));
 	bool on = !value_is_off(variable(ev, name));
@@ -247,7 +337,10 @@ static size_t add_template_definition(Evaluator *ev, const char *at, GString *ou
 		g_string_append_printf(out, "/* #undef %s */", name);
 		return strcspn(at, "\n");
 	}
-	g_string_append_printf(out, "#define %s%s", name, !numeric ? "" : on ? " 1" : " 0");
+
+	g_string_append_printf(out, "#define %s", name);
+	if (numeric)
+		g_string_append(out, on ? " 1" : " 0");
 	return start + strlen(name) - at;
 }
 
@@ -255,8 +348,12 @@ char *expand_template(Evaluator *ev, const char *text, bool only_at_signs)
 {
 	GString *out = g_string_new(NULL);
 	for (const char *at = text; *at;) {
-		size_t length = *at == '#' ? add_template_definition(ev, at, out)
-		                           : add_template_reference(ev, at, only_at_signs, out);
+		size_t length;
+		if (*at == '#')
+			length = add_template_definition(ev, at, out);
+		else
+			length = add_template_reference(ev, at, only_at_signs, out);
+
 		if (!length)
 			g_string_append_c(out, *at++);
 		at += length;

@@ -13,6 +13,11 @@
 #define BUILD_ROOT "/buildlens-build" /* stands for the build tree, which does not exist */
 #define DISABLE_PACKAGE "CMAKE_DISABLE_FIND_PACKAGE_"
 #define MAX_PATH_BYTES 4096 /* of a folder that is entered, or a glob */
+#define ARGUMENTS_IN_VALUES \
+	4                           /* a list of words may take this many times the limit on one value \
+	                             */
+#define ELEMENTS_PER_CHECK 1024 /* a quick loop looks at the limits only this often */
+#define TABLE_ENTRY_BYTES 256   /* about the memory of an entry with a GString, without its text */
 
 typedef struct Evaluator Evaluator;
 typedef struct OptionWatch OptionWatch;
@@ -74,7 +79,7 @@ struct Evaluator {
 	GHashTable *patterns;    /* text to Pattern */
 	GHashTable *scripts;     /* the tree's parsed files; runs may share it */
 	GHashTable *written;     /* path to GString: the files that the project thinks it made */
-	GHashTable *promised;    /* the paths of the files that the build will make */
+	GHashTable *generated;   /* the paths of the files that the build will make */
 	GHashTable *outside;     /* the paths and package names that were taken to be installed */
 	GHashTable *guarded;     /* the files whose include_guard(GLOBAL) has run */
 	GHashTable *noted;       /* what is in the project's `skipped`, without the places */
@@ -115,7 +120,8 @@ void limits_finish(Evaluator *ev);
 bool limits_step(Evaluator *ev);
 /* Checks only the time, for a loop inside a command. */
 bool limits_in_time(Evaluator *ev);
-/* Both halt at their limit and return false. */
+/* The first checks the size of one value. The second counts more memory as held, and checks the
+ * total. Both halt the run at their limit and return false. */
 bool limits_allow_value(Evaluator *ev, size_t length);
 bool limits_hold(Evaluator *ev, size_t bytes);
 /* Appends, unless the text would grow too long for a value. */
@@ -204,7 +210,7 @@ bool disk_has_folder(const Evaluator *ev, const char *path);
 GBytes *disk_read(const Evaluator *ev, const char *path);
 void disk_write(Evaluator *ev, const char *path, const char *text, bool append);
 /* Notes a file that will be there when the build needs it, and cannot be read now. */
-void disk_promise(Evaluator *ev, const char *base, const char *name);
+void disk_add_generated(Evaluator *ev, const char *base, const char *name);
 /* NULL for a missing file. */
 const Script *disk_load_script(Evaluator *ev, const char *path);
 const Script *disk_make_script(Evaluator *ev, const char *name, GBytes *text);

@@ -1,3 +1,17 @@
+/* A run cannot tell which of the branches that it skips would have led to the goal, so that is
+ * worked out beforehand from the text. For the goal `fill_test`:
+ *
+ *     CMakeLists.txt        if(WITH_GPU)
+ *                             add_subdirectory(gpu)     2. enters a folder with a wanted command
+ *                           endif()
+ *     gpu/CMakeLists.txt    gpu_test(fill_test)         1. the closest mention of the goal
+ *
+ * First the commands that mention the goal most closely become wanted. Then, round by round, so do
+ * the commands that reach a wanted one: by adding its folder, including its file, calling its
+ * function, or using a list that it fills. option_watch.c then knows that if(WITH_GPU) matters.
+ *
+ * No variable is expanded here, so a lead is a guess. A wrong one costs time, and no more: only a
+ * run can confirm a setting. */
 #include "cmake/eval/option_leads.h"
 
 #include "base/files.h"
@@ -7,14 +21,26 @@
 #include <fnmatch.h>
 
 #define MAX_LOADED_BYTES (256 << 20)
-#define MAX_SPREADING_ROUNDS 12
-#define SHORTEST_PART 3
+#define MAX_CALLER_ROUNDS 12
+#define SHORTEST_PART 3 /* of a target's name, that still counts as a mention */
+
+/* How closely an argument names a source file. The length of the naming script's folder is added to
+ * the first and last, so that the deepest folder wins. */
+enum {
+	SOURCE_GLOBBED = 1,
+	SOURCE_NAMED_ANYWHERE = 2000,
+	SOURCE_NAMED_BY_PATH = 3000,
+};
+
+/* For a target, each character of its name that an argument has counts this much. That leaves room
+ * for one point more or less, by the argument's position. */
+#define POINTS_PER_CHARACTER 2
 
 typedef struct {
 	const char *text;
 	bool is_source;
 	size_t best; /* the closest mention so far */
-} Search;
+} MentionSearch;
 
 static const char *argument(const CmakeCommand *command, unsigned index)
 {
@@ -25,9 +51,12 @@ static void load_scripts(OptionLeads *leads, const SourceTree *tree, GHashTable 
 {
 	size_t size = 0;
 	FOR_EACH (const char *, path, tree_files(tree)) {
-		const Script *script = is_cmake_file(path) && size < MAX_LOADED_BYTES
-		                           ? script_table_load(table, tree, path, &size)
-		                           : NULL;
+		if (size >= MAX_LOADED_BYTES)
+			break;
+		if (!is_cmake_file(path))
+			continue;
+
+		const Script *script = script_table_load(table, tree, path, &size);
 		if (script)
 			g_ptr_array_add(leads->scripts, (Script *)script);
 	}
@@ -37,37 +66,63 @@ static void load_scripts(OptionLeads *leads, const SourceTree *tree, GHashTable 
 static const char *literal_tail(const char *text)
 {
 	const char *brace = strrchr(text, '}');
-	text = brace ? brace + 1 : text;
-	return text + (brace && *text == '/');
+	if (!brace)
+		return text;
+
+	const char *tail = brace + 1;
+	if (*tail == '/')
+		tail++;
+	return tail;
 }
 
-/* A file counts for most where it is named from its own folder, then anywhere, then by a glob. */
+/* How closely the argument `text` names a source file; 0 for not at all. */
 static size_t source_closeness(const char *source, const Script *script, const char *text)
 {
 	g_autofree char *folder = path_folder(script->path);
-	const char *below = path_below(folder, source), *tail = literal_tail(text);
-	if (g_str_equal(path_name(text), path_name(source)))
-		return below && g_str_has_suffix(below, tail) ? 3000 + strlen(folder) : 2000;
-	bool globbed =
-		below && strchr(tail, '*') && fnmatch(path_name(tail), path_name(source), 0) == 0;
-	return globbed ? 1 + strlen(folder) : 0;
+	const char *below = path_below(folder, source);
+	const char *tail = literal_tail(text);
+
+	if (g_str_equal(path_name(text), path_name(source))) {
+		if (below && g_str_has_suffix(below, tail))
+			return SOURCE_NAMED_BY_PATH + strlen(folder);
+		return SOURCE_NAMED_ANYWHERE;
+	}
+
+	if (below && strchr(tail, '*') && fnmatch(path_name(tail), path_name(source), 0) == 0)
+		return SOURCE_GLOBBED + strlen(folder);
+	return 0;
 }
 
-/* Wrappers add prefixes and endings to a name, so the longest part of it counts for most. */
+/* How closely a command's argument names a target that the command may declare; 0 for not at all.
+ */
 static size_t target_closeness(const char *target, const CmakeCommand *command, unsigned index)
 {
-	const char *text = argument(command, index);
+	/* These only use a target. */
 	if (g_str_has_prefix(command->name, "target_") || g_str_has_prefix(command->name, "set_") ||
 	    name_among(command->name, "add_dependencies add_test install if elseif message"))
 		return 0;
+
+	const char *text = argument(command, index);
 	size_t length = strlen(target);
-	bool names = index == 0 || name_among(argument(command, index - 1), "NAME TARGET");
+	size_t whole_name = POINTS_PER_CHARACTER * length;
+
+	/* Where a name is expected. A wrapper may add a prefix or an ending, so a part counts too. */
+	if (index == 0 || name_among(argument(command, index - 1), "NAME TARGET")) {
+		if (g_str_equal(text, target))
+			return whole_name + 1;
+		if (strlen(text) >= SHORTEST_PART && strstr(target, text))
+			return POINTS_PER_CHARACTER * strlen(text);
+		return 0;
+	}
+
 	if (g_str_equal(text, target))
-		return 2 * length + names;
-	if (names)
-		return strlen(text) >= SHORTEST_PART && strstr(target, text) ? 2 * strlen(text) : 0;
-	const char *name = path_name(text);
-	return !strncmp(name, target, length) && name[length] == '.' ? 2 * length - 1 : 0;
+		return whole_name;
+
+	/* A wrapper may name the target after its source, as in "fill_test.cc". */
+	const char *file = path_name(text);
+	if (strncmp(file, target, length) == 0 && file[length] == '.')
+		return whole_name - 1;
+	return 0;
 }
 
 static void want(OptionLeads *leads, const Script *script, const CmakeCommand *command)
@@ -76,21 +131,26 @@ static void want(OptionLeads *leads, const Script *script, const CmakeCommand *c
 	g_hash_table_add(leads->leading, (Script *)script);
 }
 
-static void mark_mentions(OptionLeads *leads, const Script *script, Search *search)
+/* Wants the commands that mention the goal most closely, in place of any that did so less. */
+static void want_mentions(OptionLeads *leads, const Script *script, MentionSearch *search)
 {
 	for (unsigned i = 0; i < script->file->command_count; i++) {
 		const CmakeCommand *command = &script->file->commands[i];
 		for (unsigned j = 0; j < command->argument_count; j++) {
-			size_t closeness = search->is_source
-			                       ? source_closeness(search->text, script, argument(command, j))
-			                       : target_closeness(search->text, command, j);
+			size_t closeness;
+			if (search->is_source)
+				closeness = source_closeness(search->text, script, argument(command, j));
+			else
+				closeness = target_closeness(search->text, command, j);
+			if (!closeness || closeness < search->best)
+				continue;
+
 			if (closeness > search->best) {
 				g_hash_table_remove_all(leads->wanted);
 				g_hash_table_remove_all(leads->leading);
 				search->best = closeness;
 			}
-			if (closeness && closeness == search->best)
-				want(leads, script, command);
+			want(leads, script, command);
 		}
 	}
 }
@@ -103,29 +163,39 @@ bool leads_within(GHashTable *set, const Script *script, unsigned first, unsigne
 	return false;
 }
 
-/* Collects the ways into a script: its file or folders, and its functions that are wanted. */
-static void add_ways(const OptionLeads *leads, const Script *script, GHashTable *ways)
+/* Adds a key for each way of reaching a script's wanted commands:
+ *
+ *     "include NAME"      it is NAME.cmake
+ *     "folder /PATH"      it is the CMakeLists.txt of that folder
+ *     "elsewhere NAME"    the same, for a caller of which only the folder's last name is known
+ *     "name"              its function or macro of that name holds a wanted command */
+static void add_entry_keys(const OptionLeads *leads, const Script *script, GHashTable *entries)
 {
 	if (g_str_has_suffix(script->path, ".cmake")) {
 		g_autofree char *stem = path_stem(script->path);
-		g_hash_table_add(ways, g_strconcat("include ", stem, NULL));
+		g_hash_table_add(entries, g_strconcat("include ", stem, NULL));
 	} else {
 		g_autofree char *folder = path_folder(script->path);
-		g_hash_table_add(ways, g_strconcat("folder /", folder, NULL));
-		g_hash_table_add(ways, g_strconcat("elsewhere ", path_name(folder), NULL));
+		g_hash_table_add(entries, g_strconcat("folder /", folder, NULL));
+		g_hash_table_add(entries, g_strconcat("elsewhere ", path_name(folder), NULL));
 	}
+
+	/* Going backwards, each command is seen before the block around it. */
 	const CmakeFile *file = script->file;
-	g_autofree bool *holds = g_new0(bool, file->command_count + 1);
+	g_autofree bool *holds_wanted = g_new0(bool, file->command_count + 1);
 	for (unsigned i = file->command_count; i-- > 0;) {
+		if (!holds_wanted[i] && !g_hash_table_contains(leads->wanted, &file->commands[i]))
+			continue;
+
 		const BlockStep *step = &file->steps[i];
-		holds[i] |= g_hash_table_contains(leads->wanted, &file->commands[i]);
-		holds[step->around] |= holds[i];
-		if (holds[i] && (step->kind == STEP_FUNCTION || step->kind == STEP_MACRO))
-			g_hash_table_add(ways, g_ascii_strdown(argument(&file->commands[i], 0), -1));
+		holds_wanted[step->around] = true;
+		if (step->kind == STEP_FUNCTION || step->kind == STEP_MACRO)
+			g_hash_table_add(entries, g_ascii_strdown(argument(&file->commands[i], 0), -1));
 	}
 }
 
-static char *way_taken(const Script *script, const CmakeCommand *command)
+/* The key, as above, of the script that an include() or add_subdirectory() runs. Else NULL. */
+static char *entry_key(const Script *script, const CmakeCommand *command)
 {
 	const char *text = argument(command, 0);
 	if (g_str_equal(command->name, "include")) {
@@ -134,8 +204,11 @@ static char *way_taken(const Script *script, const CmakeCommand *command)
 	}
 	if (!strstr(command->name, "subdirectory"))
 		return NULL;
+
+	/* A .cmake file's paths start from whichever folder includes it. */
 	if (strchr(text, '$') || g_str_has_suffix(script->path, ".cmake"))
 		return g_strconcat("elsewhere ", path_name(text), NULL);
+
 	g_autofree char *joined = g_strconcat("/", script->path, "/../", text, NULL);
 	g_autofree char *folder = g_canonicalize_filename(joined, "/");
 	return g_strconcat("folder ", folder, NULL);
@@ -149,54 +222,70 @@ static bool uses_variable(const CmakeCommand *command, GHashTable *references)
 	return false;
 }
 
-/* OptionLeads the commands that take one of the ways, or use a list that a wanted command filled.
- */
-static void mark_callers(OptionLeads *leads, const Script *script, GHashTable *ways)
+/* Wants the commands that reach one of `entries`, or use a list that a wanted command filled. */
+static void want_callers(OptionLeads *leads, const Script *script, GHashTable *entries)
 {
 	g_autoptr(GHashTable) references = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
 	for (unsigned i = 0; i < script->file->command_count; i++) {
 		const CmakeCommand *command = &script->file->commands[i];
-		g_autofree char *way = way_taken(script, command);
-		if (g_hash_table_contains(ways, command->name) ||
-		    (way && g_hash_table_contains(ways, way)) ||
-		    (script->file->steps[i].kind == STEP_COMMAND && uses_variable(command, references)))
+		g_autofree char *key = entry_key(script, command);
+		bool reaches = g_hash_table_contains(entries, command->name) ||
+		               (key && g_hash_table_contains(entries, key));
+		bool is_plain = script->file->steps[i].kind == STEP_COMMAND;
+		if (reaches || (is_plain && uses_variable(command, references)))
 			want(leads, script, command);
+
 		if (name_among(command->name, "set list file") &&
-		    g_hash_table_contains(leads->wanted, command))
-			g_hash_table_add(references,
-			                 g_strdup_printf("${%s}", argument(command, *command->name != 's')));
+		    g_hash_table_contains(leads->wanted, command)) {
+			/* set(NAME ...), but list(APPEND NAME ...) and file(GLOB NAME ...) */
+			const char *filled = argument(command, 1);
+			if (g_str_equal(command->name, "set"))
+				filled = argument(command, 0);
+			g_hash_table_add(references, g_strdup_printf("${%s}", filled));
+		}
 	}
 }
 
-static void spread(OptionLeads *leads)
+/* Wants the callers of what is wanted, then their callers, until a round finds no more. */
+static void want_all_callers(OptionLeads *leads)
 {
-	g_autoptr(GHashTable) ways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	guint before = 0;
-	for (int round = 0; round < MAX_SPREADING_ROUNDS && before < g_hash_table_size(leads->wanted);
-	     round++) {
-		before = g_hash_table_size(leads->wanted);
+	g_autoptr(GHashTable) entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	guint known = 0;
+
+	for (int round = 0; round < MAX_CALLER_ROUNDS; round++) {
+		if (g_hash_table_size(leads->wanted) == known)
+			break;
+		known = g_hash_table_size(leads->wanted);
+
 		FOR_EACH (const Script *, script, leads->scripts)
 			if (g_hash_table_contains(leads->leading, script))
-				add_ways(leads, script, ways);
+				add_entry_keys(leads, script, entries);
 		FOR_EACH (const Script *, script, leads->scripts)
-			mark_callers(leads, script, ways);
+			want_callers(leads, script, entries);
 	}
 }
 
 OptionLeads *leads_new(const SourceTree *tree, GHashTable *script_table, const EvaluateGoal *goal)
 {
 	OptionLeads *leads = g_new(OptionLeads, 1);
-	*leads = (OptionLeads){ g_ptr_array_new(),
-		                    g_hash_table_new(NULL, NULL),
-		                    g_hash_table_new(NULL, NULL),
-		                    g_hash_table_new(NULL, NULL),
-		                    g_hash_table_new(NULL, NULL),
-		                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+	*leads = (OptionLeads){
+		.scripts = g_ptr_array_new(),
+		.wanted = g_hash_table_new(NULL, NULL),
+		.avoided = g_hash_table_new(NULL, NULL),
+		.leading = g_hash_table_new(NULL, NULL),
+		.setters = g_hash_table_new(NULL, NULL),
+		.assigned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+	};
 	load_scripts(leads, tree, script_table);
-	Search search = { goal->target ? goal->target : goal->source, !goal->target, 0 };
+
+	MentionSearch search = { .text = goal->target };
+	if (!goal->target)
+		search = (MentionSearch){ .text = goal->source, .is_source = true };
 	FOR_EACH (const Script *, script, leads->scripts)
-		mark_mentions(leads, script, &search);
-	spread(leads);
+		want_mentions(leads, script, &search);
+
+	want_all_callers(leads);
 	return leads;
 }
 
@@ -211,21 +300,24 @@ void leads_free(OptionLeads *leads)
 	g_free(leads);
 }
 
-static bool mark_assignments(OptionLeads *leads, const Script *script, const char *name,
+/* Makes each of a script's assignments to `name` wanted or avoided. False if it has none. */
+static bool sort_assignments(OptionLeads *leads, const Script *script, const char *name,
                              const char *value)
 {
 	bool found = false;
 	for (unsigned i = 0; i < script->file->command_count; i++) {
 		const CmakeCommand *command = &script->file->commands[i];
-		bool sets = g_str_equal(command->name, "set");
-		if (!g_str_equal(argument(command, 0), name) ||
-		    !(sets || strstr(command->name, "dependent_option")))
+		if (!g_str_equal(argument(command, 0), name))
 			continue;
-		if (sets && value_is_off(argument(command, 1)) != value_is_off(value))
+		bool is_set = g_str_equal(command->name, "set");
+		if (!is_set && !strstr(command->name, "dependent_option"))
+			continue;
+
+		found = true;
+		if (is_set && value_is_off(argument(command, 1)) != value_is_off(value))
 			g_hash_table_add(leads->avoided, (CmakeCommand *)command);
 		else
 			want(leads, script, command);
-		found = true;
 	}
 	return found;
 }
@@ -236,8 +328,9 @@ bool leads_add_assignments(OptionLeads *leads, const char *name, const char *val
 		return false;
 	bool found = false;
 	FOR_EACH (const Script *, script, leads->scripts)
-		found |= mark_assignments(leads, script, name, value);
-	spread(leads);
+		if (sort_assignments(leads, script, name, value))
+			found = true;
+	want_all_callers(leads);
 	return found;
 }
 
@@ -254,16 +347,19 @@ static bool sets_variable(const Script *script, const char *name)
 bool leads_add_setters(OptionLeads *leads, const char *setting)
 {
 	g_autofree char *name = g_strndup(setting, strcspn(setting, "="));
-	bool news = false;
+	bool adds_folder = false;
+
 	FOR_EACH (Script *, script, leads->scripts) {
 		if (!sets_variable(script, name))
 			continue;
+
 		g_autofree char *folder = path_folder(script->path);
-		news |=
-			g_str_equal(path_name(script->path), "CMakeLists.txt") && !leads_folder(leads, folder);
+		if (g_str_equal(path_name(script->path), "CMakeLists.txt") &&
+		    !leads_need_folder(leads, folder))
+			adds_folder = true;
 		g_hash_table_add(leads->setters, script);
 	}
-	return news;
+	return adds_folder;
 }
 
 static bool has_script_below(GHashTable *scripts, const char *folder)
@@ -277,7 +373,7 @@ static bool has_script_below(GHashTable *scripts, const char *folder)
 	return false;
 }
 
-bool leads_folder(const OptionLeads *leads, const char *folder)
+bool leads_need_folder(const OptionLeads *leads, const char *folder)
 {
 	return has_script_below(leads->leading, folder) || has_script_below(leads->setters, folder);
 }

@@ -1,10 +1,17 @@
-/* The search for settings. Each run shows the conditions that stand between it and the goal, and
- * the next run turns them: `if(WITH_X) add_subdirectory(x)` first, then `if(WITH_TESTS)` in the
- * wrapper that x/CMakeLists.txt calls. At the end, each setting that the goal can do without is
- * dropped.
+/* Finds the -D settings under which a project builds a goal (a target or a source file), by
+ * evaluating it again and again. For the goal `fill_test`:
  *
- * The search is first made in a hurry, through only the folders that lead to the goal or set a
- * variable in question, and one whole run confirms it. If that fails, every run is a whole one. */
+ *     run 1    nothing set          skips  if(WITH_GPU) add_subdirectory(gpu)
+ *     run 2    WITH_GPU=ON          skips  if(WITH_TESTING) in the wrapper that gpu/ calls
+ *     run 3    + WITH_TESTING=ON    declares fill_test
+ *
+ * option_leads.c says which skipped commands matter, and option_watch.c proposes the settings that
+ * make them run. Once the goal is met, each setting is left out in turn, and dropped if the goal is
+ * still met.
+ *
+ * The first search is made of pruned runs, which enter only the folders that lead to the goal or
+ * set a proposed variable, and one whole run confirms its result. If that fails, the search is
+ * repeated with whole runs. */
 #include "cmake/eval/option_watch.h"
 
 #define MAX_ROUNDS 10
@@ -15,9 +22,11 @@ typedef struct {
 	const EvaluateOptions *options;
 	const EvaluateGoal *goal;
 	OptionLeads *leads;
-	GPtrArray *settings;
-	GPtrArray *needed; /* those that were a round's only news, so nothing else opens their way */
-	bool hurried;
+	GPtrArray *settings; /* of "VAR=VALUE": those assumed so far */
+	/* The first setting that was all that a round added, or NULL. Nothing else stood in the way of
+	 * that run, so no run is spent on trying to drop it. */
+	const char *essential;
+	bool pruned;
 } OptionSearch;
 
 static bool meets(const Project *project, const EvaluateGoal *goal)
@@ -33,9 +42,13 @@ static bool meets(const Project *project, const EvaluateGoal *goal)
 
 static OptionWatch watch_for(const OptionSearch *search)
 {
-	return (OptionWatch){ search->leads, g_ptr_array_new_with_free_func(g_free),
-		                  g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL),
-		                  .hurried = search->hurried };
+	return (OptionWatch){
+		.leads = search->leads,
+		.settings = g_ptr_array_new_with_free_func(g_free),
+		.derived = g_ptr_array_new_with_free_func(g_free),
+		.tried = g_hash_table_new(NULL, NULL),
+		.pruned = search->pruned,
+	};
 }
 
 static void clear_watch(OptionWatch *watch)
@@ -59,35 +72,53 @@ static Project *attempt(const OptionSearch *search, const char *left_out, Option
 	EvaluateOptions options = *search->options;
 	options.defines = defines;
 	g_autoptr(Project) project = evaluate_watched(search->tree, &options, watch, NULL);
-	return project && meets(project, search->goal) ? g_steal_pointer(&project) : NULL;
+	if (!project || !meets(project, search->goal))
+		return NULL;
+	return g_steal_pointer(&project);
 }
 
-static bool mark_setting(const OptionSearch *search, const char *setting)
+/* Makes leads of the project's own assignments to the variable of "VAR=VALUE". False for none new.
+ */
+static bool follow_assignments(const OptionSearch *search, const char *setting)
 {
 	g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
 	return leads_add_assignments(search->leads, parts[0], parts[1]);
 }
 
-/* Returns whether another run could go further. */
+/* Takes in what a run that missed the goal has proposed. Returns whether another could go further.
+ */
 static bool learn(OptionSearch *search, const OptionWatch *watch)
 {
-	bool marked = false;
-	FOR_EACH (const char *, setting, watch->settings)
-		marked |= search->hurried && leads_add_setters(search->leads, setting);
-	if (marked) /* a folder that was left out may give the variable its value */
-		return true;
+	/* A folder that was left out may give a variable its value, so look there before assuming one.
+	 */
+	if (search->pruned) {
+		bool more_folders = false;
+		FOR_EACH (const char *, setting, watch->settings)
+			if (leads_add_setters(search->leads, setting))
+				more_folders = true;
+		if (more_folders)
+			return true;
+	}
+
 	guint before = search->settings->len;
+	bool more_leads = false;
 	FOR_EACH (const char *, setting, watch->settings) {
-		if (strings_have(search->settings, setting)) /* it was given, so the project undid it */
-			marked |= mark_setting(search, setting);
-		else if (search->settings->len < MAX_SETTINGS)
+		if (strings_have(search->settings, setting)) {
+			/* The run was given this setting, so the project itself undid it. */
+			if (follow_assignments(search, setting))
+				more_leads = true;
+		} else if (search->settings->len < MAX_SETTINGS) {
 			g_ptr_array_add(search->settings, g_strdup(setting));
+		}
 	}
 	FOR_EACH (const char *, setting, watch->derived)
-		marked |= mark_setting(search, setting);
-	if (search->settings->len == before + 1 && !marked && !search->needed->len)
-		g_ptr_array_add(search->needed, search->settings->pdata[before]);
-	return marked || search->settings->len > before;
+		if (follow_assignments(search, setting))
+			more_leads = true;
+
+	guint added = search->settings->len - before;
+	if (added == 1 && !more_leads && !search->essential)
+		search->essential = search->settings->pdata[before];
+	return more_leads || added > 0;
 }
 
 static Project *search_rounds(OptionSearch *search)
@@ -95,13 +126,15 @@ static Project *search_rounds(OptionSearch *search)
 	for (int round = 0; round < MAX_ROUNDS; round++) {
 		g_auto(OptionWatch) watch = watch_for(search);
 		Project *project = attempt(search, NULL, &watch);
-		if (project || !learn(search, &watch))
+		if (project)
 			return project;
+		if (!learn(search, &watch))
+			return NULL;
 	}
 	return NULL;
 }
 
-/* An option that the project declares is a better answer than a variable that follows from it. */
+/* Whether the project declares the variable of "VAR=VALUE" as an option. */
 static bool is_declared(const Project *project, const char *setting)
 {
 	FOR_EACH (const Option *, option, project->options)
@@ -110,53 +143,79 @@ static bool is_declared(const Project *project, const char *setting)
 	return false;
 }
 
+/* Drops the settings that the goal can do without: of the declared options, or of the others. */
 static void drop_needless(OptionSearch *search, Project **project, bool declared)
 {
-	for (guint i = search->settings->len; i-- > 0 && search->settings->len > 1;) {
+	for (guint i = search->settings->len; i-- > 0;) {
+		if (search->settings->len == 1)
+			return;
 		const char *setting = search->settings->pdata[i];
-		if (array_has(search->needed, setting) || is_declared(*project, setting) != declared)
+		if (setting == search->essential || is_declared(*project, setting) != declared)
 			continue;
+
+		/* Here the watch only serves to prune the run. */
 		g_auto(OptionWatch) watch = watch_for(search);
-		Project *without = attempt(search, setting, search->hurried ? &watch : NULL);
-		if (without) {
-			project_unref(*project);
-			*project = without;
-			g_ptr_array_remove_index(search->settings, i);
-		}
+		Project *without = attempt(search, setting, search->pruned ? &watch : NULL);
+		if (!without)
+			continue;
+
+		project_unref(*project);
+		*project = without;
+		g_ptr_array_remove_index(search->settings, i);
 	}
 }
 
-static Project *pursue(const SourceTree *tree, const EvaluateOptions *options,
-                       const EvaluateGoal *goal, bool hurried, GPtrArray *assumed)
+static Project *find_settings(const SourceTree *tree, const EvaluateOptions *options,
+                              const EvaluateGoal *goal, bool pruned, GPtrArray *assumed)
 {
 	g_autoptr(OptionLeads) leads = leads_new(tree, options->scripts, goal);
 	g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) needed = g_ptr_array_new();
-	OptionSearch search = { tree, options, goal, leads, settings, needed, hurried };
+	OptionSearch search = {
+		.tree = tree,
+		.options = options,
+		.goal = goal,
+		.leads = leads,
+		.settings = settings,
+		.pruned = pruned,
+	};
+
 	Project *project = search_rounds(&search);
 	if (!project)
 		return NULL;
+
+	/* A declared option is a better answer than a variable that follows from it, so it goes last.
+	 */
 	drop_needless(&search, &project, false);
 	drop_needless(&search, &project, true);
-	if (hurried) {
+
+	if (pruned) {
 		project_unref(project);
 		project = attempt(&search, NULL, NULL);
+		if (!project)
+			return NULL;
 	}
-	for (guint i = 0; project && i < settings->len; i++)
-		g_ptr_array_add(assumed, g_strdup(settings->pdata[i]));
+
+	FOR_EACH (const char *, setting, settings)
+		g_ptr_array_add(assumed, g_strdup(setting));
 	return project;
 }
 
 Project *cmake_find_options(const SourceTree *tree, const EvaluateOptions *options,
                             const EvaluateGoal *goal, GPtrArray *assumed)
 {
-	g_autoptr(GHashTable) scripts = options->scripts ? NULL : script_table_new();
+	/* All the runs share the parsed files and one limit of time. */
 	EvaluateOptions sharing = *options;
-	if (scripts)
+	g_autoptr(GHashTable) scripts = NULL;
+	if (!sharing.scripts) {
+		scripts = script_table_new();
 		sharing.scripts = scripts;
+	}
 	int64_t cpu_spent = 0;
 	if (!sharing.cpu_spent)
 		sharing.cpu_spent = &cpu_spent;
-	Project *project = pursue(tree, &sharing, goal, true, assumed);
-	return project ? project : pursue(tree, &sharing, goal, false, assumed);
+
+	Project *project = find_settings(tree, &sharing, goal, true, assumed);
+	if (project)
+		return project;
+	return find_settings(tree, &sharing, goal, false, assumed);
 }

@@ -1,5 +1,4 @@
-/* Watches a run for the branches that keep it from a goal, and finds the settings that turn them.
- */
+/* Watches a run for the if()s that keep it from a goal, and proposes settings that change them. */
 #pragma once
 
 #include "cmake/eval/interpreter.h"
@@ -11,7 +10,7 @@ struct OptionWatch {
 	GPtrArray *derived;  /* likewise, for variables that the project sets and no -D can */
 	GHashTable *tried;   /* of CmakeCommand: each if() is solved once in a run */
 	const Frame *wanted; /* the wanted command that is running, such as a wrapper */
-	bool hurried;        /* the folders that have no marks are left out */
+	bool pruned;         /* the run enters only the folders that leads_need_folder() accepts */
 };
 
 /* The interpreter calls these around each plain command, and when an if() has chosen `taken`. */

@@ -1,9 +1,13 @@
-/* CMake's regular expressions, rewritten for GRegex. They know no {n}, \d or lazy repeat. */
+/* CMake's regular expressions, rewritten for GRegex. They know no {n}, \d or lazy repeat.
+ *
+ * Most searches fail, so the engine is only started where a match can begin. Each match of
+ * "(lib|bin)/.*" opens with "lib" or "bin", and memmem() finds those much faster. */
 #include "cmake/eval/interpreter.h"
 
 #define MAX_OPENINGS 8
 #define MAX_PATTERN_BYTES 65536 /* as in CMake */
 #define MAX_KEPT_PATTERNS 2000
+#define FIRST_REACH_BYTES 256
 /* The engine counts its work afresh at each place where it starts, so a search would have no bound.
  * A pattern therefore starts once and steps ahead by itself. */
 #define BOUNDS "(*LIMIT_MATCH=%zu)(*LIMIT_HEAP=65536)(*NO_AUTO_POSSESS)"
@@ -64,16 +68,23 @@ static GRegex *compile(const char *pattern, bool anchored, size_t most_steps)
 	                   NULL);
 }
 
-/* The plain text at `*at`, less a last character that may be left out. Moves past it. */
-static char *read_opening(const char **at)
+/* The plain text at `*position`, less a last character that may be left out. Moves past it. */
+static char *read_opening(const char **position)
 {
 	GString *text = g_string_new(NULL);
-	for (; **at && (**at == '\\' ? (*at)[1] : !strchr("^$.[()|*+?", **at)); ++*at) {
-		*at += **at == '\\';
-		g_string_append_c(text, **at);
+	const char *at = *position;
+	for (; *at && !strchr("^$.[()|*+?", *at); at++) {
+		if (*at == '\\') {
+			if (!at[1])
+				break;
+			at++;
+		}
+		g_string_append_c(text, *at);
 	}
-	if (text->len && (**at == '*' || **at == '?'))
+
+	if (text->len && (*at == '*' || *at == '?'))
 		g_string_truncate(text, text->len - 1);
+	*position = at;
 	return g_string_free(text, false);
 }
 
@@ -81,13 +92,21 @@ static char *read_opening(const char **at)
 static GPtrArray *find_openings(const char *at)
 {
 	GPtrArray *openings = g_ptr_array_new_with_free_func(g_free);
-	bool grouped = *at == '(';
-	do {
-		at += grouped;
+	bool usable = true;
+
+	if (*at == '(') {
+		do {
+			at++;
+			g_ptr_array_add(openings, read_opening(&at));
+		} while (*at == '|' && openings->len < MAX_OPENINGS);
+
+		/* The group must hold nothing else, and not be optional. */
+		usable = *at == ')' && at[1] != '*' && at[1] != '?';
+	} else {
 		g_ptr_array_add(openings, read_opening(&at));
-	} while (grouped && *at == '|' && openings->len < MAX_OPENINGS);
-	if (strchr(at, '|') || strings_have(openings, "") ||
-	    (grouped && (*at != ')' || at[1] == '*' || at[1] == '?')))
+	}
+
+	if (!usable || strchr(at, '|') || strings_have(openings, ""))
 		g_ptr_array_set_size(openings, 0);
 	return openings;
 }
@@ -112,8 +131,10 @@ static const Pattern *find_pattern(Evaluator *ev, const char *text)
 	}
 	if (g_hash_table_size(ev->patterns) == MAX_KEPT_PATTERNS)
 		g_hash_table_remove_all(ev->patterns);
+
+	const char *after_anchor = anchored ? text + 1 : text;
 	pattern = g_new(Pattern, 1);
-	*pattern = (Pattern){ regex, find_openings(text + anchored), anchored };
+	*pattern = (Pattern){ regex, find_openings(after_anchor), anchored };
 	g_hash_table_insert(ev->patterns, g_strdup(text), pattern);
 	return pattern;
 }
@@ -133,13 +154,13 @@ static const char *find_opening(const Pattern *pattern, const char *text, size_t
 
 /* The first place where a match may start, or NULL. The engine is slow to step there by itself.
  * The reach doubles, so that an opening which is absent does not cost the whole text each time. */
-static const char *first_chance(const Pattern *pattern, const char *text, size_t length)
+static const char *first_possible_start(const Pattern *pattern, const char *text, size_t length)
 {
 	if (!pattern->openings->len)
 		return text;
 	if (pattern->anchored)
 		return find_opening(pattern, text, length, 0);
-	for (size_t reach = 256;; reach *= 2) {
+	for (size_t reach = FIRST_REACH_BYTES;; reach *= 2) {
 		const char *first = find_opening(pattern, text, length, reach);
 		if (first || reach >= length)
 			return first;
@@ -149,22 +170,34 @@ static const char *first_chance(const Pattern *pattern, const char *text, size_t
 bool pattern_search(Evaluator *ev, const char *pattern, const char *text, size_t length,
                     Match *match)
 {
-	const Pattern *known = limits_step(ev) ? find_pattern(ev, pattern) : NULL;
-	const char *from = known ? first_chance(known, text, length) : NULL;
+	if (!limits_step(ev))
+		return false;
+	const Pattern *compiled = find_pattern(ev, pattern);
+	if (!compiled)
+		return false;
+	const char *from = first_possible_start(compiled, text, length);
+	if (!from)
+		return false;
+
 	g_autoptr(GMatchInfo) found = NULL;
 	g_autoptr(GError) error = NULL;
-	if (!from ||
-	    !g_regex_match_full(known->regex, text, length, (int)(from - text), 0, &found, &error)) {
+	if (!g_regex_match_full(compiled->regex, text, length, (int)(from - text), 0, &found, &error)) {
 		if (error)
 			note_skipped(ev, "the regular expression \"%s\" takes too long", pattern);
 		return false;
 	}
-	for (int i = 0; match && i < MATCH_GROUPS; i++) {
+	if (!match)
+		return true;
+
+	*match = (Match){ 0 };
+	int groups = MIN(g_match_info_get_match_count(found), MATCH_GROUPS);
+	for (int i = 0; i < groups; i++) {
 		int start = -1, end = -1;
-		if (i < g_match_info_get_match_count(found))
-			g_match_info_fetch_pos(found, i, &start, &end);
-		match->start[i] = start < 0 ? NULL : text + start;
-		match->end[i] = start < 0 ? NULL : text + end;
+		g_match_info_fetch_pos(found, i, &start, &end);
+		if (start >= 0) {
+			match->start[i] = text + start;
+			match->end[i] = text + end;
+		}
 	}
 	return true;
 }
@@ -172,7 +205,11 @@ bool pattern_search(Evaluator *ev, const char *pattern, const char *text, size_t
 void pattern_publish(Evaluator *ev, const Match *match)
 {
 	const char *published = variable(ev, "CMAKE_MATCH_COUNT");
-	int last_published = published ? *published - '0' : -1, last = 0;
+	int last_published = -1;
+	if (published)
+		last_published = *published - '0';
+
+	int last = 0;
 	char name[] = "CMAKE_MATCH_0";
 	for (int i = 0; i < MATCH_GROUPS; i++) {
 		name[sizeof name - 2] = (char)('0' + i);
@@ -192,13 +229,19 @@ static void add_replacement(Evaluator *ev, const char *at, const Match *match, G
 	for (; *at && limits_allow_value(ev, out->len); at++) {
 		if (*at != '\\' || !at[1]) {
 			g_string_append_c(out, *at);
-		} else if (g_ascii_isdigit(*++at)) {
+			continue;
+		}
+
+		at++;
+		if (*at == 'n') {
+			g_string_append_c(out, '\n');
+		} else if (g_ascii_isdigit(*at)) {
 			int group = *at - '0';
 			if (match->start[group])
 				g_string_append_len(out, match->start[group],
 				                    match->end[group] - match->start[group]);
 		} else {
-			g_string_append_c(out, *at == 'n' ? '\n' : *at);
+			g_string_append_c(out, *at);
 		}
 	}
 }

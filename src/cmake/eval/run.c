@@ -1,9 +1,21 @@
-/* Runs commands in order, and the blocks that change that order. */
+/* Runs commands in order, and the blocks that change that order.
+ *
+ * A file is a flat array of commands. Beside it, `steps` links each command that opens a block or a
+ * branch to the next one of that block:
+ *
+ *     0  if(A)         next: 2
+ *     1    set(X 1)
+ *     2  else()        next: 4
+ *     3    set(X 2)
+ *     4  endif()
+ *
+ * So to run a branch is to run the range between two links. break(), continue() and return() set
+ * `ev->flow`, which ends each range until a loop or a call resets it. */
 #include "cmake/eval/interpreter.h"
 #include "cmake/eval/option_watch.h"
 
-#define MAX_DEPTH \
-	500 /* of calls and blocks together; a sanitizer's frames must fit the stack too */
+/* Of calls and blocks together. A sanitizer's larger frames must fit the stack too. */
+#define MAX_DEPTH 500
 #define MAX_WHILE_ROUNDS 100000
 
 static const CmakeCommand *command_at(const Body *body, unsigned index)
@@ -36,22 +48,30 @@ static void run_if(Evaluator *ev, const Body *body, unsigned index)
 		run_inside(ev, body, branch);
 }
 
-/* Returns whether the loop goes on. */
+/* Runs a loop's body once. Returns whether the loop goes on. */
 static bool run_round(Evaluator *ev, const Body *body, unsigned index)
 {
 	run_inside(ev, body, index);
-	bool goes_on = ev->flow <= FLOW_CONTINUE;
-	if (ev->flow <= FLOW_BREAK)
+
+	Flow flow = ev->flow;
+	if (flow == FLOW_CONTINUE || flow == FLOW_BREAK)
 		ev->flow = FLOW_NEXT;
-	return limits_step(ev) && goes_on;
+
+	if (!limits_step(ev))
+		return false;
+	return flow == FLOW_NEXT || flow == FLOW_CONTINUE;
 }
 
 static void run_while(Evaluator *ev, const Body *body, unsigned index)
 {
 	const CmakeCommand *command = command_at(body, index);
 	unsigned rounds = 0;
-	while (condition_holds(ev, command, body->substitution) && run_round(ev, body, index)) {
-		if (++rounds == MAX_WHILE_ROUNDS) {
+	while (condition_holds(ev, command, body->substitution)) {
+		if (!run_round(ev, body, index))
+			return;
+
+		rounds++;
+		if (rounds == MAX_WHILE_ROUNDS) {
 			note_limit(ev, "a while() loop was left at its limit of %d rounds", MAX_WHILE_ROUNDS);
 			return;
 		}
@@ -61,9 +81,13 @@ static void run_while(Evaluator *ev, const Body *body, unsigned index)
 /* foreach(<name> RANGE [<start>] <stop> [<step>]) */
 static void run_range_loop(Evaluator *ev, const Body *body, unsigned index, const Words *args)
 {
-	bool has_start = words_count(args) > 3;
-	int64_t start = has_start ? (int)g_ascii_strtoll(word(args, 2), NULL, 10) : 0;
-	int64_t stop = (int)g_ascii_strtoll(word(args, 2 + has_start), NULL, 10);
+	/* CMake reads these as ints. */
+	int64_t start = 0;
+	int64_t stop = (int)g_ascii_strtoll(word(args, 2), NULL, 10);
+	if (words_count(args) > 3) {
+		start = stop;
+		stop = (int)g_ascii_strtoll(word(args, 3), NULL, 10);
+	}
 	int64_t step = (int)g_ascii_strtoll(word(args, 4), NULL, 10);
 	if (!step)
 		step = start > stop ? -1 : 1;
@@ -78,13 +102,16 @@ static void run_range_loop(Evaluator *ev, const Body *body, unsigned index, cons
 static Words *loop_items(Evaluator *ev, const Words *args)
 {
 	Words *items = words_new();
-	bool has_keywords = word_is(args, 1, "IN"), in_lists = false;
-	for (guint i = 1 + has_keywords; i < words_count(args); i++) {
+	bool has_keywords = word_is(args, 1, "IN");
+	bool in_lists = false;
+
+	guint first = has_keywords ? 2 : 1;
+	for (guint i = first; i < words_count(args); i++) {
 		if (has_keywords && name_among(word(args, i), "LISTS ITEMS")) {
 			in_lists = word_is(args, i, "LISTS");
 		} else if (!in_lists) {
 			words_add(items, word(args, i));
-		} else if (limits_allow_value(ev, items->size / 4)) {
+		} else if (limits_allow_value(ev, items->size / ARGUMENTS_IN_VALUES)) {
 			g_autoptr(Words) list = words_split(variable(ev, word(args, i)));
 			FOR_EACH (const char *, item, list->items)
 				words_add(items, item);
@@ -130,8 +157,10 @@ static void run_columns(Evaluator *ev, const Body *body, unsigned index, const L
 	for (guint round = 0; round < loop->rounds; round++) {
 		for (guint i = 0; i < loop->columns->len; i++) {
 			const Words *column = loop->columns->pdata[i];
-			set_variable(ev, word(loop->names, i),
-			             round < words_count(column) ? word(column, round) : NULL);
+			const char *value = NULL;
+			if (round < words_count(column))
+				value = word(column, round);
+			set_variable(ev, word(loop->names, i), value);
 		}
 		if (!run_round(ev, body, index))
 			return;
@@ -142,42 +171,57 @@ static void run_foreach(Evaluator *ev, const Body *body, unsigned index, const W
 {
 	g_autoptr(Words) names = words_new();
 	g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func((GDestroyNotify)words_free);
-	g_autoptr(GPtrArray) before = g_ptr_array_new_with_free_func(g_free);
 	Loop loop = { .names = names, .columns = columns };
 	plan_loop(ev, args, &loop);
-	bool local = ev->policies & POLICY_LOOP_VARIABLE_IS_LOCAL;
+
+	/* The loop's variables get their old values back. By the old policy, an unset one gets "". */
+	g_autoptr(GPtrArray) old_values = g_ptr_array_new_with_free_func(g_free);
 	FOR_EACH (const char *, name, names->items) {
-		const char *value =
-			local ? variables_get_normal(ev->variables, name) : variable_text(ev, name);
+		const char *value;
+		if (ev->policies & POLICY_LOOP_VARIABLE_IS_LOCAL)
+			value = variables_get_normal(ev->variables, name);
+		else
+			value = variable_text(ev, name);
+
 		size_t size = value ? strlen(value) : 0;
 		loop.size += size;
-		g_ptr_array_add(before, limits_hold(ev, size) ? g_strdup(value) : NULL);
+		if (!limits_hold(ev, size))
+			value = NULL;
+		g_ptr_array_add(old_values, g_strdup(value));
 	}
+
 	if (word_is(args, 1, "RANGE"))
 		run_range_loop(ev, body, index, args);
 	else
 		run_columns(ev, body, index, &loop);
-	for (guint i = 0; i < before->len; i++)
-		set_variable(ev, word(names, i), before->pdata[i]);
+
+	for (guint i = 0; i < old_values->len; i++)
+		set_variable(ev, word(names, i), old_values->pdata[i]);
 	ev->held -= loop.size;
 }
 
 /* block([SCOPE_FOR [POLICIES] [VARIABLES]] [PROPAGATE <name>...]) */
 static void run_block(Evaluator *ev, const Body *body, unsigned index, const Words *args)
 {
-	bool both = !words_have(args, "SCOPE_FOR"), scoped = both || words_have(args, "VARIABLES");
+	bool scopes_all = !words_have(args, "SCOPE_FOR");
+	bool scopes_variables = scopes_all || words_have(args, "VARIABLES");
+	bool scopes_policies = scopes_all || words_have(args, "POLICIES");
+
 	unsigned policies = ev->policies;
-	if (scoped)
+	if (scopes_variables)
 		variables_enter_scope(ev->variables);
+
 	run_inside(ev, body, index);
-	if (scoped) {
-		for (guint i = words_find(args, 0, "PROPAGATE") + 1; i < words_count(args); i++)
-			variables_set_in_parent(ev->variables, word(args, i),
-			                        variables_get_normal(ev->variables, word(args, i)));
+
+	if (scopes_variables) {
+		for (guint i = words_find(args, 0, "PROPAGATE") + 1; i < words_count(args); i++) {
+			const char *name = word(args, i);
+			variables_set_in_parent(ev->variables, name, variables_get_normal(ev->variables, name));
+		}
 		call_propagate(ev);
 		variables_leave_scope(ev->variables);
 	}
-	if (both || words_have(args, "POLICIES"))
+	if (scopes_policies)
 		ev->policies = policies;
 }
 
@@ -242,8 +286,10 @@ void run_range(Evaluator *ev, const Body *body, unsigned first, unsigned end)
 			break;
 		if (ev->flow == FLOW_ABANDON && !body->caller)
 			ev->flow = FLOW_NEXT;
-		if (body->script->file->steps[i].kind != STEP_COMMAND &&
-		    body->script->file->steps[i].kind != STEP_END)
+
+		/* A block has run its own commands, so go on after its end. */
+		StepKind kind = body->script->file->steps[i].kind;
+		if (kind != STEP_COMMAND && kind != STEP_END)
 			i = blocks_end(body->script->file, i);
 	}
 	ev->depth--;

@@ -1,3 +1,10 @@
+/* Each variable has a stack of Bindings, one for each scope that has set it. After
+ *
+ *     set(A 1)  set(B 2)        in scope 0
+ *     set(A 3)                  in scope 1, a function
+ *
+ * A's stack is 3 over 1, and B's is 2. A look-up reads the top of a stack. Each scope also chains
+ * the variables that it has set, so leaving scope 1 pops A and never looks at B. */
 #include "cmake/eval/variables.h"
 
 #include "base/text.h"
@@ -101,7 +108,11 @@ static const char *normal_value(const Variable *variable)
 
 static const char *value_of(const Variable *variable)
 {
-	return normal_value(variable) || !variable ? normal_value(variable) : variable->cached;
+	if (!variable)
+		return NULL;
+	if (normal_value(variable))
+		return normal_value(variable);
+	return variable->cached;
 }
 
 const char *variables_get(const Variables *variables, const char *name)
@@ -148,9 +159,12 @@ static void store(Variables *variables, Binding *binding, const char *value, siz
 	variables->size += binding->capacity;
 	binding->length = length;
 	binding->value = NULL;
-	if (value)
-		binding->value =
-			memmove(room > SHORT_BYTES ? g_malloc(room) : binding->short_value, value, length + 1);
+	if (value) {
+		binding->value = binding->short_value;
+		if (room > SHORT_BYTES)
+			binding->value = g_malloc(room);
+		memmove(binding->value, value, length + 1);
+	}
 	free_value(binding, replaced);
 }
 
@@ -159,9 +173,15 @@ static void assign(Variables *variables, Variable *variable, Binding **place, gu
                    const char *value)
 {
 	if (!is_bound(*place, scope)) {
-		Binding *added = variables->spare ? variables->spare : g_new0(Binding, 1);
-		variables->spare = added->below;
-		*added = (Binding){ *place, variables->scopes->pdata[scope], .scope = scope };
+		Binding *added = variables->spare;
+		if (added)
+			variables->spare = added->below;
+		else
+			added = g_new(Binding, 1);
+
+		*added = (Binding){ .below = *place,
+			                .earlier = variables->scopes->pdata[scope],
+			                .scope = scope };
 		*place = added;
 		variables->scopes->pdata[scope] = variable;
 		variables->size += RECORD_BYTES;
@@ -192,23 +212,34 @@ void variables_set_cached(Variables *variables, const char *name, const char *va
 	Variable *variable = declare(variables, name);
 	g_autofree char *replaced = variable->cached;
 	variable->cached = g_strdup(value);
-	variables->size += (value ? strlen(value) : 0) - (replaced ? strlen(replaced) : 0);
+
+	if (value)
+		variables->size += strlen(value);
+	if (replaced)
+		variables->size -= strlen(replaced);
 }
 
 size_t variables_append(Variables *variables, const char *name, const char *separator,
                         const char *text)
 {
+	/* Start from this scope's own copy of the value. */
 	Variable *variable = declare(variables, name);
 	guint scope = innermost_scope(variables);
-	if (!is_bound(variable->top, scope) || !variable->top->value)
-		assign(variables, variable, &variable->top, scope,
-		       value_of(variable) ? value_of(variable) : "");
+	if (!is_bound(variable->top, scope) || !variable->top->value) {
+		const char *inherited = value_of(variable);
+		assign(variables, variable, &variable->top, scope, inherited ? inherited : "");
+	}
+
 	Binding *binding = variable->top;
 	size_t needed = binding->length + strlen(separator) + strlen(text) + 1;
 	if (needed > binding->capacity)
 		store(variables, binding, binding->value, binding->length, 2 * needed);
-	char *end = stpcpy(binding->value + binding->length, binding->length ? separator : "");
-	binding->length = stpcpy(end, text) - binding->value;
+
+	char *end = binding->value + binding->length;
+	if (binding->length)
+		end = stpcpy(end, separator);
+	end = stpcpy(end, text);
+	binding->length = end - binding->value;
 	return binding->length;
 }
 
@@ -216,11 +247,14 @@ GPtrArray *variables_names(const Variables *variables, bool only_cached)
 {
 	GPtrArray *names = g_ptr_array_new();
 	GHashTableIter iterator;
-	void *name, *variable;
+	void *entry;
 	g_hash_table_iter_init(&iterator, variables->by_name);
-	while (g_hash_table_iter_next(&iterator, &name, &variable))
-		if (only_cached ? ((Variable *)variable)->cached : value_of(variable))
-			g_ptr_array_add(names, name);
+	while (g_hash_table_iter_next(&iterator, NULL, &entry)) {
+		Variable *variable = entry;
+		const char *value = only_cached ? variable->cached : value_of(variable);
+		if (value)
+			g_ptr_array_add(names, variable->name);
+	}
 	strings_sort(names);
 	return names;
 }

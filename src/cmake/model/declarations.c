@@ -4,7 +4,7 @@
 #include "cmake/model/genex.h"
 #include "project/value.h"
 
-#define TARGET_BYTES 2048
+#define TARGET_BYTES 2048 /* about the memory that an empty target takes */
 
 /* A new target takes each of these from the variable CMAKE_<property>. */
 static const char *const initialized_properties[] = {
@@ -44,12 +44,13 @@ static void free_folder(void *data)
 Declarations *declarations_new(Project *project, const DeclarationHost *host, void *data)
 {
 	Declarations *state = g_new(Declarations, 1);
-	*state = (Declarations){ project,
-		                     host,
-		                     data,
-		                     NULL,
-		                     g_ptr_array_new_with_free_func(free_folder),
-		                     g_hash_table_new(NULL, NULL) };
+	*state = (Declarations){
+		.project = project,
+		.host = host,
+		.data = data,
+		.folders = g_ptr_array_new_with_free_func(free_folder),
+		.homes = g_hash_table_new(NULL, NULL),
+	};
 	return state;
 }
 
@@ -134,8 +135,10 @@ static char *words_take_item(const Words *words, guint *index)
 {
 	guint first = *index;
 	unsigned open = genex_count_open(word(words, first), 0);
-	while (open && *index + 1 < words_count(words))
-		open = genex_count_open(word(words, ++*index), open);
+	while (open && *index + 1 < words_count(words)) {
+		*index += 1;
+		open = genex_count_open(word(words, *index), open);
+	}
 	return words_join(words, first, *index + 1, ";");
 }
 
@@ -233,9 +236,11 @@ static void run_add_library(Declarations *state, const Words *args)
 		[TARGET_STATIC] = "STATIC", [TARGET_SHARED] = "SHARED",       [TARGET_MODULE] = "MODULE",
 		[TARGET_OBJECT] = "OBJECT", [TARGET_INTERFACE] = "INTERFACE", [TARGET_UNKNOWN] = "UNKNOWN",
 	};
-	TargetType type = value_is_off(state->host->variable(state->data, "BUILD_SHARED_LIBS"))
-	                      ? TARGET_STATIC
-	                      : TARGET_SHARED;
+
+	TargetType type = TARGET_SHARED;
+	if (value_is_off(state->host->variable(state->data, "BUILD_SHARED_LIBS")))
+		type = TARGET_STATIC;
+
 	guint at = 1;
 	for (;; at++) {
 		TargetType named = TARGET_STATIC;
@@ -267,15 +272,21 @@ static guint add_links(Declarations *state, GPtrArray *links, const Words *args,
 {
 	guint i = first;
 	for (; i < words_count(args) && !name_among(word(args, i), SCOPE_KEYWORDS); i++) {
-		bool debug = word_is(args, i, "debug"), optimized = word_is(args, i, "optimized");
-		i += debug || optimized || word_is(args, i, "general");
+		const char *condition = NULL;
+		if (word_is(args, i, "debug"))
+			condition = "$<CONFIG:Debug>";
+		else if (word_is(args, i, "optimized"))
+			condition = "$<NOT:$<CONFIG:Debug>>";
+		if (condition || word_is(args, i, "general"))
+			i++;
+
 		g_autofree char *item = words_take_item(args, &i);
-		g_autofree char *guarded =
-			debug || optimized
-				? g_strdup_printf("$<%s:%s>", debug ? "$<CONFIG:Debug>" : "$<NOT:$<CONFIG:Debug>>",
-		                          item)
-				: NULL;
-		add_item(state, links, guarded ? guarded : item, scope);
+		if (condition) {
+			g_autofree char *guarded = g_strdup_printf("$<%s:%s>", condition, item);
+			add_item(state, links, guarded, scope);
+		} else {
+			add_item(state, links, item, scope);
+		}
 	}
 	return i;
 }
@@ -311,11 +322,19 @@ void declarations_take_scoped(Declarations *state, const Words *args, ItemTaker 
 
 static void add_source(Declarations *state, Target *target, const char *item, Scope scope)
 {
-	bool as_written =
-		(state->host->sources_are_absolute && !state->host->sources_are_absolute(state->data)) ||
-		(scope == SCOPE_PRIVATE && g_hash_table_lookup(state->homes, target) == state->folder);
-	g_autofree char *path = as_written ? NULL : item_path(state, item);
-	add_item(state, target->sources, path ? path : item, scope);
+	/* A relative source starts from the target's folder by the old policy, and by the new one from
+	 * the current folder. */
+	const DeclarationHost *host = state->host;
+	bool old_policy = host->sources_are_absolute && !host->sources_are_absolute(state->data);
+	bool private_at_home =
+		scope == SCOPE_PRIVATE && g_hash_table_lookup(state->homes, target) == state->folder;
+	if (old_policy || private_at_home) {
+		add_item(state, target->sources, item, scope);
+		return;
+	}
+
+	g_autofree char *path = item_path(state, item);
+	add_item(state, target->sources, path, scope);
 }
 
 static void add_include(Declarations *state, Target *target, const char *item, Scope scope)
@@ -326,7 +345,9 @@ static void add_include(Declarations *state, Target *target, const char *item, S
 
 static void add_definition(Declarations *state, Target *target, const char *item, Scope scope)
 {
-	add_item(state, target->definitions, item + (g_str_has_prefix(item, "-D") ? 2 : 0), scope);
+	if (g_str_has_prefix(item, "-D"))
+		item += strlen("-D");
+	add_item(state, target->definitions, item, scope);
 }
 
 static bool has_file_set(const Declarations *state, const Target *target, const char *name)
@@ -427,10 +448,16 @@ static void run_add_definitions(Declarations *state, const Words *args)
 static void run_remove_definitions(Declarations *state, const Words *args)
 {
 	GPtrArray *definitions = state->folder->definitions;
-	FOR_EACH (const char *, flag, args->items)
-		for (guint i = declarations_step(state) ? definitions->len : 0; i-- > 0;)
-			if (!g_strcmp0(((Item *)definitions->pdata[i])->value, definition_in_flag(flag)))
+	FOR_EACH (const char *, flag, args->items) {
+		if (!declarations_step(state))
+			continue;
+
+		for (guint i = definitions->len; i-- > 0;) {
+			const Item *item = definitions->pdata[i];
+			if (g_strcmp0(item->value, definition_in_flag(flag)) == 0)
 				g_ptr_array_remove_index(definitions, i);
+		}
+	}
 }
 
 static void run_link_libraries(Declarations *state, const Words *args)
@@ -499,9 +526,12 @@ PropertySetting property_setting(const Words *args)
 {
 	guint property = words_find(args, 1, "PROPERTY");
 	guint end = words_find(args, 1, "APPEND APPEND_STRING PROPERTY DIRECTORY TARGET_DIRECTORY");
-	const char *separator = words_find(args, 1, "APPEND_STRING") < property ? ""
-	                        : words_find(args, 1, "APPEND") < property      ? ";"
-	                                                                        : NULL;
+
+	const char *separator = NULL;
+	if (words_find(args, 1, "APPEND_STRING") < property)
+		separator = "";
+	else if (words_find(args, 1, "APPEND") < property)
+		separator = ";";
 	return (PropertySetting){ end, property + 1, separator };
 }
 

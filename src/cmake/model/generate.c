@@ -46,11 +46,16 @@ static void add_value(const Resolution *resolution, GPtrArray *items, const char
 	if (g_str_has_prefix(value, OBJECTS_OF)) {
 		add_object_library(resolution, value);
 	} else if (items == resolution->definitions) {
-		add_resolved(resolution, items, value + (g_str_has_prefix(value, "-D") ? 2 : 0), written);
+		if (g_str_has_prefix(value, "-D"))
+			value += strlen("-D");
+		add_resolved(resolution, items, value, written);
 	} else if (!g_str_has_prefix(value, FOLDER_MARK)) {
-		PathKind kind = items == resolution->sources ? PATH_OF_SOURCE
-		                : items == resolution->links ? PATH_OF_LIBRARY
-		                                             : PATH_OF_FOLDER;
+		PathKind kind = PATH_OF_FOLDER;
+		if (items == resolution->sources)
+			kind = PATH_OF_SOURCE;
+		else if (items == resolution->links)
+			kind = PATH_OF_LIBRARY;
+
 		g_autofree char *path = model_path(resolution, value, kind);
 		add_resolved(resolution, items, path, written);
 	}
@@ -64,7 +69,8 @@ static Words *values_of(const Item *item, const GenexContext *context)
 	return values;
 }
 
-/* The values that remain when $<LINK_ONLY:...> gives nothing come in the same order. */
+/* A link is evaluated twice: for linking, and for compiling, where $<LINK_ONLY:...> gives nothing.
+ * Both lists have one order, so the values that the second lacks are the link-only ones. */
 static void resolve_expression(const Resolution *resolution, const Item *item, GPtrArray *items)
 {
 	GenexContext compiling = resolution->context;

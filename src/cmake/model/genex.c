@@ -176,8 +176,14 @@ static void run_case(const Expression *expression)
 {
 	size_t from = expression->out->len;
 	run_content(expression);
-	for (char *at = expression->out->str + from; *at; at++)
-		*at = expression->name[0] == 'U' ? g_ascii_toupper(*at) : g_ascii_tolower(*at);
+
+	bool upper = g_str_equal(expression->name, "UPPER_CASE");
+	for (char *at = expression->out->str + from; *at; at++) {
+		if (upper)
+			*at = g_ascii_toupper(*at);
+		else
+			*at = g_ascii_tolower(*at);
+	}
 }
 
 static void run_configuration(const Expression *expression)
@@ -324,9 +330,14 @@ static void apply(const Expression *expression)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
 		const char *name = operators[i].name;
-		if (*name == '*' ? !g_str_has_suffix(expression->name, name + 1)
-		                 : !g_str_equal(expression->name, name))
+		bool matches;
+		if (*name == '*')
+			matches = g_str_has_suffix(expression->name, name + 1);
+		else
+			matches = g_str_equal(expression->name, name);
+		if (!matches)
 			continue;
+
 		if (operators[i].run)
 			operators[i].run(expression);
 		else
@@ -391,7 +402,9 @@ GPtrArray *genex_property_items(const Target *target, const char *name)
 		return target->sources;
 	if (g_str_equal(name, "INCLUDE_DIRECTORIES"))
 		return target->includes;
-	return g_str_equal(name, "COMPILE_DEFINITIONS") ? target->definitions : NULL;
+	if (g_str_equal(name, "COMPILE_DEFINITIONS"))
+		return target->definitions;
+	return NULL;
 }
 
 char *genex_target_property(const Target *target, const char *name)

@@ -43,7 +43,8 @@ static void run_message(Evaluator *ev, const Words *args)
 		return;
 	bool has_mode = is_error || name_among(word(args, 0), "STATUS NOTICE WARNING AUTHOR_WARNING "
 	                                                      "DEPRECATION VERBOSE DEBUG TRACE");
-	g_autofree char *text = words_join(args, has_mode, G_MAXUINT, "");
+	guint first = has_mode ? 1 : 0;
+	g_autofree char *text = words_join(args, first, G_MAXUINT, "");
 	if (ev->options->messages && limits_hold(ev, strlen(text)))
 		g_ptr_array_add(ev->options->messages, g_strdup(text));
 	if (is_error)
@@ -73,11 +74,15 @@ static unsigned policy_named(const char *name)
 /* VERSION <least>[...<most>] */
 static void run_policy_version(Evaluator *ev, const Words *args)
 {
-	const char *version = words_after(args, "VERSION", ""), *dots = strstr(version, "...");
+	const char *version = words_after(args, "VERSION", "");
+	const char *dots = strstr(version, "...");
+	if (dots)
+		version = dots + strlen("...");
+
 	ev->policies = 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(policies); i++) {
 		g_autofree char *fallback = g_strconcat("CMAKE_POLICY_DEFAULT_", policies[i].name, NULL);
-		if (version_compare(dots ? dots + 3 : version, policies[i].since) >= 0 ||
+		if (version_compare(version, policies[i].since) >= 0 ||
 		    g_str_equal(variable_text(ev, fallback), "NEW"))
 			ev->policies |= policies[i].policy;
 	}
@@ -94,7 +99,10 @@ static void run_minimum_required(Evaluator *ev, const Words *args)
 static void run_policy_set(Evaluator *ev, const Words *args)
 {
 	unsigned policy = policy_named(word(args, 1));
-	ev->policies = word_is(args, 2, "NEW") ? ev->policies | policy : ev->policies & ~policy;
+	if (word_is(args, 2, "NEW"))
+		ev->policies |= policy;
+	else
+		ev->policies &= ~policy;
 }
 
 static void run_policy_get(Evaluator *ev, const Words *args)
@@ -149,7 +157,10 @@ static char *call_as_code(const Words *args, guint call, bool deferred)
 	for (guint i = call + 2; i < words_count(args); i++) {
 		const char *text = word(args, i);
 		bool has_reference = deferred && strstr(text, "${") && !strpbrk(text, " \"()#");
-		g_string_append_printf(code, has_reference ? "%s " : "[=====[\n%s]=====] ", text);
+		if (has_reference)
+			g_string_append_printf(code, "%s ", text);
+		else
+			g_string_append_printf(code, "[=====[\n%s]=====] ", text);
 	}
 	return g_string_free(g_string_append_c(code, ')'), false);
 }

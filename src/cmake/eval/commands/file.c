@@ -46,26 +46,43 @@ static void run_read(Evaluator *ev, const Words *args)
 	g_autofree char *text = read_lines(ev, word(args, 1));
 	size_t length = strlen(text), offset = MIN(number_after(args, "OFFSET", 0), length);
 	text[offset + MIN(number_after(args, "LIMIT", length), length - offset)] = '\0';
-	take_variable(ev, word(args, 2),
-	              words_have(args, "HEX") ? text_converted("HEX", text + offset)
-	                                      : g_strdup(text + offset));
+
+	if (words_have(args, "HEX"))
+		take_variable(ev, word(args, 2), text_converted("HEX", text + offset));
+	else
+		set_variable(ev, word(args, 2), text + offset);
 }
 
 static void run_strings(Evaluator *ev, const Words *args)
 {
-	g_autofree char *text = read_lines(ev, word(args, 1));
-	g_autoptr(GString) out = g_string_new(NULL);
 	const char *pattern = words_after(args, "REGEX", NULL);
-	size_t most = number_after(args, "LIMIT_COUNT", SIZE_MAX), count = 0;
+	size_t most = number_after(args, "LIMIT_COUNT", SIZE_MAX);
 	size_t shortest = number_after(args, "LENGTH_MINIMUM", 0);
-	const char *line = text + text_bom_length(text);
-	for (size_t length; *line && count < most; line += length + (line[length] == '\n')) {
-		length = strcspn(line, "\n");
-		if (length < shortest || (pattern && !pattern_search(ev, pattern, line, length, NULL)))
+	g_autofree char *text = read_lines(ev, word(args, 1));
+
+	g_autoptr(GString) out = g_string_new(NULL);
+	size_t count = 0;
+	const char *next = text + text_bom_length(text);
+	while (*next && count < most) {
+		const char *line = next;
+		size_t length = strcspn(line, "\n");
+		next = line + length;
+		if (*next == '\n')
+			next++;
+
+		if (length < shortest)
 			continue;
-		g_string_append(out, count++ ? ";" : "");
-		for (size_t i = 0; i < length; i++)
-			g_string_append_len(out, line[i] == ';' ? "\\;" : line + i, 1 + (line[i] == ';'));
+		if (pattern && !pattern_search(ev, pattern, line, length, NULL))
+			continue;
+
+		if (count > 0)
+			g_string_append_c(out, ';');
+		count++;
+		for (size_t i = 0; i < length; i++) {
+			if (line[i] == ';')
+				g_string_append_c(out, '\\');
+			g_string_append_c(out, line[i]);
+		}
 	}
 	set_variable(ev, word(args, 2), out->str);
 }
@@ -102,7 +119,7 @@ static void run_copy(Evaluator *ev, const Words *args)
 	guint end = words_find(args, 1, "DESTINATION");
 	g_autofree char *folder = disk_resolve(ev, ev->model->folder->binary, word(args, end + 1));
 	for (guint i = 1; i < end; i++)
-		disk_promise(ev, folder, path_name(word(args, i)));
+		disk_add_generated(ev, folder, path_name(word(args, i)));
 }
 
 static void run_remove(Evaluator *ev, const Words *args)
@@ -134,7 +151,7 @@ static void run_glob(Evaluator *ev, const Words *args)
 		if (name_among(word(args, i), "LIST_DIRECTORIES RELATIVE")) {
 			i++;
 		} else if (!name_among(word(args, i), "CONFIGURE_DEPENDS FOLLOW_SYMLINKS") &&
-		           limits_allow_value(ev, found->size / 4)) {
+		           limits_allow_value(ev, found->size / ARGUMENTS_IN_VALUES)) {
 			g_autofree char *pattern = disk_resolve(ev, NULL, word(args, i));
 			disk_glob(ev, pattern, recurse, with_folders, found);
 		}
@@ -144,9 +161,15 @@ static void run_glob(Evaluator *ev, const Words *args)
 	for (guint i = 0; i < words_count(found); i++) {
 		if (i && word_is(found, i - 1, word(found, i)))
 			continue;
-		g_autofree char *shortened = base ? path_relative(base, word(found, i)) : NULL;
-		text_add(ev, out, i ? ";" : "");
-		text_add(ev, out, shortened ? shortened : word(found, i));
+
+		if (i > 0)
+			text_add(ev, out, ";");
+		if (base) {
+			g_autofree char *shortened = path_relative(base, word(found, i));
+			text_add(ev, out, shortened);
+		} else {
+			text_add(ev, out, word(found, i));
+		}
 	}
 	set_variable(ev, word(args, 1), out->str);
 }
@@ -205,9 +228,13 @@ static void run_configure_file(Evaluator *ev, const Words *args)
 	g_autofree char *path = disk_resolve(ev, ev->model->folder->binary, word(args, 1));
 	bool is_code = name_among(path_extension(path), ".cmake .txt");
 	g_autofree char *text = is_code ? read_text(ev, word(args, 0)) : g_strdup("");
-	g_autofree char *expanded =
-		words_have(args, "COPYONLY") ? NULL : expand_template(ev, text, words_have(args, "@ONLY"));
-	disk_write(ev, path, expanded ? expanded : text, false);
+	if (words_have(args, "COPYONLY")) {
+		disk_write(ev, path, text, false);
+		return;
+	}
+
+	g_autofree char *expanded = expand_template(ev, text, words_have(args, "@ONLY"));
+	disk_write(ev, path, expanded, false);
 }
 
 static void run_aux_source_directory(Evaluator *ev, const Words *args)

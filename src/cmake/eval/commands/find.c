@@ -82,8 +82,12 @@ static void run_find_package(Evaluator *ev, const Words *args)
 
 static char *find_in_tree(Evaluator *ev, const Words *args, const char *name, bool want_folder)
 {
-	guint first = words_find(args, 2, "HINTS PATHS");
-	first = first < words_count(args) ? first + 1 : 2;
+	/* In the short form, the folders follow the name without a keyword. */
+	guint first = 2;
+	guint keyword = words_find(args, 2, "HINTS PATHS");
+	if (keyword < words_count(args))
+		first = keyword + 1;
+
 	for (guint i = first; i < words_count(args) && limits_in_time(ev); i++) {
 		g_autofree char *folder = disk_resolve(ev, NULL, word(args, i));
 		g_autofree char *path = disk_resolve(ev, folder, name);
@@ -93,15 +97,19 @@ static char *find_in_tree(Evaluator *ev, const Words *args, const char *name, bo
 	return NULL;
 }
 
+/* Where a system would have what a find_*() command looks for. */
 static char *installed_path(const char *command, const char *name)
 {
 	if (strstr(command, "find_path"))
 		return g_strdup("/usr/include");
+	if (strstr(command, "find_program"))
+		return g_strconcat("/usr/bin/", path_name(name), NULL);
 	if (!strstr(command, "find_library"))
-		return g_strconcat(strstr(command, "find_program") ? "/usr/bin/" : "/usr/include/",
-		                   path_name(name), NULL);
-	bool is_file = name_among(path_extension(name), ".a .so .lib .dylib");
-	return g_strconcat("/usr/lib/", is_file ? "" : "lib", name, is_file ? "" : ".so", NULL);
+		return g_strconcat("/usr/include/", path_name(name), NULL);
+
+	if (name_among(path_extension(name), ".a .so .lib .dylib"))
+		return g_strconcat("/usr/lib/", name, NULL);
+	return g_strconcat("/usr/lib/lib", name, ".so", NULL);
 }
 
 /* find_library(<variable> [NAMES] <name>... [HINTS <folder>...] ...) and its like */
@@ -124,10 +132,14 @@ static void run_find(Evaluator *ev, const Words *args)
 		set_variable(ev, word(args, 0), path);
 }
 
+/* Sets the variable that follows each of `keywords`. */
 static void set_named(Evaluator *ev, const Words *args, const char *keywords, const char *value)
 {
-	for (guint i = 0; (i = words_find(args, i, keywords) + 1) < words_count(args);)
-		set_variable(ev, word(args, i), value);
+	guint name = words_find(args, 0, keywords) + 1;
+	while (name < words_count(args)) {
+		set_variable(ev, word(args, name), value);
+		name = words_find(args, name, keywords) + 1;
+	}
 }
 
 static void run_execute_process(Evaluator *ev, const Words *args)
@@ -138,13 +150,17 @@ static void run_execute_process(Evaluator *ev, const Words *args)
 	set_named(ev, args, "OUTPUT_VARIABLE ERROR_VARIABLE", "");
 }
 
+/* try_compile(<compiled> ...) and try_run(<exit code> <compiled> ...) */
 static void run_try_compile(Evaluator *ev, const Words *args)
 {
-	bool runs = strstr(ev->frame->command->name, "try_run");
 	note_skipped(ev, "try_compile() and try_run() count as a success");
-	variables_set_cached(ev->variables, word(args, runs), "TRUE");
-	if (runs)
+
+	if (strstr(ev->frame->command->name, "try_run")) {
+		variables_set_cached(ev->variables, word(args, 1), "TRUE");
 		variables_set_cached(ev->variables, word(args, 0), "0");
+	} else {
+		variables_set_cached(ev->variables, word(args, 0), "TRUE");
+	}
 	set_named(ev, args, "OUTPUT_VARIABLE RUN_OUTPUT_VARIABLE COMPILE_OUTPUT_VARIABLE", "");
 }
 

@@ -3,13 +3,15 @@
 #include "cmake/eval/commands/commands.h"
 #include "cmake/eval/option_watch.h"
 
+#define FOLDER_BYTES 1024 /* about the memory that a folder takes, without its paths */
+
 const char *const folder_options[2] = { "COMPILE_OPTIONS", "LINK_OPTIONS" };
 
 void folder_enter(Evaluator *ev, const char *source, const char *binary)
 {
 	declarations_enter_folder(ev->model, source, binary);
 	Folder *folder = ev->model->folder, *parent = folder->parent;
-	limits_hold(ev, 1024 + 2 * (strlen(source) + strlen(binary)));
+	limits_hold(ev, FOLDER_BYTES + 2 * (strlen(source) + strlen(binary)));
 	g_hash_table_insert(ev->deferred, folder, g_ptr_array_new());
 	g_hash_table_insert(ev->folders, g_strdup(source), folder);
 	g_hash_table_insert(ev->folders, g_strdup(binary), folder);
@@ -38,15 +40,19 @@ void folder_run(Evaluator *ev, const Script *script)
 static void add_subfolder(Evaluator *ev, const char *given_source, const char *given_binary)
 {
 	g_autofree char *source = disk_resolve(ev, NULL, given_source);
-	if (ev->watch && ev->watch->hurried &&
-	    !leads_folder(ev->watch->leads, disk_model_path(ev, source)))
+	if (ev->watch && ev->watch->pruned &&
+	    !leads_need_folder(ev->watch->leads, disk_model_path(ev, source)))
 		return;
 	g_autofree char *path = disk_resolve(ev, source, "CMakeLists.txt");
-	const char *below = path_below(ev->model->folder->source, source);
-	g_autofree char *binary = disk_resolve(ev, ev->model->folder->binary,
-	                                       given_binary ? given_binary
-	                                       : below      ? below
-	                                                    : path_name(source));
+
+	/* By default the build tree mirrors the source tree. */
+	const char *binary_name = given_binary;
+	if (!binary_name)
+		binary_name = path_below(ev->model->folder->source, source);
+	if (!binary_name)
+		binary_name = path_name(source);
+	g_autofree char *binary = disk_resolve(ev, ev->model->folder->binary, binary_name);
+
 	const Script *script = disk_load_script(ev, path);
 	if (!script) {
 		note_skipped(ev, "the folder %s has no CMakeLists.txt in the tree",
@@ -111,8 +117,12 @@ char *find_module(const Evaluator *ev, const char *name)
 static void run_include(Evaluator *ev, const Words *args)
 {
 	const char *name = word(args, 0);
-	g_autofree char *module = path_is_absolute(name) ? NULL : find_module(ev, name);
-	g_autofree char *path = module ? g_strdup(module) : disk_resolve(ev, NULL, name);
+	g_autofree char *path = NULL;
+	if (!path_is_absolute(name))
+		path = find_module(ev, name);
+	if (!path)
+		path = disk_resolve(ev, NULL, name);
+
 	bool found = include_file(ev, path);
 	if (!found && !strpbrk(name, "/.")) {
 		call_stand_in(ev, "module", name, args);
@@ -149,9 +159,10 @@ static void run_include_guard(Evaluator *ev, const Words *args)
 static void run_add_options(Evaluator *ev, const Words *args)
 {
 	g_autofree char *options = words_list(args, 0);
-	bool for_linker = strstr(ev->frame->command->name, "link");
-	property_put(ev, "DIRECTORY", ev->model->folder->source, folder_options[for_linker], options,
-	             ";");
+	const char *property = "COMPILE_OPTIONS";
+	if (strstr(ev->frame->command->name, "link"))
+		property = "LINK_OPTIONS";
+	property_put(ev, "DIRECTORY", ev->model->folder->source, property, options, ";");
 }
 
 /* project() and enable_language() are mostly variables, so platform.cmake has them. */

@@ -21,7 +21,9 @@ static guint index_in(const Words *list, const char *text)
 	int64_t index = g_ascii_strtoll(text, NULL, 10);
 	if (index < 0)
 		index += words_count(list);
-	return index < 0 || index > words_count(list) ? G_MAXUINT : (guint)index;
+	if (index < 0 || index > words_count(list))
+		return G_MAXUINT;
+	return (guint)index;
 }
 
 /* Closes the gaps that elements set to NULL have left. */
@@ -62,7 +64,8 @@ static void run_get(Evaluator *ev, const Words *args)
 	g_autoptr(GString) chosen = g_string_new(variable(ev, word(args, 1)) ? "" : "NOTFOUND");
 	guint last = words_count(args) - 1;
 	for (guint i = 2; i < last && words_count(list); i++) {
-		text_add(ev, chosen, i > 2 ? ";" : "");
+		if (i > 2)
+			text_add(ev, chosen, ";");
 		text_add(ev, chosen, word(list, index_in(list, word(args, i))));
 	}
 	set_variable(ev, word(args, last), chosen->str);
@@ -80,7 +83,9 @@ static void run_sublist(Evaluator *ev, const Words *args)
 	g_autoptr(Words) list = read_list(ev, args);
 	guint first = index_in(list, word(args, 2));
 	int64_t length = g_ascii_strtoll(word(args, 3), NULL, 10);
-	guint end = length < 0 || length > words_count(list) ? G_MAXUINT : first + (guint)length;
+	guint end = G_MAXUINT;
+	if (length >= 0 && length <= words_count(list))
+		end = first + (guint)length;
 	take_variable(ev, word(args, 4), words_join(list, first, end, ";"));
 }
 
@@ -106,7 +111,10 @@ static void run_insert(Evaluator *ev, const Words *args)
 static void run_pop(Evaluator *ev, const Words *args)
 {
 	g_autoptr(Words) list = read_list(ev, args);
-	guint count = words_count(list), popped = MAX(words_count(args), 3) - 2;
+	guint count = words_count(list);
+
+	/* One element for each variable from the third word on, or one if there is none. */
+	guint popped = MAX(words_count(args), 3) - 2;
 	for (guint i = 0; i < popped; i++) {
 		guint index = word_is(args, 0, "POP_BACK") ? count - 1 - i : i;
 		if (2 + i < words_count(args))
@@ -124,14 +132,20 @@ static bool remove_in_text(Evaluator *ev, const char *name, const char *item)
 	if (!list || !*item || strchr(item, ';') || strchr(list, '[') || strchr(list, ']') ||
 	    strchr(list, '\\'))
 		return false;
+
+	/* With a ';' on both sides of each element, removing one is a search for ";item;". */
 	g_autofree char *text = g_strconcat(";", list, ";", NULL);
 	g_autofree char *sought = g_strconcat(";", item, ";", NULL);
 	g_autoptr(GString) kept = g_string_new(NULL);
 	const char *at = text;
-	for (const char *found; (found = strstr(at, sought)); at = found + 1 + strlen(item))
+	for (const char *found = strstr(at, sought); found; found = strstr(at, sought)) {
 		g_string_append_len(kept, at, found - at);
+		at = found + strlen(";") + strlen(item);
+	}
+
+	/* Leave out the two added semicolons. */
 	g_string_append_len(kept, at, strlen(at) - 1);
-	set_variable(ev, name, kept->str + (kept->len > 0));
+	set_variable(ev, name, kept->len ? kept->str + 1 : "");
 	return true;
 }
 
@@ -149,11 +163,19 @@ static void run_remove(Evaluator *ev, const Words *args)
 	}
 	FOR_EACH (char *, item, items->items)
 		g_hash_table_add(unwanted, item);
-	bool repeats = word_is(args, 0, "REMOVE_DUPLICATES");
-	for (guint i = 0; i < words_count(list) && (i % 1024 || limits_in_time(ev)); i++) {
+
+	bool removes_duplicates = word_is(args, 0, "REMOVE_DUPLICATES");
+	for (guint i = 0; i < words_count(list); i++) {
+		if (i % ELEMENTS_PER_CHECK == 0 && !limits_in_time(ev))
+			break;
+
 		char *element = list->items->pdata[i];
-		if (repeats ? !g_hash_table_add(unwanted, element)
-		            : g_hash_table_contains(unwanted, element))
+		bool removed;
+		if (removes_duplicates)
+			removed = !g_hash_table_add(unwanted, element);
+		else
+			removed = g_hash_table_contains(unwanted, element);
+		if (removed)
 			list->items->pdata[i] = NULL;
 	}
 	write_remaining(ev, args, list);
@@ -208,8 +230,9 @@ static int compare_elements(const void *a, const void *b, void *data)
 {
 	const Ordering *ordering = data;
 	const char *left = *(char *const *)a, *right = *(char *const *)b;
-	return ordering->by_name ? ordering->compare(path_name(left), path_name(right))
-	                         : ordering->compare(left, right);
+	if (ordering->by_name)
+		return ordering->compare(path_name(left), path_name(right));
+	return ordering->compare(left, right);
 }
 
 static void run_sort(Evaluator *ev, const Words *args)
@@ -251,7 +274,10 @@ static bool is_selected(Evaluator *ev, const Words *args, guint selector, const 
 	}
 	if (!word_is(args, selector, "AT"))
 		return true;
-	guint end = limits_step(ev) ? words_find(args, selector, "OUTPUT_VARIABLE") : 0;
+	if (!limits_step(ev))
+		return false;
+
+	guint end = words_find(args, selector, "OUTPUT_VARIABLE");
 	for (guint i = selector + 1; i < end; i++)
 		if (index_in(list, word(args, i)) == index)
 			return true;
@@ -263,12 +289,21 @@ static void run_transform(Evaluator *ev, const Words *args)
 {
 	g_autoptr(Words) list = read_list(ev, args);
 	g_autoptr(GString) out = g_string_new(NULL);
-	guint selector =
-		word_is(args, 2, "REPLACE") ? 5 : 3 + name_among(word(args, 2), "APPEND PREPEND");
+
+	/* The selector follows the action's own values. */
+	guint selector = 3;
+	if (word_is(args, 2, "REPLACE"))
+		selector += 2;
+	else if (name_among(word(args, 2), "APPEND PREPEND"))
+		selector += 1;
+
 	for (guint i = 0; i < words_count(list) && !ev->halted; i++) {
-		g_autofree char *changed =
-			is_selected(ev, args, selector, list, i) ? transformed(ev, args, word(list, i)) : NULL;
-		text_add(ev, out, i ? ";" : "");
+		g_autofree char *changed = NULL;
+		if (is_selected(ev, args, selector, list, i))
+			changed = transformed(ev, args, word(list, i));
+
+		if (i > 0)
+			text_add(ev, out, ";");
 		text_add(ev, out, changed ? changed : word(list, i));
 	}
 	set_variable(ev, words_after(args, "OUTPUT_VARIABLE", word(args, 1)), out->str);

@@ -38,19 +38,34 @@ static uint64_t read_operand(Formula *formula)
 	}
 	formula->at++;
 	formula->nesting++;
-	uint64_t value = first == '(' ? read_level(formula, 0) : read_operand(formula);
+	uint64_t value;
+	if (first == '(') {
+		value = read_level(formula, 0);
+		if (peek(formula) == ')')
+			formula->at++;
+		else
+			formula->failed = true;
+	} else {
+		value = read_operand(formula);
+	}
 	formula->nesting--;
-	if (first == '(' && peek(formula) == ')')
-		formula->at++;
-	else if (first == '(')
-		formula->failed = true;
-	return first == '-' ? -value : first == '~' ? ~value : value;
+
+	if (first == '-')
+		return -value;
+	if (first == '~')
+		return ~value;
+	return value;
 }
 
 static uint64_t divide(Formula *formula, char sign, int64_t left, int64_t right)
 {
-	formula->failed |= right == 0;
-	if (right == 0 || right == -1)
+	if (right == 0) {
+		formula->failed = true;
+		return 0;
+	}
+
+	/* The least number divided by -1 would trap. */
+	if (right == -1)
 		return sign == '/' ? -(uint64_t)left : 0;
 	return sign == '/' ? left / right : left % right;
 }
@@ -85,8 +100,10 @@ static uint64_t read_level(Formula *formula, size_t level)
 	if (level == G_N_ELEMENTS(levels))
 		return read_operand(formula);
 	uint64_t value = read_level(formula, level + 1);
-	for (char sign; (sign = peek(formula)) && strchr(levels[level], sign);) {
-		formula->at += 1 + (strchr("<>", sign) && formula->at[1] == sign);
+	for (char sign = peek(formula); sign && strchr(levels[level], sign); sign = peek(formula)) {
+		formula->at++;
+		if (strchr("<>", sign) && *formula->at == sign)
+			formula->at++;
 		value = combine(formula, sign, value, read_level(formula, level + 1));
 	}
 	return value;

@@ -30,7 +30,11 @@ char *path_relative(const char *base, const char *path)
 static char *parent_of(const char *path)
 {
 	const char *slash = strrchr(path, '/');
-	return g_strndup(path, !slash ? 0 : MAX(slash - path, 1));
+	if (!slash)
+		return g_strdup("");
+	if (slash == path)
+		return g_strdup("/");
+	return g_strndup(path, slash - path);
 }
 
 /* Where the ending starts in a file's name, or that name's end. */
@@ -49,7 +53,7 @@ static char *filename_component(const Evaluator *ev, const Words *args)
 		return g_strconcat(*path == '/' ? "/" : "", folder, NULL);
 	}
 	if (name_among(mode, "EXT LAST_EXT"))
-		return g_strdup(ending_in(name, *mode == 'L'));
+		return g_strdup(ending_in(name, g_str_equal(mode, "LAST_EXT")));
 	if (name_among(mode, "NAME_WE NAME_WLE"))
 		return g_strndup(name, ending_in(name, g_str_equal(mode, "NAME_WLE")) - name);
 	if (name_among(mode, "ABSOLUTE REALPATH"))
@@ -78,8 +82,12 @@ static char *normalized(const char *path)
 		else if (!g_str_equal(part, ".") && !(up && absolute))
 			g_ptr_array_add(kept, part);
 	}
+	if (!kept->len && absolute)
+		return g_strdup("/");
 	if (!kept->len)
-		return g_strdup(absolute ? "/" : *path ? "." : "");
+		return g_strdup(*path ? "." : "");
+
+	/* "a/b/", "a/b/." and "a/b/c/.." all end in a slash. */
 	bool is_folder = (!*path_name(path) || name_among(path_name(path), ". ..")) &&
 	                 !g_str_equal(kept->pdata[kept->len - 1], "..");
 	g_autofree char *joined = strings_join(kept, "/");
@@ -95,9 +103,12 @@ static const char *subject(const Evaluator *ev, const Words *args)
 /* Frees `path`. */
 static void give_path(Evaluator *ev, const Words *args, char *path)
 {
-	g_autofree char *given = path;
-	take_variable(ev, words_after(args, "OUTPUT_VARIABLE", word(args, 1)),
-	              words_have(args, "NORMALIZE") ? normalized(given) : g_strdup(given));
+	const char *name = words_after(args, "OUTPUT_VARIABLE", word(args, 1));
+	if (words_have(args, "NORMALIZE"))
+		take_variable(ev, name, normalized(path));
+	else
+		set_variable(ev, name, path);
+	g_free(path);
 }
 
 /* Unlike get_filename_component(), cmake_path() takes no leading dot for an ending's. */
@@ -105,8 +116,10 @@ static const char *path_ending(const char *path, const Words *args)
 {
 	const char *name = path_name(path);
 	if (g_str_equal(name, ".."))
-		return name + 2;
-	return ending_in(name + (*name == '.'), words_have(args, "LAST_ONLY"));
+		return name + strlen("..");
+	if (*name == '.')
+		name++;
+	return ending_in(name, words_have(args, "LAST_ONLY"));
 }
 
 static char *path_part(const char *path, const char *part, const Words *args)
@@ -158,7 +171,10 @@ static void run_compare(Evaluator *ev, const Words *args)
 
 static void run_set(Evaluator *ev, const Words *args)
 {
-	give_path(ev, args, g_strdup(word(args, 2 + word_is(args, 2, "NORMALIZE"))));
+	const char *path = word(args, 2);
+	if (g_str_equal(path, "NORMALIZE"))
+		path = word(args, 3);
+	give_path(ev, args, g_strdup(path));
 }
 
 static void run_append(Evaluator *ev, const Words *args)
@@ -178,15 +194,22 @@ static void run_append(Evaluator *ev, const Words *args)
 /* REMOVE_FILENAME, REPLACE_FILENAME, REMOVE_EXTENSION and REPLACE_EXTENSION */
 static void run_replace(Evaluator *ev, const Words *args)
 {
+	const char *action = word(args, 0);
 	const char *path = subject(ev, args);
-	bool ending = g_str_has_suffix(word(args, 0), "EXTENSION");
-	g_autofree char *kept =
-		g_strndup(path, (ending ? path_ending(path, args) : path_name(path)) - path);
-	const char *added = g_str_has_prefix(word(args, 0), "REPLACE")
-	                        ? word(args, 2 + word_is(args, 2, "LAST_ONLY"))
-	                        : "";
-	give_path(ev, args,
-	          g_strconcat(kept, ending && *added && *added != '.' ? "." : "", added, NULL));
+	bool of_ending = g_str_has_suffix(action, "EXTENSION");
+
+	const char *cut = of_ending ? path_ending(path, args) : path_name(path);
+	GString *result = g_string_new_len(path, cut - path);
+
+	if (g_str_has_prefix(action, "REPLACE")) {
+		const char *added = word(args, 2);
+		if (g_str_equal(added, "LAST_ONLY"))
+			added = word(args, 3);
+		if (of_ending && *added && *added != '.')
+			g_string_append_c(result, '.');
+		g_string_append(result, added);
+	}
+	give_path(ev, args, g_string_free(result, false));
 }
 
 static void run_normal_path(Evaluator *ev, const Words *args)
@@ -203,10 +226,12 @@ static void run_relative_path(Evaluator *ev, const Words *args)
 
 static void run_absolute_path(Evaluator *ev, const Words *args)
 {
-	const char *path = subject(ev, args),
-			   *base = words_after(args, "BASE_DIRECTORY", ev->model->folder->source);
-	give_path(ev, args,
-	          path_is_absolute(path) ? g_strdup(path) : g_build_filename(base, path, NULL));
+	const char *path = subject(ev, args);
+	const char *base = words_after(args, "BASE_DIRECTORY", ev->model->folder->source);
+	if (path_is_absolute(path))
+		give_path(ev, args, g_strdup(path));
+	else
+		give_path(ev, args, g_build_filename(base, path, NULL));
 }
 
 static void run_native_path(Evaluator *ev, const Words *args)

@@ -2,6 +2,8 @@
 #include "cmake/eval/commands/commands.h"
 #include "cmake/model/genex.h"
 
+#define TABLE_BYTES 512 /* about the memory of an empty hash table */
+
 static void free_value(void *value)
 {
 	g_string_free(value, true);
@@ -16,7 +18,10 @@ GHashTable *properties_of(const Evaluator *ev, const char *kind, const char *own
 const char *property_get(const Evaluator *ev, const char *kind, const char *owner, const char *name)
 {
 	GHashTable *properties = properties_of(ev, kind, owner);
-	const GString *value = properties ? g_hash_table_lookup(properties, name) : NULL;
+	if (!properties)
+		return NULL;
+
+	const GString *value = g_hash_table_lookup(properties, name);
 	return value ? value->str : NULL;
 }
 
@@ -29,7 +34,7 @@ void property_put(Evaluator *ev, const char *kind, const char *owner, const char
 	if (!properties) {
 		properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 		g_hash_table_insert(ev->properties, g_strconcat(kind, " ", owner, NULL), properties);
-		limits_hold(ev, strlen(owner) + 512);
+		limits_hold(ev, strlen(owner) + TABLE_BYTES);
 	}
 	GString *text = g_hash_table_lookup(properties, name);
 	if (text && !separator) {
@@ -40,11 +45,13 @@ void property_put(Evaluator *ev, const char *kind, const char *owner, const char
 	if (!value || ev->halted)
 		return;
 	if (!text) {
-		g_hash_table_insert(properties, g_strdup(name), text = g_string_new(NULL));
-		limits_hold(ev, strlen(name) + 256);
+		text = g_string_new(NULL);
+		g_hash_table_insert(properties, g_strdup(name), text);
+		limits_hold(ev, strlen(name) + TABLE_ENTRY_BYTES);
 	}
 	size_t before = text->len;
-	text_add(ev, text, separator && text->len ? separator : "");
+	if (separator && text->len)
+		text_add(ev, text, separator);
 	text_add(ev, text, value);
 	limits_hold(ev, text->len - before);
 }
@@ -66,27 +73,42 @@ static char *owner_name(const Evaluator *ev, const char *kind, const char *given
 		const Folder *folder = find_folder(ev, given);
 		return folder ? g_strdup(folder->source) : NULL;
 	}
-	return g_str_equal(kind, "SOURCE") ? disk_resolve(ev, NULL, given) : g_strdup(given);
+	if (g_str_equal(kind, "SOURCE"))
+		return disk_resolve(ev, NULL, given);
+	return g_strdup(given);
 }
 
+/* The model's Items for a folder's property, or NULL if the model does not keep it. */
 static GPtrArray *folder_items(const Evaluator *ev, const char *kind, const char *owner,
                                const char *name)
 {
-	const Folder *folder = g_str_equal(kind, "DIRECTORY") ? find_folder(ev, owner) : NULL;
-	if (folder && g_str_equal(name, "INCLUDE_DIRECTORIES"))
+	if (!g_str_equal(kind, "DIRECTORY"))
+		return NULL;
+	const Folder *folder = find_folder(ev, owner);
+	if (!folder)
+		return NULL;
+
+	if (g_str_equal(name, "INCLUDE_DIRECTORIES"))
 		return folder->includes;
-	return folder && g_str_equal(name, "COMPILE_DEFINITIONS") ? folder->definitions : NULL;
+	if (g_str_equal(name, "COMPILE_DEFINITIONS"))
+		return folder->definitions;
+	return NULL;
 }
 
 static void set_property(Evaluator *ev, const char *kind, const char *given, const char *name,
                          const char *value, const char *separator)
 {
-	g_autofree char *owner = limits_step(ev) ? owner_name(ev, kind, given) : NULL;
+	if (!limits_step(ev))
+		return;
+	g_autofree char *owner = owner_name(ev, kind, given);
 	if (!owner)
 		return;
-	Target *target = g_str_equal(kind, "TARGET") ? project_find_target(ev->project, owner) : NULL;
-	if (target && declarations_set_target_items(ev->model, target, name, value, separator))
-		return;
+
+	if (g_str_equal(kind, "TARGET")) {
+		Target *target = project_find_target(ev->project, owner);
+		if (target && declarations_set_target_items(ev->model, target, name, value, separator))
+			return;
+	}
 	GPtrArray *items = folder_items(ev, kind, owner, name);
 	if (items) {
 		declarations_set_items(ev->model, items, name, value, separator);
@@ -101,8 +123,10 @@ static char *target_value(const Evaluator *ev, const char *given, const char *na
 {
 	const Target *target = project_find_target(ev->project, given);
 	const Folder *home = g_hash_table_lookup(ev->model->homes, target);
-	if (name_among(name, "SOURCE_DIR BINARY_DIR"))
-		return g_strdup(*name == 'S' ? home->source : home->binary);
+	if (g_str_equal(name, "SOURCE_DIR"))
+		return g_strdup(home->source);
+	if (g_str_equal(name, "BINARY_DIR"))
+		return g_strdup(home->binary);
 	if (g_str_equal(name, "ALIASED_TARGET"))
 		return g_str_equal(given, target->name) ? NULL : g_strdup(target->name);
 	if (target->imported && g_str_equal(name, "LOCATION"))
@@ -119,8 +143,9 @@ static char *folder_value(const Evaluator *ev, const char *owner, const char *na
 		FOR_EACH (const Item *, item, items)
 			g_ptr_array_add(values, (char *)item->value);
 	} else if (name_among(name, "BUILDSYSTEM_TARGETS IMPORTED_TARGETS")) {
+		bool imported = g_str_equal(name, "IMPORTED_TARGETS");
 		FOR_EACH (const Target *, target, folder->targets)
-			if (target->imported == (*name == 'I'))
+			if (target->imported == imported)
 				g_ptr_array_add(values, (char *)target->name);
 	} else if (g_str_equal(name, "SUBDIRECTORIES")) {
 		FOR_EACH (const Folder *, child, ev->model->folders)
@@ -128,10 +153,12 @@ static char *folder_value(const Evaluator *ev, const char *owner, const char *na
 				g_ptr_array_add(values, (char *)child->source);
 	} else if (g_str_equal(name, "PARENT_DIRECTORY")) {
 		return g_strdup(folder->parent ? folder->parent->source : "");
+	} else if (g_str_equal(name, "SOURCE_DIR")) {
+		return g_strdup(folder->source);
+	} else if (g_str_equal(name, "BINARY_DIR")) {
+		return g_strdup(folder->binary);
 	} else {
-		return name_among(name, "SOURCE_DIR BINARY_DIR")
-		           ? g_strdup(*name == 'S' ? folder->source : folder->binary)
-		           : NULL;
+		return NULL;
 	}
 	return strings_join(values, ";");
 }
@@ -143,18 +170,23 @@ static char *derived_value(const Evaluator *ev, const char *kind, const char *gi
 	if (g_str_equal(kind, "TARGET"))
 		return target_value(ev, given, name);
 	if (name_among(name, "VARIABLES CACHE_VARIABLES")) {
-		g_autoptr(GPtrArray) names = variables_names(ev->variables, *name == 'C');
+		bool only_cached = g_str_equal(name, "CACHE_VARIABLES");
+		g_autoptr(GPtrArray) names = variables_names(ev->variables, only_cached);
 		return strings_join(names, ";");
 	}
 	if (g_str_equal(kind, "DIRECTORY"))
 		return folder_value(ev, owner, name);
 	if (g_str_equal(kind, "SOURCE") && g_str_equal(name, "LOCATION"))
 		return g_strdup(owner);
-	const char *cached =
-		g_str_equal(kind, "CACHE") ? variables_get_cached(ev->variables, owner) : NULL;
+	if (!g_str_equal(kind, "CACHE"))
+		return NULL;
+
+	const char *cached = variables_get_cached(ev->variables, owner);
 	if (cached && g_str_equal(name, "TYPE"))
 		return g_strdup(g_hash_table_contains(ev->declared, owner) ? "STRING" : "UNINITIALIZED");
-	return g_str_equal(name, "VALUE") ? g_strdup(cached) : NULL;
+	if (g_str_equal(name, "VALUE"))
+		return g_strdup(cached);
+	return NULL;
 }
 
 static char *get_property(const Evaluator *ev, const char *kind, const char *given,
@@ -164,15 +196,19 @@ static char *get_property(const Evaluator *ev, const char *kind, const char *giv
 	if (!owner)
 		return NULL;
 	const char *stored = property_get(ev, kind, owner, name);
-	return stored ? g_strdup(stored) : derived_value(ev, kind, given, owner, name);
+	if (stored)
+		return g_strdup(stored);
+	return derived_value(ev, kind, given, owner, name);
 }
 
 static void run_set_property(Evaluator *ev, const Words *args)
 {
 	PropertySetting setting = property_setting(args);
 	const char *kind = word(args, 0), *name = word(args, setting.name);
-	g_autofree char *value =
-		setting.name + 1 < words_count(args) ? words_list(args, setting.name + 1) : NULL;
+	g_autofree char *value = NULL;
+	if (setting.name + 1 < words_count(args))
+		value = words_list(args, setting.name + 1);
+
 	if (setting.owners_end == 1 && name_among(kind, "GLOBAL DIRECTORY"))
 		set_property(ev, kind, "", name, value, setting.separator);
 	for (guint i = 1; i < setting.owners_end; i++)
@@ -219,9 +255,14 @@ static void run_get_property(Evaluator *ev, const Words *args)
 {
 	guint property = words_find(args, 2, "PROPERTY");
 	const char *kind = word(args, 1), *name = word(args, property + 1);
-	g_autofree char *value = g_str_equal(kind, "VARIABLE")
-	                             ? g_strdup(variable(ev, name))
-	                             : get_property(ev, kind, property > 2 ? word(args, 2) : "", name);
+	const char *owner = property > 2 ? word(args, 2) : "";
+
+	g_autofree char *value = NULL;
+	if (g_str_equal(kind, "VARIABLE"))
+		value = g_strdup(variable(ev, name));
+	else
+		value = get_property(ev, kind, owner, name);
+
 	if (word_is(args, property + 2, "SET"))
 		set_number(ev, word(args, 0), value != NULL);
 	else if (word_is(args, property + 2, "DEFINED"))
@@ -258,11 +299,12 @@ static void run_get_cmake_property(Evaluator *ev, const Words *args)
 
 static void run_get_directory_property(Evaluator *ev, const Words *args)
 {
-	const char *folder = words_after(args, "DIRECTORY", ""), *name = last_word(args);
-	give_value(ev, args,
-	           words_have(args, "DEFINITION") ? g_strdup(variable(ev, name))
-	                                          : get_property(ev, "DIRECTORY", folder, name),
-	           "");
+	const char *folder = words_after(args, "DIRECTORY", "");
+	const char *name = last_word(args);
+	if (words_have(args, "DEFINITION"))
+		give_value(ev, args, g_strdup(variable(ev, name)), "");
+	else
+		give_value(ev, args, get_property(ev, "DIRECTORY", folder, name), "");
 }
 
 const Builtin property_commands[] = {

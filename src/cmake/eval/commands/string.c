@@ -10,11 +10,15 @@ static char *concatenated(const Words *args, guint first)
 
 char *digest_named(const char *name, const void *bytes, size_t length)
 {
-	GChecksumType type = g_str_equal(name, "MD5")      ? G_CHECKSUM_MD5
-	                     : g_str_equal(name, "SHA1")   ? G_CHECKSUM_SHA1
-	                     : g_str_equal(name, "SHA384") ? G_CHECKSUM_SHA384
-	                     : g_str_equal(name, "SHA512") ? G_CHECKSUM_SHA512
-	                                                   : G_CHECKSUM_SHA256;
+	GChecksumType type = G_CHECKSUM_SHA256;
+	if (g_str_equal(name, "MD5"))
+		type = G_CHECKSUM_MD5;
+	else if (g_str_equal(name, "SHA1"))
+		type = G_CHECKSUM_SHA1;
+	else if (g_str_equal(name, "SHA384"))
+		type = G_CHECKSUM_SHA384;
+	else if (g_str_equal(name, "SHA512"))
+		type = G_CHECKSUM_SHA512;
 	return g_compute_checksum_for_data(type, bytes, length);
 }
 
@@ -22,11 +26,12 @@ static char *text_without_genex(const char *text)
 {
 	g_autoptr(GString) outside = g_string_new(NULL);
 	for (unsigned open = 0; *text; text++) {
-		open += text[0] == '$' && text[1] == '<';
-		if (!open)
+		if (text[0] == '$' && text[1] == '<')
+			open++;
+		else if (!open)
 			g_string_append_c(outside, *text);
-		else
-			open -= *text == '>';
+		else if (*text == '>')
+			open--;
 	}
 	g_autoptr(Words) elements = words_new();
 	words_add_elements(elements, outside->str);
@@ -102,31 +107,48 @@ static void run_substring(Evaluator *ev, const Words *args)
 	take_variable(ev, word(args, 4), g_strndup(text + start, MIN(wanted, length - start)));
 }
 
+/* FIND <text> <sought> <name> [REVERSE] */
 static void run_find(Evaluator *ev, const Words *args)
 {
 	g_autofree char *text = g_strdup(word(args, 1));
 	g_autofree char *sought = g_strdup(word(args, 2));
+
+	/* Reversing both lets strstr(), which takes linear time, find the last match. */
 	bool backwards = word_is(args, 4, "REVERSE");
-	const char *found =
-		backwards ? strstr(g_strreverse(text), g_strreverse(sought)) : strstr(text, sought);
-	int64_t index = !found      ? -1
-	                : backwards ? (int64_t)(strlen(found) - strlen(sought))
-	                            : found - text;
+	if (backwards) {
+		g_strreverse(text);
+		g_strreverse(sought);
+	}
+
+	const char *found = strstr(text, sought);
+	int64_t index = -1;
+	if (found && backwards)
+		index = (int64_t)(strlen(found) - strlen(sought));
+	else if (found)
+		index = found - text;
 	set_number(ev, word(args, 3), index);
 }
 
+/* REPLACE <sought> <new> <name> <text>... */
 static void run_replace(Evaluator *ev, const Words *args)
 {
+	const char *sought = word(args, 1);
+	size_t length = strlen(sought);
 	g_autofree char *text = concatenated(args, 4);
 	g_autoptr(GString) out = g_string_new(NULL);
-	const char *sought = word(args, 1), *at = text;
-	size_t length = strlen(sought);
-	for (const char *found; length && !ev->halted && (found = strstr(at, sought));
-	     at = found + length) {
+
+	const char *at = text;
+	while (length && !ev->halted) {
+		const char *found = strstr(at, sought);
+		if (!found)
+			break;
 		g_string_append_len(out, at, found - at);
 		text_add(ev, out, word(args, 2));
+		at = found + length;
 	}
-	set_variable(ev, word(args, 3), g_string_append(out, at)->str);
+
+	g_string_append(out, at);
+	set_variable(ev, word(args, 3), out->str);
 }
 
 static char *matches_in(Evaluator *ev, const char *pattern, const char *text, bool all)
@@ -135,8 +157,9 @@ static char *matches_in(Evaluator *ev, const char *pattern, const char *text, bo
 	const char *end = text + strlen(text);
 	Match match, last = { 0 };
 	while (pattern_search(ev, pattern, text, end - text, &match)) {
-		g_string_append_len(g_string_append(out, out->len ? ";" : ""), match.start[0],
-		                    match.end[0] - match.start[0]);
+		if (out->len)
+			g_string_append_c(out, ';');
+		g_string_append_len(out, match.start[0], match.end[0] - match.start[0]);
 		text = match.end[0];
 		last = match;
 		if (!all || match.end[0] == match.start[0])
@@ -146,15 +169,19 @@ static char *matches_in(Evaluator *ev, const char *pattern, const char *text, bo
 	return g_string_free(out, false);
 }
 
-/* REGEX MATCH|MATCHALL <pattern> <name> <text>..., REGEX REPLACE <pattern> <new> <name> <text>...
- */
+/* REGEX REPLACE <pattern> <new> <name> <text>...
+ * REGEX MATCH|MATCHALL <pattern> <name> <text>... */
 static void run_regex(Evaluator *ev, const Words *args)
 {
-	bool replace = word_is(args, 1, "REPLACE");
-	g_autofree char *text = concatenated(args, 4 + replace);
-	take_variable(ev, word(args, 3 + replace),
-	              replace ? pattern_replace(ev, word(args, 2), word(args, 3), text)
-	                      : matches_in(ev, word(args, 2), text, word_is(args, 1, "MATCHALL")));
+	const char *pattern = word(args, 2);
+	if (word_is(args, 1, "REPLACE")) {
+		g_autofree char *text = concatenated(args, 5);
+		take_variable(ev, word(args, 4), pattern_replace(ev, pattern, word(args, 3), text));
+	} else {
+		g_autofree char *text = concatenated(args, 4);
+		take_variable(ev, word(args, 3),
+		              matches_in(ev, pattern, text, word_is(args, 1, "MATCHALL")));
+	}
 }
 
 static void run_repeat(Evaluator *ev, const Words *args)
@@ -169,8 +196,12 @@ static void run_repeat(Evaluator *ev, const Words *args)
 static void run_compare(Evaluator *ev, const Words *args)
 {
 	int order = strcmp(word(args, 2), word(args, 3));
-	set_number(ev, word(args, 4),
-	           word_is(args, 1, "NOTEQUAL") ? order != 0 : order_satisfies(order, word(args, 1)));
+	bool holds;
+	if (word_is(args, 1, "NOTEQUAL"))
+		holds = order != 0;
+	else
+		holds = order_satisfies(order, word(args, 1));
+	set_number(ev, word(args, 4), holds);
 }
 
 static void run_ascii(Evaluator *ev, const Words *args)
@@ -189,38 +220,64 @@ static void run_configure(Evaluator *ev, const Words *args)
 /* Two runs must give one model, so these are only different from one another within a run. */
 static void run_random(Evaluator *ev, const Words *args)
 {
-	bool last = word_is(args, 0, "RANDOM");
-	take_variable(ev, word(args, last ? words_count(args) - 1 : 1),
-	              g_strdup_printf("%05u", ++ev->random_values));
+	const char *name = word(args, 1);
+	if (word_is(args, 0, "RANDOM"))
+		name = word(args, words_count(args) - 1);
+
+	ev->random_values++;
+	take_variable(ev, name, g_strdup_printf("%05u", ev->random_values));
+}
+
+static const char *json_type_name(const cJSON *value)
+{
+	if (cJSON_IsObject(value))
+		return "OBJECT";
+	if (cJSON_IsArray(value))
+		return "ARRAY";
+	if (cJSON_IsString(value))
+		return "STRING";
+	if (cJSON_IsNumber(value))
+		return "NUMBER";
+	if (cJSON_IsBool(value))
+		return "BOOLEAN";
+	return "NULL";
 }
 
 /* JSON <name> [ERROR_VARIABLE <name>] GET|LENGTH|MEMBER|TYPE <json> <member or index>... */
 static char *json_answer(const Words *args, guint mode, const cJSON *value)
 {
-	bool member = word_is(args, mode, "MEMBER");
-	for (guint i = mode + 2; value && i < words_count(args); i++)
-		value = cJSON_IsArray(value) || (member && i + 1 == words_count(args))
-		            ? cJSON_GetArrayItem(value, (int)g_ascii_strtoll(word(args, i), NULL, 10))
-		            : cJSON_GetObjectItemCaseSensitive(value, word(args, i));
-	if (!value || member)
-		return value ? g_strdup(value->string) : NULL;
+	/* MEMBER takes its last word as an index, even into an object. */
+	bool wants_name = word_is(args, mode, "MEMBER");
+	for (guint i = mode + 2; value && i < words_count(args); i++) {
+		bool is_last = i + 1 == words_count(args);
+		if (cJSON_IsArray(value) || (wants_name && is_last))
+			value = cJSON_GetArrayItem(value, (int)g_ascii_strtoll(word(args, i), NULL, 10));
+		else
+			value = cJSON_GetObjectItemCaseSensitive(value, word(args, i));
+	}
+	if (!value)
+		return NULL;
+
+	if (wants_name)
+		return g_strdup(value->string);
 	if (word_is(args, mode, "LENGTH"))
 		return g_strdup_printf("%d", cJSON_GetArraySize(value));
 	if (word_is(args, mode, "TYPE"))
-		return g_strdup(cJSON_IsObject(value)   ? "OBJECT"
-		                : cJSON_IsArray(value)  ? "ARRAY"
-		                : cJSON_IsString(value) ? "STRING"
-		                : cJSON_IsNumber(value) ? "NUMBER"
-		                : cJSON_IsBool(value)   ? "BOOLEAN"
-		                                        : "NULL");
-	if (cJSON_IsBool(value) || cJSON_IsNull(value))
-		return g_strdup(cJSON_IsNull(value) ? "" : cJSON_IsTrue(value) ? "ON" : "OFF");
-	return cJSON_IsString(value) ? g_strdup(value->valuestring) : json_print(value, false);
+		return g_strdup(json_type_name(value));
+
+	if (cJSON_IsNull(value))
+		return g_strdup("");
+	if (cJSON_IsBool(value))
+		return g_strdup(cJSON_IsTrue(value) ? "ON" : "OFF");
+	if (cJSON_IsString(value))
+		return g_strdup(value->valuestring);
+	return json_print(value, false);
 }
 
 static void run_json(Evaluator *ev, const Words *args)
 {
-	guint mode = word_is(args, 2, "ERROR_VARIABLE") ? 4 : 2;
+	bool has_error_variable = word_is(args, 2, "ERROR_VARIABLE");
+	guint mode = has_error_variable ? 4 : 2;
 	if (!name_among(word(args, mode), "GET LENGTH MEMBER TYPE")) {
 		note_skipped(ev, "string(JSON %s) is not evaluated", word(args, mode));
 		return;
@@ -228,7 +285,7 @@ static void run_json(Evaluator *ev, const Words *args)
 	g_autoptr(cJSON) root = json_parse(word(args, mode + 1), strlen(word(args, mode + 1)), NULL);
 	g_autofree char *answer = json_answer(args, mode, root);
 	set_variable(ev, word(args, 1), answer ? answer : "NOTFOUND");
-	if (mode == 4)
+	if (has_error_variable)
 		set_variable(ev, word(args, 3), answer ? "NOTFOUND" : "no such member");
 }
 

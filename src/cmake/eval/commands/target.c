@@ -30,7 +30,7 @@ static void run_add_custom_command(Evaluator *ev, const Words *args)
 	guint end =
 		words_find(args, first, "COMMAND DEPENDS MAIN_DEPENDENCY COMMENT WORKING_DIRECTORY");
 	for (guint i = first; i < end; i++)
-		disk_promise(ev, ev->model->folder->binary, word(args, i));
+		disk_add_generated(ev, ev->model->folder->binary, word(args, i));
 }
 
 /* target_link_options() fills LINK_OPTIONS and INTERFACE_LINK_OPTIONS, and so on. */
@@ -38,9 +38,12 @@ static void add_option(Declarations *state, Target *target, const char *item, Sc
 {
 	Evaluator *ev = state->data;
 	const char *command = ev->frame->command->name;
-	const char *property = strstr(command, "compile")   ? "INTERFACE_COMPILE_OPTIONS"
-	                       : strstr(command, "options") ? "INTERFACE_LINK_OPTIONS"
-	                                                    : "INTERFACE_LINK_DIRECTORIES";
+	const char *property = "INTERFACE_LINK_DIRECTORIES";
+	if (strstr(command, "compile"))
+		property = "INTERFACE_COMPILE_OPTIONS";
+	else if (strstr(command, "options"))
+		property = "INTERFACE_LINK_OPTIONS";
+
 	if (scope != SCOPE_PRIVATE)
 		property_put(ev, "TARGET", target->name, property, item, ";");
 	if (scope != SCOPE_INTERFACE)

@@ -2,12 +2,15 @@
 #include "cmake/eval/commands/commands.h"
 #include "project/value.h"
 
+#define FEW_KEYWORDS \
+	64 /* each one past these counts as a step, as it is compared with all before */
+
 /* Handles a name of the form ENV{name}. */
 static bool set_environment(Evaluator *ev, const char *name, const char *value)
 {
 	if (!g_str_has_prefix(name, "ENV{") || !g_str_has_suffix(name, "}"))
 		return false;
-	g_autofree char *inner = g_strndup(name + 4, strlen(name) - 5);
+	g_autofree char *inner = g_strndup(name + strlen("ENV{"), strlen(name) - strlen("ENV{}"));
 	if (!*value)
 		g_hash_table_remove(ev->environment, inner);
 	else if (limits_hold(ev, strlen(name) + strlen(value)))
@@ -20,8 +23,9 @@ static void store_cached(Evaluator *ev, const char *name, const char *value, boo
 	if (!limits_allow_value(ev, strlen(value)))
 		return;
 	variables_set_cached(ev->variables, name, value);
-	if (g_hash_table_add(ev->declared, g_strdup(name)) && option &&
-	    !g_str_has_prefix(name, "CMAKE_"))
+
+	bool is_new = g_hash_table_add(ev->declared, g_strdup(name));
+	if (is_new && option && !g_str_has_prefix(name, "CMAKE_"))
 		project_add_option(ev->project, name, "", current_call(ev));
 	if (!(ev->policies & POLICY_CACHE_KEEPS_VARIABLE) && variables_get_normal(ev->variables, name))
 		set_variable(ev, name, NULL);
@@ -39,7 +43,8 @@ static const char *value_before(const Words *args, guint end, char **joined)
 {
 	if (end == 2)
 		return word(args, 1);
-	return *joined = words_join(args, 1, end, ";");
+	*joined = words_join(args, 1, end, ";");
+	return *joined;
 }
 
 /* set(<name> <value>... [PARENT_SCOPE | CACHE <type> <help> [FORCE]]) */
@@ -49,19 +54,29 @@ static void run_set(Evaluator *ev, const Words *args)
 	guint count = words_count(args);
 	if (!count || set_environment(ev, name, word(args, 1)))
 		return;
+	if (count == 1) {
+		set_variable(ev, name, NULL);
+		return;
+	}
+
 	g_autofree char *joined = NULL;
-	if (count > 1 && word_is(args, count - 1, "PARENT_SCOPE")) {
-		const char *value = count > 2 ? value_before(args, count - 1, &joined) : NULL;
+	if (word_is(args, count - 1, "PARENT_SCOPE")) {
+		const char *value = NULL;
+		if (count > 2)
+			value = value_before(args, count - 1, &joined);
 		if (!value || limits_allow_value(ev, strlen(value)))
 			variables_set_in_parent(ev->variables, name, value);
 		return;
 	}
+
+	/* CACHE only counts as the third word from the end, or the fourth with FORCE. */
 	bool force = count > 4 && word_is(args, count - 1, "FORCE");
-	guint cache = count - 3 - force;
+	guint cache = force ? count - 4 : count - 3;
 	if (count < 4 || !word_is(args, cache, "CACHE")) {
-		set_variable(ev, name, count > 1 ? value_before(args, count, &joined) : NULL);
+		set_variable(ev, name, value_before(args, count, &joined));
 		return;
 	}
+
 	const char *value = value_before(args, cache, &joined);
 	bool internal = word_is(args, cache + 1, "INTERNAL");
 	if (force || internal)
@@ -130,23 +145,34 @@ static void add_keyword_value(Keyword *keyword, const char *text, bool escape)
 		g_string_append(keyword->value, text);
 		return;
 	}
-	for (; *text; text++)
-		g_string_append_len(keyword->value, *text == ';' ? "\\;" : text, 1 + (*text == ';'));
+	for (; *text; text++) {
+		if (*text == ';')
+			g_string_append_c(keyword->value, '\\');
+		g_string_append_c(keyword->value, *text);
+	}
 }
 
+/* Gives each value to the keyword before it, or to `unparsed` if that takes no more. */
 static void sort_arguments(Evaluator *ev, const Words *values, GArray *keywords, Keyword *unparsed,
                            bool escape)
 {
 	Keyword *current = unparsed;
-	for (guint i = 0; i < words_count(values) && (i % 1024 || limits_step(ev)); i++) {
+	for (guint i = 0; i < words_count(values); i++) {
+		if (i % ELEMENTS_PER_CHECK == 0 && !limits_step(ev))
+			return;
+
 		Keyword *keyword = find_keyword(keywords, word(values, i));
-		if (keyword) {
-			keyword->seen = true;
-			keyword->lacks_value = keyword->kind != KEYWORD_FLAG;
-			current = keyword->kind == KEYWORD_FLAG ? unparsed : keyword;
-		} else {
+		if (!keyword) {
 			add_keyword_value(current, word(values, i), escape);
-			current = current->kind == KEYWORD_SINGLE ? unparsed : current;
+			if (current->kind == KEYWORD_SINGLE)
+				current = unparsed;
+		} else if (keyword->kind == KEYWORD_FLAG) {
+			keyword->seen = true;
+			current = unparsed;
+		} else {
+			keyword->seen = true;
+			keyword->lacks_value = true;
+			current = keyword;
 		}
 	}
 }
@@ -179,7 +205,8 @@ static void publish_keywords(Evaluator *ev, const char *prefix, const GArray *ke
 static void add_function_arguments(Evaluator *ev, guint64 first, Words *values)
 {
 	guint64 count = g_ascii_strtoull(variable_text(ev, "ARGC"), NULL, 10);
-	for (guint64 i = first; i < count && limits_allow_value(ev, values->size / 4); i++) {
+	for (guint64 i = first; i < count && limits_allow_value(ev, values->size / ARGUMENTS_IN_VALUES);
+	     i++) {
 		g_autofree char *name = g_strdup_printf("ARGV%" G_GUINT64_FORMAT, i);
 		if (!variable(ev, name))
 			return;
@@ -204,9 +231,12 @@ static void run_parse_arguments(Evaluator *ev, const Words *args)
 	for (KeywordKind kind = KEYWORD_FLAG; kind <= KEYWORD_MULTIPLE; kind++) {
 		guint first = words_count(names);
 		words_add_elements(names, word(args, prefix + 1 + kind));
-		for (guint i = first; i < words_count(names) && (i < 64 || limits_step(ev)); i++)
+		for (guint i = first; i < words_count(names); i++) {
+			if (i >= FEW_KEYWORDS && !limits_step(ev))
+				break;
 			if (!find_keyword(keywords, word(names, i)))
 				g_array_append_vals(keywords, &(Keyword){ word(names, i), .kind = kind }, 1);
+		}
 	}
 	Keyword unparsed = { "UNPARSED_ARGUMENTS", .kind = KEYWORD_MULTIPLE };
 	sort_arguments(ev, values, keywords, &unparsed, from_function);
