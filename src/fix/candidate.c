@@ -2,31 +2,41 @@
 
 #include "git/patch.h"
 
-#define HEAD_BYTES 600
-
-static bool says_it_is_generated(const SourceTree *tree, const char *path)
-{
-	g_autoptr(GBytes) text = tree_read(tree, path);
-	g_autofree char *head = g_strndup(text ? g_bytes_get_data(text, NULL) : "", HEAD_BYTES);
-	return g_regex_match_simple("auto(matically)?[- ]?generated|generated (from|by)|do not edit",
-	                            head, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 Candidate *candidate_new(const ProjectView *view, Report *report, SourceTree *edited,
                          const char *summary)
 {
-	Candidate *candidate = g_new(Candidate, 1);
-	*candidate = (Candidate){ report_new_fix(report), tree_ref(edited),
-		                      g_ptr_array_new_with_free_func(g_free) };
 	g_autofree char *patch = patch_between(view->tree, edited);
-	candidate->fix->patch = report_keep(report, patch);
-	candidate->fix->summary = report_keep(report, summary);
-	g_autoptr(GPtrArray) paths = tree_changed_paths(view->tree, edited);
-	FOR_EACH (const char *, path, paths)
-		if (says_it_is_generated(view->tree, path))
-			report_add_line(report, candidate->fix->evidence,
-			                "%s says that it is generated: make the same change in its template",
-			                path);
+	Fix *fix = report_new_fix(report);
+	fix->patch = report_keep(report, patch);
+	fix->summary = report_keep(report, summary);
+
+	Candidate *candidate = g_new0(Candidate, 1);
+	candidate->fix = fix;
+	candidate->edited = tree_ref(edited);
+	candidate->targets = g_ptr_array_new_with_free_func(g_free);
+	return candidate;
+}
+
+Candidate *candidate_for_edit(const ProjectView *view, Report *report, const ProjectEdit *edit)
+{
+	Candidate *candidate = candidate_new(view, report, edit->tree, edit->summary);
+	candidate->fix->site = site_in_tree(report, view->tree, edit->file, edit->line);
+	FOR_EACH (const Target *, target, edit->targets)
+		candidate_touch(candidate, target);
+	return candidate;
+}
+
+Candidate *candidate_for_links(const ProjectView *view, Report *report, LinkEditor *editor,
+                               const GPtrArray *requests, GError **error)
+{
+	g_autoptr(ProjectEdit) edit = edit_add_links(editor, requests, error);
+	if (!edit)
+		return NULL;
+
+	Candidate *candidate = candidate_for_edit(view, report, edit);
+	FOR_EACH (const LinkRequest *, request, requests)
+		FOR_EACH (const char *, item, request->items)
+			fix_add_edge(report, candidate->fix, request->target->name, item, true);
 	return candidate;
 }
 
@@ -48,14 +58,19 @@ Site *site_in_tree(Report *report, const SourceTree *tree, const char *file, uns
 	Site *site = report_new_site(report);
 	site->file = report_keep(report, file);
 	site->line = line;
+
 	g_autoptr(GBytes) text = tree_read(tree, file);
-	const char *start = text && line ? g_bytes_get_data(text, NULL) : NULL;
-	for (unsigned number = 1; start && number < line; number++) {
-		start = strchr(start, '\n');
-		start = start ? start + 1 : NULL;
+	if (!text || !line)
+		return site;
+
+	const char *start = g_bytes_get_data(text, NULL);
+	for (unsigned number = 1; number < line; number++) {
+		const char *feed = strchr(start, '\n');
+		if (!feed)
+			return site;
+		start = feed + 1;
 	}
-	if (start)
-		site->source = report_keep_length(report, start, strcspn(start, "\r\n"));
+	site->source = report_keep_length(report, start, strcspn(start, "\r\n"));
 	return site;
 }
 

@@ -1,10 +1,18 @@
 /* The parts of a Candidate, for those who make one. */
 #pragma once
 
+#include "cmake/edit/edit.h"
 #include "fix/fix.h"
 
 Candidate *candidate_new(const ProjectView *view, Report *report, SourceTree *edited,
                          const char *summary);
+
+/* With the edit's summary, site and targets. */
+Candidate *candidate_for_edit(const ProjectView *view, Report *report, const ProjectEdit *edit);
+
+/* Has `editor` add the links of `requests`; NULL, with the reason, if it cannot. */
+Candidate *candidate_for_links(const ProjectView *view, Report *report, LinkEditor *editor,
+                               const GPtrArray *requests, GError **error);
 
 /* Notes that the candidate changes what `target` is built from. */
 void candidate_touch(Candidate *candidate, const Target *target);

@@ -203,7 +203,7 @@ Candidate *code_edit_propose(const CodeEdit *edit, FixContext *context, const ch
 		return NULL;
 	g_autoptr(SourceTree) edited = apply(edit, context->view->tree);
 	Candidate *candidate = candidate_new(context->view, context->report, edited, summary);
-	if (!context_take_candidate(context, candidate))
+	if (!context_add_distinct_candidate(context, candidate))
 		return NULL;
 	const Change *first = edit->changes->pdata[0];
 	candidate->fix->site =

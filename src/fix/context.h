@@ -1,7 +1,8 @@
 /* What the fixers share while they work on one cause.
  *
- * For undefined symbols, locate.c first finds who uses and who defines each. The fixers then run in
- * turn: each takes the symbols that it can account for, and adds candidates or an explanation. */
+ * For undefined symbols, locate/ first finds who uses and who defines each. The fixers then run in
+ * turn: each takes the symbols that it can account for, and adds candidates or an explanation. They
+ * read the context's fields, and change the cause and the candidates only through its functions. */
 #pragma once
 
 #include "fix/candidate.h"
@@ -29,47 +30,73 @@ typedef struct {
 	GPtrArray *matches;        /* of SourceMatch: all that the sources show of it */
 	GPtrArray *definers;       /* of Definer */
 	const KnownLibrary *known; /* or NULL */
-	bool accounted;            /* a fixer has taken it */
+	const Fixer *taken_by;     /* the fixer that has accounted for it; or NULL */
 } Missing;
 
-typedef struct {
+struct FixContext {
 	const ProjectView *view;
-	Report *report;
-	Cause *cause;
-	GPtrArray *failed;     /* of Target: those that the log blames; it may be empty */
-	GPtrArray *reach;      /* of Target: those, and all on their link lines */
-	GHashTable *linked;    /* the set of those that every failed target is, or links */
-	GPtrArray *missing;    /* of Missing: undefined symbols, or headers that are not found */
-	GPtrArray *candidates; /* of Candidate, best first */
-	guint rivals;          /* how many of them are from the first fixer that had any */
-	GPtrArray *left_over;  /* of const char *: the symbols that later fixers have patches for */
-	GPtrArray *prebuilt;   /* of KnownLibrary: those that are in no table */
+	Report *report; /* for its pool of strings and its facts */
+	const Cause *cause;
+	const GPtrArray *failed;     /* of Target: those that the log blames; it may be empty */
+	const GPtrArray *in_link;    /* of Target: those, and all on their link lines */
+	const GPtrArray *missing;    /* of Missing: undefined symbols, or headers that are not found */
+	const GPtrArray *candidates; /* of Candidate, best first */
+
+	/* These read the sources when first asked, and remember. */
 	SourceIndex *sources;
 	SourceUnits *units;
 	struct Headers *headers;
-	GHashTable *owners;   /* source file to an array of the Targets that compile it */
-	GHashTable *binaries; /* path to Binary */
-	bool concluded;
-	guint unsearched; /* libraries that were not built, so that only their sources were searched */
-} FixContext;
 
-FixContext *context_new(const ProjectView *view, Report *report, Cause *cause);
+	/* Only locate/ writes these. */
+	GPtrArray *prebuilt; /* of KnownLibrary: those that are in no table */
+	guint unsearched; /* libraries that were not built, so that only their sources were searched */
+
+	struct ContextState *state; /* private to context.c */
+};
+
+/* For fix.c. The fixers' patches are appended to `candidates`, which must outlive the context. */
+FixContext *context_new(const ProjectView *view, Report *report, Cause *cause,
+                        GPtrArray *candidates);
+void context_run(FixContext *context, const Fixer *fixer);
 void context_free(FixContext *context);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FixContext, context_free)
 
+/* What a fixer says about the cause. All texts are copied. */
+
+/* Gives the cause its reason, title and advice, unless an earlier fixer did. NULL keeps the log's.
+ */
+void context_conclude(FixContext *context, Reason reason, const char *title, const char *advice);
+bool context_is_concluded(const FixContext *context);
+/* The sources show the cause to be of another kind than the log does. Its `logged_kind`, by which
+ * the prover compares causes, stays. */
+void context_correct_kind(FixContext *context, Kind kind);
+/* Takes `symbol`, and lists it under the provider `name`, found at `where`. */
+void context_account(FixContext *context, Missing *symbol, const char *name, const char *where);
+/* These two must belong to the context's report. */
+void context_add_provider(FixContext *context, Provider *provider);
+void context_add_site(FixContext *context, Site *site);
+/* A line that the cause has already is not added again. */
+void context_add_evidence(FixContext *context, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Patches */
+
+/* Takes `candidate` over, as one of the running fixer. */
+void context_add_candidate(FixContext *context, Candidate *candidate);
+/* The same, unless an earlier one has the same patch; then it is freed, and the result is false. */
+bool context_add_distinct_candidate(FixContext *context, Candidate *candidate);
+/* Adds a candidate for `edit`, and returns it for its evidence. */
+Candidate *context_add_edit(FixContext *context, const ProjectEdit *edit);
+
+/* Missing symbols and headers */
+
 /* Appends to `missing`, with nothing known but the name, which must outlive the context. */
 Missing *context_add_missing(FixContext *context, const char *name);
-/* Gives the symbol's Definer for `target` if it has one already. */
-Definer *missing_add_definer(Missing *symbol, const Target *target, const SourceMatch *source);
-
-/* Fills `missing` with `names`, which must outlive the context. */
-void context_locate(FixContext *context, const GPtrArray *names);
-/* For symbols without a definer: follows hints, and builds more libraries within the view's
- * budget. */
-void context_search_further(FixContext *context);
-
+void context_clear_missing(FixContext *context);
 /* A new array of the Missing that no fixer has taken. */
 GPtrArray *context_unaccounted(const FixContext *context);
+
+/* Gives the symbol's Definer for `target` if it has one already. */
+Definer *missing_add_definer(Missing *symbol, const Target *target, const SourceMatch *source);
 /* The first of a symbol's matches of that kind, or NULL. */
 const SourceMatch *missing_match(const Missing *symbol, MatchKind kind);
 /* The name to look for in a binary. */
@@ -79,31 +106,17 @@ bool definer_is_sure(const Definer *definer);
 /* Whether a library is such a definer. */
 bool missing_has_library(const Missing *symbol);
 
+/* Questions about the project */
+
 const char *context_failed_name(const FixContext *context);
-
-/* Appends a candidate for `edited`, and returns it for its evidence, site and targets. */
-Candidate *context_add_candidate(FixContext *context, SourceTree *edited, const char *summary, ...)
-	G_GNUC_PRINTF(3, 4);
-
-/* Takes `candidate` over. False, and it is freed, if an earlier one has the same patch. */
-bool context_take_candidate(FixContext *context, Candidate *candidate);
-
-/* Gives the cause its reason, title and advice, unless an earlier fixer did. Copies the texts;
- * NULL keeps the log's. */
-void context_conclude(FixContext *context, Reason reason, const char *title, const char *advice);
-
-/* Marks `symbol` as accounted for, and lists it under the provider `name`, found at `where`. */
-void context_account(FixContext *context, Missing *symbol, const char *name, const char *where);
-
 /* A Site with the text of that line in the view's tree. */
 Site *context_site(FixContext *context, const char *file, unsigned line);
-
 /* The tree's file for a path in the log, which may be another machine's; NULL if there is none. */
 const char *context_find_file(const FixContext *context, const char *logged);
-
 /* The Targets that compile `file`; empty if none does. */
 const GPtrArray *context_owners(const FixContext *context, const char *file);
-
+/* A new array of the files in `folder` itself that some target compiles. */
+GPtrArray *context_compiled_in(const FixContext *context, const char *folder);
 /* Whether `library` is on the link line of every failed target. */
 bool context_is_linked(const FixContext *context, const Target *library);
 
@@ -111,3 +124,6 @@ bool context_is_linked(const FixContext *context, const Target *library);
 struct Binary *context_binary(FixContext *context, const Target *target);
 /* The same for any file; `path` must outlive the context. */
 struct Binary *context_open_binary(FixContext *context, const char *path);
+bool context_has_read_binary(const FixContext *context, const Target *target);
+/* For a target that is about to be built again. */
+void context_forget_binary(FixContext *context, const Target *target);

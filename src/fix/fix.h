@@ -1,40 +1,43 @@
-/* From a cause and the project's model to the reason for it, and to ranked patches. */
+/* From a cause and the project's model to the reason for it, and to ranked patches.
+ *
+ * Candidates come from three sources: the fixers, `check`, and the user. Each has a function here,
+ * and all three end in hand_over() of fix.c. */
 #pragma once
 
-#include "cmake/eval/evaluate.h"
 #include "finding/report.h"
+#include "project/view.h"
 
-/* A project to look at. Only the two callbacks know whether a build tree stands behind it. */
+typedef struct FixContext FixContext;
+
+/* A row of the table in fix.c. */
 typedef struct {
-	SourceTree *tree; /* as it failed */
-	Project *project;
-	const EvaluateOptions
-		*settings;             /* the same configuration, for asking the evaluator "what if" */
-	const char *cache_folder;  /* or NULL */
-	const GPtrArray *wrappers; /* of "command:KEYWORD": the user's word on odd ones; or NULL */
-
-	/* The model of an edited tree; NULL, with the reason, if it does not configure. */
-	Project *(*load)(void *data, SourceTree *edited, GError **error);
-	/* Builds, from `tree`, what it can of `libraries` (of Target) within its budget, so that their
-	 * artifacts can be read. NULL where there is no build tree. */
-	void (*build)(void *data, const GPtrArray *libraries);
-	void *data;
-} ProjectView;
+	const char *name;
+	uint64_t kinds; /* a bit for each Kind that it looks at */
+	void (*run)(FixContext *context);
+	bool (*accepts)(const Cause *cause); /* narrows `kinds` by what the log says; or NULL */
+	/* What it fixes follows from the source text alone, so the prover need not repeat the failure.
+	 */
+	bool cannot_be_flaky;
+} Fixer;
 
 /* A patch that may cure a cause. */
 typedef struct {
 	Fix *fix;           /* belongs to the report; unproven, with the patch from the view's tree */
 	SourceTree *edited; /* the view's tree with the patch */
 	GPtrArray *targets; /* of char *: the targets whose declaration or sources it changes */
+	const Fixer *fixer; /* NULL for a patch of `check` or of the user */
 } Candidate;
+
+void candidate_free(Candidate *candidate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Candidate, candidate_free)
+
+/* Whether fix_propose can have anything to say about such a cause. */
+bool fix_may_help(const Cause *cause);
 
 /* Fills in what the project shows about `cause`: reason, title, advice, providers and evidence.
  * Returns its Candidates, best first; none where the choice is the maintainer's. Their fixes are
  * not yet among the cause's. */
 GPtrArray *fix_propose(const ProjectView *view, Report *report, Cause *cause);
-
-/* Whether fix_propose can have anything to say about such a cause. */
-bool fix_may_help(const Cause *cause);
 
 /* A link that a target should declare. */
 typedef struct {
@@ -45,5 +48,6 @@ typedef struct {
 Candidate *fix_declare_links(const ProjectView *view, Report *report, const GArray *links,
                              GError **error);
 
-void candidate_free(Candidate *candidate);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Candidate, candidate_free)
+/* The candidate for a patch that someone else wrote: `edited` is the view's tree with it. Where the
+ * tree does not configure, the view has nothing but that tree. */
+Candidate *fix_adopt_patch(const ProjectView *view, Report *report, SourceTree *edited);

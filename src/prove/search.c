@@ -33,10 +33,10 @@ static bool may_go_on(Search *search)
 }
 
 /* Where the fixers have the same patch, theirs moves to the front: it comes with its evidence. */
-static void put_given_first(Search *search, const PatchStep *step, GPtrArray *candidates)
+static void put_given_first(Search *search, const PatchStep *step, const ProjectView *view,
+                            GPtrArray *candidates)
 {
 	SourceTree *given = g_steal_pointer(&search->given);
-	Report *report = search->prover->report;
 	g_autofree char *patch = patch_between(step->version.tree, given);
 
 	for (guint i = 0; i < candidates->len; i++) {
@@ -47,12 +47,10 @@ static void put_given_first(Search *search, const PatchStep *step, GPtrArray *ca
 		}
 	}
 
-	Candidate *candidate = g_new0(Candidate, 1);
-	candidate->fix = report_new_fix(report);
-	candidate->fix->summary = "apply the patch that was given";
-	candidate->fix->patch = report_keep(report, patch);
-	candidate->edited = tree_ref(given);
-	candidate->targets = g_ptr_array_new();
+	ProjectView unconfigured = { .tree = step->version.tree };
+	if (!view)
+		view = &unconfigured;
+	Candidate *candidate = fix_adopt_patch(view, search->prover->report, given);
 	g_ptr_array_insert(candidates, 0, candidate);
 }
 
@@ -66,7 +64,7 @@ static GPtrArray *propose(Search *search, PatchStep *step, Cause *cause)
 		g_ptr_array_extend_and_steal(candidates, fix_propose(view, prover->report, cause));
 	}
 	if (search->given)
-		put_given_first(search, step, candidates);
+		put_given_first(search, step, view, candidates);
 
 	g_ptr_array_add(step->examined, cause);
 	FOR_EACH (const Candidate *, candidate, candidates) {
@@ -79,13 +77,10 @@ static GPtrArray *propose(Search *search, PatchStep *step, Cause *cause)
 }
 
 /* Builds the step again, if a failure could have gone away by itself and so make any patch seem to
- * work: it may be flaky, or other builds may have made a header or library that was missing. How a
- * declaration parses depends on neither. */
+ * work: it may be flaky, or other builds may have made a header or library that was missing. */
 static bool still_fails(Search *search, PatchStep *step, const Cause *cause)
 {
 	Prover *prover = search->prover;
-	if (cause->kind == KIND_VEXING_PARSE)
-		return true;
 
 	/* No build has run since it last failed again. */
 	if (step->repeated_at == builder_build_count(prover->builder))
@@ -101,6 +96,15 @@ static bool still_fails(Search *search, PatchStep *step, const Cause *cause)
 		     "a failure changed or went away without a patch: it is flaky, or depends on the order "
 		     "of the build");
 	return !prover->stop;
+}
+
+/* Whether a fixer has shown that the failure follows from the source text alone. */
+static bool cannot_be_flaky(const GPtrArray *candidates)
+{
+	FOR_EACH (const Candidate *, candidate, candidates)
+		if (candidate->fixer && candidate->fixer->cannot_be_flaky)
+			return true;
+	return false;
 }
 
 /* Whether the patch of `step` brought a cause to light that is still there at `last`. */
@@ -140,7 +144,9 @@ static PatchStep *try_candidates(Search *search, PatchStep *step, Cause *cause)
 	guint tried = 0;
 
 	FOR_EACH (const Candidate *, candidate, candidates) {
-		if (!may_go_on(search) || !still_fails(search, step, cause))
+		if (!may_go_on(search))
+			break;
+		if (!cannot_be_flaky(candidates) && !still_fails(search, step, cause))
 			break;
 
 		tried++;

@@ -35,3 +35,14 @@ const CmakeCommand *definition_around(const CallText *written);
 
 /* The NAME of an argument that is just ${NAME}; else NULL. */
 char *variable_of(const CmakeArgument *argument);
+
+/* Whether a frame leads into another file, and so belongs to no target's declaration. */
+bool call_enters_file(const Call *frame);
+/* Whether a command is written for `target` alone. A line in a wrapper's body or in a loop stands
+ * for other targets too, now or later. */
+bool call_is_for_target(const CallText *written, const Target *target);
+/* The innermost frame of `call`'s stack that is written for `target` alone; false if it has none.
+ */
+bool call_own_frame(Scripts *scripts, const Call *call, const Target *target, CallText *written);
+/* The index of the argument of `written` that gave `link`; -1 if that cannot be told. */
+int call_argument_of(const CallText *written, const Item *link);

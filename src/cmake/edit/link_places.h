@@ -1,10 +1,10 @@
 /* The places where a target's link list might be written, likeliest first. They are guesses:
- * link_edit.c tries each. */
+ * links.c tries each. */
 #pragma once
 
 #include "cmake/edit/calls.h"
 #include "cmake/edit/respelling.h"
-#include "fix/fix.h"
+#include "project/view.h"
 
 typedef enum {
 	PLACE_LIST,    /* among some arguments */
@@ -20,16 +20,10 @@ typedef struct {
 	char *name;        /* the list's keyword or variable, or the new command's scope; or NULL */
 	Respelling respelling;
 	int rank; /* the lower, the likelier */
-	const char
-		*target_word; /* for a new command: the name, or a spelling such as ${PROJECT_NAME} */
+	/* For a new command: the target's name, or a spelling such as ${PROJECT_NAME}. */
+	const char *target_word;
 } LinkPlace;
 
 /* A new array of LinkPlace. `library` is the first that is to be added; NULL for an outside one. */
 GArray *link_places_find(const ProjectView *view, Scripts *scripts, const Target *target,
                          const Target *library, bool passed_on);
-
-/* The frame of `call`'s stack that is written for `target` alone; false if it has none. */
-bool call_own_frame(Scripts *scripts, const Call *call, const Target *target, CallText *written);
-
-/* The index of the argument of `written` that gave `link`; -1 if that cannot be told. */
-int call_argument_of(const CallText *written, const Item *link);

@@ -1,25 +1,46 @@
-#include "cmake/edit/links.h"
-
+/* Adds links by experiment. No reading of a wrapper's text can show for sure what it does with an
+ * argument, so the editor writes the library at the likeliest place (link_places.c), loads the
+ * model again, and keeps the edit only if the library reached the target and nothing else changed
+ * (verify.c).
+ *
+ *     set(COMMON util)
+ *     cc_library(net DEPS ${COMMON})
+ *     cc_library(log DEPS ${COMMON})
+ *
+ * To link `net` to `codec`, the first place is set(COMMON ...). In the new model `log` has gained
+ * the library too, so that edit is dropped. The second place gives "DEPS ${COMMON} codec" in the
+ * call for `net`, and only `net` changes.
+ *
+ * An experiment may be a whole CMake run. So all targets are tried in one, and the place that
+ * worked for a target is used again without another. */
+#include "base/text.h"
 #include "cmake/edit/link_places.h"
+#include "cmake/edit/moves.h"
+#include "cmake/edit/result.h"
 #include "cmake/edit/verify.h"
-#include "cmake/model/words.h"
-#include "fix/candidate.h"
 
-/* Each experiment may be a whole CMake run. The last place, a new call, is always tried. */
-#define MAX_EXPERIMENTS 8
+#define MAX_EXPERIMENTS 8 /* for one target; a new command is always among them */
+#define MAX_ITEMS_IN_SUMMARY 6
+#define MAX_TARGETS_IN_SUMMARY 3
 
 /* The search for one target's place. */
 typedef struct {
-	GArray *places;
-	guint at;
-	bool settled;
-} Trial;
+	GArray *places; /* of LinkPlace, likeliest first */
+	guint at;       /* the one that is being tried, or that worked */
+	bool confirmed;
+} PlaceSearch;
 
 struct LinkEditor {
 	const ProjectView *view;
 	Scripts *scripts;
-	GHashTable *trials; /* target's name and scope to Trial */
+	GHashTable *searches; /* target's name and scope to PlaceSearch */
 };
+
+typedef enum {
+	EXPERIMENT_WORKED,
+	EXPERIMENT_FAILED,      /* another place may work */
+	EXPERIMENT_INTERRUPTED, /* out of time, or cancelled */
+} ExperimentResult;
 
 static void free_request(void *data)
 {
@@ -34,152 +55,144 @@ GPtrArray *link_requests_new(void)
 	return g_ptr_array_new_with_free_func(free_request);
 }
 
+static LinkRequest *request_for(GPtrArray *requests, const Target *target)
+{
+	FOR_EACH (LinkRequest *, known, requests)
+		if (known->target == target)
+			return known;
+
+	LinkRequest *request = g_new0(LinkRequest, 1);
+	request->target = target;
+	request->items = g_ptr_array_new_with_free_func(g_free);
+	request->packages = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(requests, request);
+	return request;
+}
+
 void link_requests_add(GPtrArray *requests, const Target *target, const char *item,
                        const char *package, bool passed_on)
 {
-	LinkRequest *request = NULL;
-	FOR_EACH (LinkRequest *, known, requests)
-		if (known->target == target)
-			request = known;
-	if (!request) {
-		request = g_new(LinkRequest, 1);
-		*request = (LinkRequest){ target, g_ptr_array_new_with_free_func(g_free),
-			                      g_ptr_array_new_with_free_func(g_free), false };
-		g_ptr_array_add(requests, request);
-	}
-	request->passed_on |= passed_on;
-	FOR_EACH (const Item *, link, target->links)
-		request->passed_on |= link->scope == SCOPE_INTERFACE && g_str_equal(link->value, item);
+	LinkRequest *request = request_for(requests, target);
 	if (!strings_have(request->items, item))
 		g_ptr_array_add(request->items, g_strdup(item));
 	strings_sort(request->items);
+
 	if (package && !strings_have(request->packages, package))
 		g_ptr_array_add(request->packages, g_strdup(package));
+
+	if (passed_on)
+		request->passed_on = true;
+	/* The target's users must not lose an item that they get today. */
+	FOR_EACH (const Item *, link, target->links)
+		if (link->scope == SCOPE_INTERFACE && g_str_equal(link->value, item))
+			request->passed_on = true;
 }
 
-const char *link_spelling(const Project *project, const Target *library)
+static void free_search(void *data)
 {
-	if (!library->aliases->len)
-		return library->name;
-	const char *alias = library->aliases->pdata[0];
-	FOR_EACH (const char *, other, library->aliases)
-		if (strstr(other, "::") && strlen(other) < strlen(alias))
-			alias = other;
-	int own_votes = 0, other_votes = 0; /* above 0: by alias */
-	FOR_EACH (const Target *, user, project->targets) {
-		FOR_EACH (const Item *, link, user->links) {
-			const Target *linked = project_find_target(project, link->value);
-			if (!linked || !linked->aliases->len || user->imported)
-				continue;
-			int vote = g_str_equal(link->value, linked->name) ? -1 : 1;
-			*(linked == library ? &own_votes : &other_votes) += vote;
-			if (linked == library && vote > 0)
-				alias = link->value;
-		}
-	}
-	return (own_votes ? own_votes : other_votes) >= 0 ? alias : library->name;
-}
-
-static void free_trial(void *data)
-{
-	g_array_unref(((Trial *)data)->places);
+	g_array_unref(((PlaceSearch *)data)->places);
 	g_free(data);
 }
 
 LinkEditor *link_editor_new(const ProjectView *view)
 {
 	LinkEditor *editor = g_new(LinkEditor, 1);
-	*editor = (LinkEditor){ view, scripts_open(view->tree),
-		                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_trial) };
+	editor->view = view;
+	editor->scripts = scripts_open(view->tree);
+	editor->searches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_search);
 	return editor;
 }
 
 void link_editor_free(LinkEditor *editor)
 {
-	g_hash_table_unref(editor->trials);
+	g_hash_table_unref(editor->searches);
 	scripts_free(editor->scripts);
 	g_free(editor);
 }
 
-static Trial *trial_for(LinkEditor *editor, const LinkRequest *request)
+static void drop_unlikely_places(GArray *places)
 {
-	g_autofree char *key = g_strdup_printf("%s %d", request->target->name, request->passed_on);
-	Trial *trial = g_hash_table_lookup(editor->trials, key);
-	if (trial)
-		return trial;
-	const Target *library = project_find_target(editor->view->project, request->items->pdata[0]);
-	trial = g_new0(Trial, 1);
-	trial->places =
-		link_places_find(editor->view, editor->scripts, request->target,
-	                     library && !library->imported ? library : NULL, request->passed_on);
-	for (guint i = trial->places->len; i-- > 0 && trial->places->len > MAX_EXPERIMENTS;)
-		if (g_array_index(trial->places, LinkPlace, i).kind != PLACE_COMMAND)
-			g_array_remove_index(trial->places, i);
-	g_hash_table_insert(editor->trials, g_steal_pointer(&key), trial);
-	return trial;
+	for (guint i = places->len; i-- > 0 && places->len > MAX_EXPERIMENTS;)
+		if (g_array_index(places, LinkPlace, i).kind != PLACE_COMMAND)
+			g_array_remove_index(places, i);
 }
 
+static PlaceSearch *search_for(LinkEditor *editor, const LinkRequest *request)
+{
+	g_autofree char *key = g_strdup_printf("%s %d", request->target->name, request->passed_on);
+	PlaceSearch *search = g_hash_table_lookup(editor->searches, key);
+	if (search)
+		return search;
+
+	const Target *library = project_find_target(editor->view->project, request->items->pdata[0]);
+	if (library && library->imported)
+		library = NULL;
+
+	search = g_new0(PlaceSearch, 1);
+	search->places = link_places_find(editor->view, editor->scripts, request->target, library,
+	                                  request->passed_on);
+	drop_unlikely_places(search->places);
+	g_hash_table_insert(editor->searches, g_steal_pointer(&key), search);
+	return search;
+}
+
+/* NULL if the target has no place at all. */
 static const LinkPlace *place_for(LinkEditor *editor, const LinkRequest *request)
 {
-	const Trial *trial = trial_for(editor, request);
-	return trial->at < trial->places->len ? &g_array_index(trial->places, LinkPlace, trial->at)
-	                                      : NULL;
+	const PlaceSearch *search = search_for(editor, request);
+	if (search->at >= search->places->len)
+		return NULL;
+	return &g_array_index(search->places, LinkPlace, search->at);
 }
 
 /* The link by which `target` has `item` for itself alone, or for its users alone. */
 static const Item *one_sided_link(const Project *project, const Target *target, const char *item)
 {
-	FOR_EACH (const Item *, link, target->links)
-		if ((link->scope == SCOPE_PRIVATE || link->scope == SCOPE_INTERFACE) &&
-		    link_is_item(project, link, item))
+	FOR_EACH (const Item *, link, target->links) {
+		bool one_sided = link->scope == SCOPE_PRIVATE || link->scope == SCOPE_INTERFACE;
+		if (one_sided && link_is_item(project, link, item))
 			return link;
+	}
 	return NULL;
 }
 
-bool link_edit_unscope(GArray *splices, const CallText *written, unsigned at)
-{
-	ArgumentList list = cmake_list_around(written->file, written->command, at), public;
-	const CmakeArgument *arguments = written->command->arguments,
-						*keyword = &arguments[list.first - 1];
-	bool alone = list.end == list.first + 1 && cmake_is_keyword(keyword);
-	if (alone && name_among(keyword->text, "PRIVATE INTERFACE") &&
-	    !cmake_list_after(written->file, written->command, "PUBLIC", &public)) {
-		cmake_replace_argument(splices, written->file, keyword, "PUBLIC");
-		return true;
-	}
-	if (alone)
-		cmake_remove_argument(splices, written->file, keyword);
-	cmake_remove_argument(splices, written->file, &arguments[at]);
-	return false;
-}
-
-/* A variable stays where it is, as it may hold more in other configurations. */
-static bool unwrite_link(LinkEditor *editor, GArray *splices, const Target *target,
-                         const Item *link)
+/* Takes a one-sided link out of its list. Returns whether that made it public, so that nothing is
+ * left to add. */
+static bool make_public_in_place(LinkEditor *editor, GArray *splices, const Target *target,
+                                 const Item *link)
 {
 	CallText written;
-	int at = call_own_frame(editor->scripts, link->call, target, &written)
-	             ? call_argument_of(&written, link)
-	             : -1;
-	return at >= 0 && !g_str_has_suffix(written.command->arguments[at].text, "}") &&
-	       link_edit_unscope(splices, &written, at);
+	if (!call_own_frame(editor->scripts, link->call, target, &written))
+		return false;
+	int at = call_argument_of(&written, link);
+	if (at < 0)
+		return false;
+
+	/* A variable stays where it is, as it may hold more in other configurations. */
+	if (g_str_has_suffix(written.command->arguments[at].text, "}"))
+		return false;
+	return argument_unscope(splices, &written, at) == UNSCOPE_MADE_PUBLIC;
 }
 
 static void write_command(GArray *splices, const LinkPlace *place, const GPtrArray *items)
 {
-	g_autofree char *joined = strings_join(items, " ");
-	g_autofree char *arguments =
-		g_strdup_printf("%s %s%s%s", place->target_word, place->name ? place->name : "",
-	                    place->name ? " " : "", joined);
+	g_autoptr(GString) arguments = g_string_new(place->target_word);
+	if (place->name)
+		g_string_append_printf(arguments, " %s", place->name);
+	FOR_EACH (const char *, item, items)
+		g_string_append_printf(arguments, " %s", item);
+
 	cmake_add_command(splices, place->list.file, place->list.command, false,
-	                  "target_link_libraries", arguments);
+	                  "target_link_libraries", arguments->str);
 }
 
+/* Each find_package goes before the target's declaration. */
 static void write_packages(LinkEditor *editor, GArray *splices, const LinkRequest *request,
                            const LinkPlace *place)
 {
 	CallText declared = { place->path, place->list.file, place->list.command };
 	call_own_frame(editor->scripts, request->target->call, request->target, &declared);
+
 	FOR_EACH (const char *, package, request->packages) {
 		g_autofree char *arguments = g_strconcat(package, " REQUIRED", NULL);
 		cmake_add_command(splices, declared.file, declared.command, true, "find_package",
@@ -191,31 +204,42 @@ static void write_request(LinkEditor *editor, GArray *splices, const LinkRequest
 {
 	const LinkPlace *place = place_for(editor, request);
 	write_packages(editor, splices, request, place);
+
 	g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
 	FOR_EACH (char *, item, request->items) {
 		const Item *link = one_sided_link(editor->view->project, request->target, item);
-		if (!link || !unwrite_link(editor, splices, request->target, link))
-			g_ptr_array_add(items, respelling_apply(&place->respelling, item));
+		if (link && make_public_in_place(editor, splices, request->target, link))
+			continue;
+		g_ptr_array_add(items, respelling_apply(&place->respelling, item));
 	}
 	if (!items->len)
 		return;
-	if (place->kind == PLACE_LIST)
+
+	switch (place->kind) {
+	case PLACE_LIST:
 		cmake_add_items(splices, &place->list, items);
-	else if (place->kind == PLACE_JOINED)
+		break;
+	case PLACE_JOINED:
 		cmake_join_items(splices, &place->list, place->list.first, items);
-	else if (place->kind == PLACE_KEYWORD)
+		break;
+	case PLACE_KEYWORD:
 		cmake_add_keyword(splices, place->list.file, place->list.command, place->name, items);
-	else
+		break;
+	case PLACE_COMMAND:
 		write_command(splices, place, items);
+		break;
+	}
 }
 
 static bool repeats_earlier(const GArray *splices, guint at)
 {
 	const Splice *splice = &g_array_index(splices, Splice, at);
-	for (const Splice *earlier = splice - at; earlier < splice; earlier++)
+	for (guint i = 0; i < at; i++) {
+		const Splice *earlier = &g_array_index(splices, Splice, i);
 		if (earlier->file == splice->file && earlier->start == splice->start &&
 		    earlier->end == splice->end && g_str_equal(earlier->text, splice->text))
 			return true;
+	}
 	return false;
 }
 
@@ -224,119 +248,129 @@ static SourceTree *write_requests(LinkEditor *editor, LinkRequest *const *reques
 	g_autoptr(GArray) splices = splices_new();
 	for (guint i = 0; i < count; i++)
 		write_request(editor, splices, requests[i]);
+
 	/* Twins may share one list. */
 	for (guint at = splices->len; at-- > 0;)
 		if (repeats_earlier(splices, at))
 			g_array_remove_index(splices, at);
+
 	return scripts_apply(editor->scripts, splices);
 }
 
-static bool experiment(LinkEditor *editor, LinkRequest *const *requests, guint count,
-                       GError **error)
+/* Writes each request at its present place, and looks at the model. `why` must not be NULL. */
+static ExperimentResult experiment(LinkEditor *editor, LinkRequest *const *requests, guint count,
+                                   GError **why)
 {
-	for (guint i = 0; i < count; i++)
-		if (!place_for(editor, requests[i]))
-			return fail(error, ERROR_NOT_FOUND, "%s is not declared in this tree",
-			            requests[i]->target->name);
+	for (guint i = 0; i < count; i++) {
+		if (!place_for(editor, requests[i])) {
+			edit_fail(why, EDIT_NO_DECLARATION, "%s is not declared in this tree",
+			          requests[i]->target->name);
+			return EXPERIMENT_FAILED;
+		}
+	}
+
+	const ProjectView *view = editor->view;
 	g_autoptr(SourceTree) edited = write_requests(editor, requests, count);
-	g_autoptr(Project) after = editor->view->load(editor->view->data, edited, error);
-	return after && model_gained_only(editor->view->project, after, requests, count, error);
+	g_autoptr(Project) after = view->reload(view, edited, why);
+	if (g_error_matches(*why, BUILDLENS_ERROR, ERROR_TIMEOUT) ||
+	    g_error_matches(*why, BUILDLENS_ERROR, ERROR_CANCELLED))
+		return EXPERIMENT_INTERRUPTED;
+
+	if (!after || !model_gained_only(view, after, requests, count, why))
+		return EXPERIMENT_FAILED;
+	return EXPERIMENT_WORKED;
 }
 
-static bool must_stop(const GError *error)
+/* Finds a place that works for each request. First guesses are mostly right, so all are tried at
+ * once, and halved on failure. A request that fails alone moves on to its next place. */
+static bool confirm_places(LinkEditor *editor, LinkRequest *const *requests, guint count,
+                           GError **error)
 {
-	return g_error_matches(error, BUILDLENS_ERROR, ERROR_TIMEOUT) ||
-	       g_error_matches(error, BUILDLENS_ERROR, ERROR_CANCELLED);
-}
+	for (;;) {
+		g_autoptr(GError) why = NULL;
+		ExperimentResult result = experiment(editor, requests, count, &why);
+		if (result == EXPERIMENT_WORKED)
+			break;
 
-/* Tries all requests at once, since first guesses are mostly right, and halves them on failure. */
-static bool settle(LinkEditor *editor, LinkRequest *const *requests, guint count, GError **error)
-{
-	g_autoptr(GError) problem = NULL;
-	while (!experiment(editor, requests, count, &problem)) {
-		Trial *trial = trial_for(editor, requests[0]);
-		if (count > 1 && !must_stop(problem))
-			return settle(editor, requests, count / 2, error) &&
-			       settle(editor, requests + count / 2, count - count / 2, error);
-		if (must_stop(problem) || ++trial->at >= trial->places->len) {
-			trial->at = 0;
-			trial->settled = false;
-			g_propagate_error(error, g_steal_pointer(&problem));
+		if (result == EXPERIMENT_FAILED && count > 1) {
+			guint half = count / 2;
+			if (!confirm_places(editor, requests, half, error))
+				return false;
+			return confirm_places(editor, requests + half, count - half, error);
+		}
+
+		PlaceSearch *search = search_for(editor, requests[0]);
+		search->at++;
+		if (result == EXPERIMENT_INTERRUPTED || search->at >= search->places->len) {
+			/* A later request, for another library, starts from the first place again. */
+			search->at = 0;
+			search->confirmed = false;
+			g_propagate_error(error, g_steal_pointer(&why));
 			return false;
 		}
-		g_clear_error(&problem);
 	}
+
 	for (guint i = 0; i < count; i++)
-		trial_for(editor, requests[i])->settled = true;
+		search_for(editor, requests[i])->confirmed = true;
 	return true;
 }
 
 static char *describe(LinkEditor *editor, const LinkRequest *request)
 {
-	const LinkPlace *place = place_for(editor, request);
 	const char *target = request->target->name;
-	g_autofree char *items = strings_enumerate(request->items, 6);
+	g_autofree char *items = strings_enumerate(request->items, MAX_ITEMS_IN_SUMMARY);
 	if (one_sided_link(editor->view->project, request->target, request->items->pdata[0]))
 		return g_strdup_printf("make %s a public dependency of %s", items, target);
-	if (place->name && !name_among(place->name, "PRIVATE PUBLIC INTERFACE") &&
-	    !g_str_equal(place->list.command->name, "target_link_libraries"))
+
+	const LinkPlace *place = place_for(editor, request);
+	bool has_own_name = place->name && !name_among(place->name, "PRIVATE PUBLIC INTERFACE");
+	if (has_own_name && !g_str_equal(place->list.command->name, "target_link_libraries"))
 		return g_strdup_printf("add %s to the %s of %s", items, place->name, target);
+
 	return g_strdup_printf("link %s to %s", target, items);
 }
 
-static Candidate *make_candidate(LinkEditor *editor, Report *report, const GPtrArray *requests)
+static ProjectEdit *make_edit(LinkEditor *editor, const GPtrArray *requests)
 {
 	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
 	FOR_EACH (const LinkRequest *, request, requests)
 		g_ptr_array_add(parts, describe(editor, request));
-	g_autofree char *summary = strings_enumerate(parts, 3);
-	g_autoptr(SourceTree) edited =
+	char *summary = strings_enumerate(parts, MAX_TARGETS_IN_SUMMARY);
+
+	SourceTree *edited =
 		write_requests(editor, (LinkRequest *const *)requests->pdata, requests->len);
-	Candidate *candidate = candidate_new(editor->view, report, edited, summary);
 	const LinkPlace *first = place_for(editor, requests->pdata[0]);
-	candidate->fix->site =
-		site_in_tree(report, editor->view->tree, first->path, first->list.command->line);
-	FOR_EACH (const LinkRequest *, request, requests) {
-		candidate_touch(candidate, request->target);
-		FOR_EACH (const char *, item, request->items)
-			fix_add_edge(report, candidate->fix, request->target->name, item, true);
-	}
-	return candidate;
+	ProjectEdit *edit = project_edit_new(edited, summary, first->path, first->list.command->line);
+	FOR_EACH (const LinkRequest *, request, requests)
+		g_ptr_array_add(edit->targets, (Target *)request->target);
+	return edit;
 }
 
-/* A place that took one library takes the next, unless the library itself has a say in that. */
+/* A place that took one library takes the next, unless that depends on the library: it may not
+ * suit the list's spelling, or be missing from the export set. */
 static bool needs_experiment(LinkEditor *editor, const LinkRequest *request)
 {
-	return !trial_for(editor, request)->settled || place_for(editor, request)->respelling.name ||
-	       (!editor->view->build && target_property(request->target, PROPERTY_EXPORTED));
+	if (!search_for(editor, request)->confirmed)
+		return true;
+	if (place_for(editor, request)->respelling.name)
+		return true;
+	return !editor->view->has_build_tree && target_property(request->target, PROPERTY_EXPORTED);
 }
 
-Candidate *link_editor_write(LinkEditor *editor, Report *report, const GPtrArray *requests,
-                             GError **error)
+ProjectEdit *edit_add_links(LinkEditor *editor, const GPtrArray *requests, GError **error)
 {
-	g_autoptr(GPtrArray) unsettled = g_ptr_array_new();
+	if (!requests->len) {
+		edit_fail(error, EDIT_NOTHING_ASKED, "there is no link to declare");
+		return NULL;
+	}
+
+	g_autoptr(GPtrArray) unsure = g_ptr_array_new();
 	FOR_EACH (LinkRequest *, request, requests)
 		if (needs_experiment(editor, request))
-			g_ptr_array_add(unsettled, request);
-	if (unsettled->len &&
-	    !settle(editor, (LinkRequest *const *)unsettled->pdata, unsettled->len, error))
+			g_ptr_array_add(unsure, request);
+	if (unsure->len &&
+	    !confirm_places(editor, (LinkRequest *const *)unsure->pdata, unsure->len, error))
 		return NULL;
-	return make_candidate(editor, report, requests);
-}
 
-Candidate *fix_declare_links(const ProjectView *view, Report *report, const GArray *links,
-                             GError **error)
-{
-	g_autoptr(GPtrArray) requests = link_requests_new();
-	for (guint i = 0; i < links->len; i++) {
-		const WantedLink *link = &g_array_index(links, WantedLink, i);
-		link_requests_add(requests, link->user, link_spelling(view->project, link->library), NULL,
-		                  false);
-	}
-	if (!requests->len) {
-		fail(error, ERROR_NOT_FOUND, "there is no link to declare");
-		return NULL;
-	}
-	g_autoptr(LinkEditor) editor = link_editor_new(view);
-	return link_editor_write(editor, report, requests, error);
+	return make_edit(editor, requests);
 }

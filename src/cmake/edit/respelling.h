@@ -8,7 +8,9 @@
 /* It borrows both strings. All zero where names are written as they are. */
 typedef struct {
 	const char *word, *name;
-	size_t word_head, name_head, name_tail; /* the lengths of the parts that the two do not share */
+	/* The lengths of the parts that the two do not share: of "", "pc-" and "-static" for the word
+	 * "io" and the name "pc-io-static". */
+	size_t word_head, name_head, name_tail;
 } Respelling;
 
 /* Whether `word` can be a way to write `name` that also suits `next`. */

@@ -1,13 +1,26 @@
-#include "cmake/edit/sources.h"
-
+/* Adds a source file to the list that names its neighbours, in the way that they are written.
+ *
+ *     set(NET_SOURCES ${SRC}/net/conn.c)
+ *     add_library(net ${NET_SOURCES})
+ *
+ * The model says that `net` compiles src/net/conn.c. An argument ends in "net/conn.c", so what
+ * stands before that means "src/", and src/net/frame.c is written ${SRC}/net/frame.c beside it. If
+ * no such list works, the file gets a target_sources call of its own. */
 #include "base/files.h"
-#include "cmake/edit/link_places.h"
-#include "cmake/edit/verify.h"
-#include "fix/candidate.h"
+#include "cmake/edit/calls.h"
+#include "cmake/edit/result.h"
 #include "symbols/source_path.h"
 
 #define MAX_EXPERIMENTS 4
-#define RANK_BARE_NAME 16 /* it may as well be a target's, so it is never taken on trust */
+#define MAX_FILES_IN_SUMMARY 3
+
+/* A place's rank is the sum of these, and the lowest is tried first. */
+enum {
+	PENALTY_OFF_THE_STACK = 2, /* the command is not among those that added the neighbour */
+	PENALTY_IN_BLOCK = 4,
+	PENALTY_OTHER_FOLDER = 8,
+	PENALTY_BARE_NAME = 16, /* it may as well be a target's, so it is never taken on trust */
+};
 
 /* Where a neighbour is written, and how the new file would be written there. */
 typedef struct {
@@ -22,18 +35,38 @@ static void clear_place(void *data)
 	g_free(((SourcePlace *)data)->spelling);
 }
 
-/* If `written` is how a list names `neighbour`, the same for `file`. What the list leaves unsaid of
- * the neighbour's path is the folder that it starts from. */
-static char *spell_like(const char *written, const char *neighbour, const char *file)
+/* What follows the variables and the ../ of a written path. */
+static const char *literal_tail(const char *written)
 {
-	const char *tail = strrchr(written, '}');
-	tail = tail ? tail + 1 + (tail[1] == '/') : written;
+	const char *tail = written;
+	const char *brace = strrchr(written, '}');
+	if (brace) {
+		tail = brace + 1;
+		if (*tail == '/')
+			tail++;
+	}
+
 	while (g_str_has_prefix(tail, "./") || g_str_has_prefix(tail, "../"))
 		tail = strchr(tail, '/') + 1;
-	size_t unsaid = strlen(neighbour) - strlen(tail);
-	if (!*tail || !g_str_has_suffix(neighbour, tail) || (unsaid && neighbour[unsaid - 1] != '/'))
+	return tail;
+}
+
+/* If `written` is how a list names `neighbour`, the same for `file`; else NULL. */
+static char *spell_like(const char *written, const char *neighbour, const char *file)
+{
+	const char *tail = literal_tail(written);
+	if (!*tail || !g_str_has_suffix(neighbour, tail))
 		return NULL;
-	g_autofree char *folder = g_strndup(neighbour, unsaid ? unsaid - 1 : 0);
+
+	/* What the list leaves out of the neighbour's path is the folder that it starts from. */
+	size_t folder_length = strlen(neighbour) - strlen(tail);
+	if (folder_length > 0) {
+		folder_length--;
+		if (neighbour[folder_length] != '/')
+			return NULL;
+	}
+
+	g_autofree char *folder = g_strndup(neighbour, folder_length);
 	g_autofree char *relative = source_path_from(folder, file);
 	return g_strdup_printf("%.*s%s", (int)(tail - written), written, relative);
 }
@@ -72,22 +105,30 @@ static void look_for_neighbour(GArray *places, const CmakeFile *script, const ch
                                const Item *neighbour, const char *file)
 {
 	g_autofree char *folder = path_folder(file);
+	bool same_folder = path_below(folder, neighbour->value) == path_name(neighbour->value);
+
 	for (unsigned i = 0; i < script->command_count; i++) {
 		const CmakeCommand *command = &script->commands[i];
 		for (unsigned at = 1; at < command->argument_count; at++) {
-			char *spelling = spell_like(command->arguments[at].text, neighbour->value, file);
-			bool bare = !spelling;
-			if (bare &&
-			    !(spelling = spell_stem_like(command->arguments[at].text, neighbour->value, file)))
-				continue;
-			int rank = RANK_BARE_NAME * bare +
-			           8 * (path_below(folder, neighbour->value) != path_name(neighbour->value)) +
-			           4 * (block_around(script, command) != NULL) +
-			           2 * !is_on_stack(neighbour->call, path, command);
-			SourcePlace place = { path,
-				                  bare ? cmake_list_around(script, command, at)
-				                       : files_around(script, command, at),
-				                  spelling, rank };
+			const char *written = command->arguments[at].text;
+			SourcePlace place = { .path = path };
+			place.spelling = spell_like(written, neighbour->value, file);
+			if (place.spelling) {
+				place.list = files_around(script, command, at);
+			} else {
+				place.spelling = spell_stem_like(written, neighbour->value, file);
+				if (!place.spelling)
+					continue;
+				place.list = cmake_list_around(script, command, at);
+				place.rank = PENALTY_BARE_NAME;
+			}
+
+			if (!same_folder)
+				place.rank += PENALTY_OTHER_FOLDER;
+			if (block_around(script, command))
+				place.rank += PENALTY_IN_BLOCK;
+			if (!is_on_stack(neighbour->call, path, command))
+				place.rank += PENALTY_OFF_THE_STACK;
 			g_array_append_val(places, place);
 		}
 	}
@@ -100,9 +141,12 @@ static GPtrArray *scripts_to_search(const SourceTree *tree, const SourceAddition
 	FOR_EACH (const Item *, source, addition->target->sources)
 		for (const Call *frame = source->call; frame; frame = frame->caller)
 			strings_add_once(paths, frame->file);
+
 	FOR_EACH (const char *, path, tree_files(tree)) {
-		g_autofree char *folder = is_cmake_file(path) ? path_folder(path) : NULL;
-		if (folder && path_below(folder, addition->file))
+		if (!is_cmake_file(path))
+			continue;
+		g_autofree char *folder = path_folder(path);
+		if (path_below(folder, addition->file))
 			strings_add_once(paths, path);
 	}
 	return paths;
@@ -113,31 +157,46 @@ static int compare_places(const void *left, const void *right)
 	return ((const SourcePlace *)left)->rank - ((const SourcePlace *)right)->rank;
 }
 
+/* Keeps the best place of each command, for the best few commands. */
+static void keep_likeliest(GArray *places)
+{
+	g_array_sort(places, compare_places);
+
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	guint kept = 0;
+	while (kept < places->len && kept < MAX_EXPERIMENTS) {
+		const SourcePlace *place = &g_array_index(places, SourcePlace, kept);
+		if (g_hash_table_add(seen, (void *)place->list.command))
+			kept++;
+		else
+			g_array_remove_index(places, kept);
+	}
+	g_array_set_size(places, kept);
+}
+
 static GArray *find_places(const ProjectView *view, Scripts *scripts,
                            const SourceAddition *addition)
 {
+	const Target *target = addition->target;
 	GArray *places = g_array_new(false, false, sizeof(SourcePlace));
 	g_array_set_clear_func(places, clear_place);
+
 	g_autoptr(GPtrArray) paths = scripts_to_search(view->tree, addition);
 	FOR_EACH (const char *, path, paths) {
 		const CmakeFile *script = scripts_get(scripts, path);
-		FOR_EACH (const Item *, neighbour, addition->target->sources)
-			if (script && !source_is_header(neighbour->value))
+		if (!script)
+			continue;
+		FOR_EACH (const Item *, neighbour, target->sources)
+			if (!source_is_header(neighbour->value))
 				look_for_neighbour(places, script, path, neighbour, addition->file);
 	}
-	g_array_sort(places, compare_places);
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	for (guint i = 0; i < places->len && i < MAX_EXPERIMENTS;) {
-		if (g_hash_table_add(seen, (void *)g_array_index(places, SourcePlace, i).list.command))
-			i++;
-		else
-			g_array_remove_index(places, i);
-	}
-	g_array_set_size(places, MIN(places->len, MAX_EXPERIMENTS));
+	keep_likeliest(places);
+
 	CallText declared;
-	if (call_own_frame(scripts, addition->target->call, addition->target, &declared)) {
-		SourcePlace place = { declared.path, { declared.file, declared.command, 0, 0 }, NULL, 0 };
-		g_array_append_val(places, place);
+	if (call_own_frame(scripts, target->call, target, &declared)) {
+		SourcePlace new_call = { .path = declared.path,
+			                     .list = { .file = declared.file, .command = declared.command } };
+		g_array_append_val(places, new_call);
 	}
 	return places;
 }
@@ -162,10 +221,26 @@ static bool works(const ProjectView *view, Scripts *scripts, const SourcePlace *
 	g_autoptr(GArray) splices = splices_new();
 	write_at(splices, place, addition);
 	g_autoptr(SourceTree) edited = scripts_apply(scripts, splices);
-	g_autoptr(Project) after = view->load(view->data, edited, NULL);
-	const Target *target = after ? project_find_target(after, addition->target->name) : NULL;
+	g_autoptr(Project) after = view->reload(view, edited, NULL);
+	if (!after)
+		return false;
+
+	const Target *target = project_find_target(after, addition->target->name);
 	return target && target_has_source(target, addition->file) &&
 	       target->sources->len > addition->target->sources->len;
+}
+
+static const SourcePlace *choose_place(const ProjectView *view, Scripts *scripts,
+                                       const GArray *places, const SourceAddition *addition,
+                                       bool verify)
+{
+	for (guint i = 0; i < places->len; i++) {
+		const SourcePlace *place = &g_array_index(places, SourcePlace, i);
+		bool trusted = !verify && place->rank < PENALTY_BARE_NAME;
+		if (trusted || works(view, scripts, place, addition))
+			return place;
+	}
+	return NULL;
 }
 
 static int compare_files(const void *left, const void *right)
@@ -173,36 +248,36 @@ static int compare_files(const void *left, const void *right)
 	return strcmp(((const SourceAddition *)left)->file, ((const SourceAddition *)right)->file);
 }
 
-Candidate *source_edit_write(const ProjectView *view, Report *report, const GArray *additions,
-                             bool verify)
+ProjectEdit *edit_add_sources(const ProjectView *view, const GArray *additions, bool verify)
 {
-	g_autoptr(Scripts) scripts = scripts_open(view->tree);
-	g_autoptr(GArray) splices = splices_new(), sorted = g_array_copy((GArray *)additions);
+	g_autoptr(GArray) sorted = g_array_copy((GArray *)additions);
 	g_array_sort(sorted, compare_files);
+
+	g_autoptr(Scripts) scripts = scripts_open(view->tree);
+	g_autoptr(GArray) splices = splices_new();
 	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
-	const Site *site = NULL;
+	const char *first_path = NULL;
+	unsigned first_line = 0;
 	for (guint i = 0; i < sorted->len; i++) {
 		const SourceAddition *addition = &g_array_index(sorted, SourceAddition, i);
 		g_autoptr(GArray) places = find_places(view, scripts, addition);
-		guint at = 0;
-		while (at < places->len &&
-		       (verify || g_array_index(places, SourcePlace, at).rank >= RANK_BARE_NAME) &&
-		       !works(view, scripts, &g_array_index(places, SourcePlace, at), addition))
-			at++;
-		if (at == places->len)
+		const SourcePlace *place = choose_place(view, scripts, places, addition, verify);
+		if (!place)
 			return NULL;
-		const SourcePlace *place = &g_array_index(places, SourcePlace, at);
+
 		write_at(splices, place, addition);
-		site =
-			site ? site : site_in_tree(report, view->tree, place->path, place->list.command->line);
 		g_ptr_array_add(parts, g_strdup_printf("add %s to the sources of %s",
 		                                       path_name(addition->file), addition->target->name));
+		if (i == 0) {
+			first_path = place->path;
+			first_line = place->list.command->line;
+		}
 	}
-	g_autoptr(SourceTree) edited = scripts_apply(scripts, splices);
-	g_autofree char *summary = strings_enumerate(parts, 3);
-	Candidate *candidate = candidate_new(view, report, edited, summary);
-	candidate->fix->site = site;
+
+	char *summary = strings_enumerate(parts, MAX_FILES_IN_SUMMARY);
+	ProjectEdit *edit =
+		project_edit_new(scripts_apply(scripts, splices), summary, first_path, first_line);
 	for (guint i = 0; i < sorted->len; i++)
-		candidate_touch(candidate, g_array_index(sorted, SourceAddition, i).target);
-	return candidate;
+		array_add_once(edit->targets, g_array_index(sorted, SourceAddition, i).target);
+	return edit;
 }

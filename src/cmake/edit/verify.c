@@ -1,5 +1,7 @@
 #include "cmake/edit/verify.h"
 
+#include "cmake/edit/result.h"
+
 static bool has_link(const Project *project, const Target *target, const char *item, bool passed_on)
 {
 	Scope useless = passed_on ? SCOPE_PRIVATE : SCOPE_INTERFACE;
@@ -11,19 +13,27 @@ static bool has_link(const Project *project, const Target *target, const char *i
 
 static bool same_values(const GPtrArray *left, const GPtrArray *right)
 {
-	bool same = left->len == right->len;
-	for (guint i = 0; same && i < left->len; i++)
-		same = g_str_equal(((Item *)left->pdata[i])->value, ((Item *)right->pdata[i])->value);
-	return same;
+	if (left->len != right->len)
+		return false;
+
+	for (guint i = 0; i < left->len; i++) {
+		const Item *one = left->pdata[i];
+		const Item *other = right->pdata[i];
+		if (!g_str_equal(one->value, other->value))
+			return false;
+	}
+	return true;
 }
 
 static bool keeps_values(const GPtrArray *old, const GPtrArray *new)
 {
 	if (same_values(old, new))
 		return true;
+
 	g_autoptr(GHashTable) values = g_hash_table_new(g_str_hash, g_str_equal);
 	FOR_EACH (const Item *, item, new)
 		g_hash_table_add(values, (char *)item->value);
+
 	FOR_EACH (const Item *, item, old)
 		if (!g_hash_table_contains(values, item->value))
 			return false;
@@ -32,9 +42,9 @@ static bool keeps_values(const GPtrArray *old, const GPtrArray *new)
 
 bool targets_are_twins(const Target *one, const Target *other)
 {
-	return (one->sources->len && target_is_library(one) &&
-	        same_values(one->sources, other->sources)) ||
-	       strings_have(one->object_libraries, other->name) ||
+	if (one->sources->len && target_is_library(one) && same_values(one->sources, other->sources))
+		return true;
+	return strings_have(one->object_libraries, other->name) ||
 	       strings_have(other->object_libraries, one->name);
 }
 
@@ -50,49 +60,72 @@ static bool may_gain(const Target *target, LinkRequest *const *requests, guint c
  * evaluator does not, so this stands in for it. */
 static bool leaves_export_set(const Project *project, const Target *target, const char *item)
 {
-	const Target *library = project_find_target(project, item);
-	if (project->build_folder || !library || library->imported ||
-	    target_property(library, PROPERTY_EXPORTED) || !target_property(target, PROPERTY_EXPORTED))
+	if (!target_property(target, PROPERTY_EXPORTED))
 		return false;
-	return target->type == TARGET_STATIC ||
-	       (target_is_library(target) && has_link(project, target, item, true));
+	const Target *library = project_find_target(project, item);
+	if (!library || library->imported || target_property(library, PROPERTY_EXPORTED))
+		return false;
+
+	/* The users of a static library link even its PRIVATE items. */
+	if (target->type == TARGET_STATIC)
+		return true;
+	return target_is_library(target) && has_link(project, target, item, true);
 }
 
-static bool received(const Project *after, const LinkRequest *request, GError **error)
+static bool has_arrived(const Project *after, const Target *now, const LinkRequest *request,
+                        const char *item)
 {
-	const Target *target = project_find_target(after, request->target->name);
+	/* A variable, such as ${CMAKE_DL_LIBS}, arrives as its value. */
+	if (*item == '$')
+		return now->links->len > request->target->links->len;
+
 	bool passed_on = request->passed_on || request->target->type == TARGET_INTERFACE;
+	return has_link(after, now, item, passed_on);
+}
+
+static bool received(const ProjectView *view, const Project *after, const LinkRequest *request,
+                     GError **error)
+{
+	const char *name = request->target->name;
+	const Target *now = project_find_target(after, name);
 	FOR_EACH (const char *, item, request->items) {
-		/* A variable, such as ${CMAKE_DL_LIBS}, arrives as its value. */
-		bool arrived = target && (*item == '$' ? target->links->len > request->target->links->len
-		                                       : has_link(after, target, item, passed_on));
-		if (!arrived)
-			return fail(error, ERROR_NOT_FOUND, "%s did not reach the link list of %s", item,
-			            request->target->name);
-		if (leaves_export_set(after, target, item))
-			return fail(error, ERROR_NOT_FOUND, "%s is exported, and %s is in no export set",
-			            target->name, item);
+		if (!now || !has_arrived(after, now, request, item))
+			return edit_fail(error, EDIT_NO_EFFECT, "%s did not reach the link list of %s", item,
+			                 name);
+
+		if (!view->has_build_tree && leaves_export_set(after, now, item))
+			return edit_fail(error, EDIT_LEAVES_EXPORT_SET,
+			                 "%s is exported, and %s is in no export set", now->name, item);
 	}
 	return true;
 }
 
-bool model_gained_only(const Project *before, const Project *after, LinkRequest *const *requests,
+static bool changed_as_meant(const Target *old, const Target *now, LinkRequest *const *requests,
+                             guint count)
+{
+	/* Sources may be gained, as a link brings its INTERFACE sources along. */
+	if (!now || !keeps_values(old->sources, now->sources))
+		return false;
+	if (same_values(old->links, now->links))
+		return true;
+	return may_gain(old, requests, count) && keeps_values(old->links, now->links);
+}
+
+bool model_gained_only(const ProjectView *view, const Project *after, LinkRequest *const *requests,
                        guint count, GError **error)
 {
 	for (guint i = 0; i < count; i++)
-		if (!received(after, requests[i], error))
+		if (!received(view, after, requests[i], error))
 			return false;
-	FOR_EACH (const Target *, old, before->targets) {
-		const Target *now = project_find_target(after, old->name);
+
+	FOR_EACH (const Target *, old, view->project->targets) {
 		if (old->imported || old->type == TARGET_UTILITY)
 			continue;
-		/* A link may bring INTERFACE sources along. */
-		bool as_meant = now && keeps_values(old->sources, now->sources) &&
-		                (same_values(old->links, now->links) ||
-		                 (may_gain(old, requests, count) && keeps_values(old->links, now->links)));
-		if (!as_meant)
-			return fail(error, ERROR_NOT_FOUND, "the edit would change %s in other ways",
-			            old->name);
+
+		const Target *now = project_find_target(after, old->name);
+		if (!changed_as_meant(old, now, requests, count))
+			return edit_fail(error, EDIT_SIDE_EFFECT, "the edit would change %s in other ways",
+			                 old->name);
 	}
 	return true;
 }

@@ -1,3 +1,10 @@
+/* Four things show that a keyword of a wrapper takes libraries. The surest comes first:
+ *
+ *     cc_library(log DEPS util)                     another call has a link of its target under it
+ *     target_link_libraries(${name} ${ARG_DEPS})    the body passes it to a linking command
+ *     set(lists SRCS DEPS)                          the body declares it, and its name suggests so
+ *     list(APPEND all ${ARG_WITH})                  the body copies it to another variable
+ */
 #include "cmake/edit/wrapper_keywords.h"
 
 static bool looks_like_keyword(const char *word)
@@ -38,23 +45,34 @@ typedef struct {
 	GString *copied;     /* the arguments of commands that fill other variables */
 } Bodies;
 
+static void add_declared(GPtrArray *declared, const char *list)
+{
+	g_auto(GStrv) words = g_strsplit(list, ";", -1);
+	for (char **word = words; *word; word++)
+		if (looks_like_keyword(*word))
+			add_keyword(declared, *word);
+}
+
+/* Reads the whole function or macro that `inside` stands in. */
 static void read_body(Bodies *bodies, const CallText *inside)
 {
+	static const char *const copying[] = { "set", "list", "foreach", NULL };
 	const CmakeCommand *opener = definition_around(inside);
-	const CmakeCommand *end = opener ? block_end(inside->file, opener) : NULL;
-	for (const CmakeCommand *command = opener; command && command < end; command++) {
+	if (!opener)
+		return;
+
+	const CmakeCommand *end = block_end(inside->file, opener);
+	for (const CmakeCommand *command = opener; command < end; command++) {
 		bool declares = g_str_equal(command->name, "set") || strstr(command->name, "parse_arg");
 		for (unsigned i = 1; i < command->argument_count; i++) {
 			const char *text = command->arguments[i].text;
 			if (strstr(command->name, "link"))
 				g_string_append(bodies->linked, text);
-			else if (g_strv_contains((const char *[]){ "set", "list", "foreach", NULL },
-			                         command->name))
+			else if (g_strv_contains(copying, command->name))
 				g_string_append(bodies->copied, text);
-			g_auto(GStrv) words = g_strsplit(declares ? text : "", ";", -1);
-			for (char **word = words; *word; word++)
-				if (looks_like_keyword(*word))
-					add_keyword(bodies->declared, *word);
+
+			if (declares)
+				add_declared(bodies->declared, text);
 		}
 	}
 }
@@ -63,12 +81,23 @@ static void read_body(Bodies *bodies, const CallText *inside)
 static void read_bodies(Bodies *bodies, Scripts *scripts, const Call *call, const Call *frame)
 {
 	const Call *outer = call;
-	while (outer && !(outer->line == frame->line && g_strcmp0(outer->file, frame->file) == 0))
+	while (outer && (outer->line != frame->line || g_strcmp0(outer->file, frame->file) != 0))
 		outer = outer->caller;
-	CallText written;
-	for (const Call *inner = call; outer && inner != outer; inner = inner->caller)
+	if (!outer)
+		return;
+
+	for (const Call *inner = call; inner != outer; inner = inner->caller) {
+		CallText written;
 		if (scripts_find(scripts, inner, &written))
 			read_body(bodies, &written);
+	}
+}
+
+/* cmake_parse_arguments puts the values of DEPS into a variable such as ARG_DEPS. */
+static bool reads_keyword(const GString *arguments, const char *keyword)
+{
+	g_autofree char *use = g_strdup_printf("_%s}", keyword);
+	return strstr(arguments->str, use) != NULL;
 }
 
 /* Flags, options and folders reach the link line too, but a library has no place among them. */
@@ -98,21 +127,18 @@ GPtrArray *wrapper_keywords(const ProjectView *view, Scripts *scripts, const Tar
 	read_bodies(&bodies, scripts, target->call, frame);
 	FOR_EACH (const Call *, call, target->link_calls)
 		read_bodies(&bodies, scripts, call, frame);
-	FOR_EACH (const char *, keyword, declared) {
-		g_autofree char *use = g_strdup_printf("_%s}", keyword);
-		if (strstr(linked->str, use))
+
+	FOR_EACH (const char *, keyword, declared)
+		if (reads_keyword(linked, keyword))
 			add_keyword(found, keyword);
-	}
 	FOR_EACH (const char *, keyword, declared)
 		if (sounds_like_libraries(keyword))
 			add_keyword(found, keyword);
 	/* The list may pass through other variables first. What the call has filled already, without
 	 * giving the target a link, is something else. */
-	FOR_EACH (const char *, keyword, declared) {
-		g_autofree char *use = g_strdup_printf("_%s}", keyword);
-		if (strstr(copied->str, use) && !g_strv_contains(frame->arguments, keyword))
+	FOR_EACH (const char *, keyword, declared)
+		if (reads_keyword(copied, keyword) && !g_strv_contains(frame->arguments, keyword))
 			add_keyword(found, keyword);
-	}
 
 	GPtrArray *keywords = g_ptr_array_new_with_free_func(g_free);
 	FOR_EACH (const char *, keyword, found)
@@ -124,14 +150,18 @@ GPtrArray *wrapper_keywords(const ProjectView *view, Scripts *scripts, const Tar
 GPtrArray *wrapper_keywords_by_name(Scripts *scripts, const char *wrapper)
 {
 	g_autoptr(GPtrArray) declared = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GString) rest = g_string_new(NULL);
+	g_autoptr(GString) unused = g_string_new(NULL);
+	Bodies bodies = { declared, unused, unused };
+
+	/* A command that starts with the name defines the wrapper if the next one stands inside it. */
 	g_autoptr(GArray) commands = scripts_starting_with(scripts, wrapper);
 	for (guint i = 0; i < commands->len; i++) {
-		CallText inside = g_array_index(commands, CallText, i);
-		const CmakeCommand *opener = inside.command++;
-		if (definition_around(&inside) == opener)
-			read_body(&(Bodies){ declared, rest, rest }, &inside);
+		const CallText *opener = &g_array_index(commands, CallText, i);
+		CallText next = { opener->path, opener->file, opener->command + 1 };
+		if (definition_around(&next) == opener->command)
+			read_body(&bodies, &next);
 	}
+
 	GPtrArray *keywords = g_ptr_array_new_with_free_func(g_free);
 	FOR_EACH (const char *, keyword, declared)
 		if (sounds_like_libraries(keyword))

@@ -3,7 +3,7 @@
 
 #include "cmake/edit/calls.h"
 #include "cmake/edit/respelling.h"
-#include "fix/fix.h"
+#include "project/view.h"
 
 /* The keywords under which the wrapper `frame` of `target` may take libraries, likeliest first. */
 GPtrArray *wrapper_keywords(const ProjectView *view, Scripts *scripts, const Target *target,

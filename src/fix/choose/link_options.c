@@ -1,7 +1,7 @@
 #include "fix/choose/link_options.h"
 
 #include "base/files.h"
-#include "cmake/edit/links.h"
+#include "cmake/edit/edit.h"
 #include "fix/choose/outside.h"
 #include "fix/choose/score.h"
 #include "fix/locate/header_owners.h"

@@ -69,7 +69,7 @@ Planner *planner_new(FixContext *context, Need need)
 	FOR_EACH (Missing *, symbol, context->missing) {
 		FOR_EACH (const Target *, target, symbol->users) {
 			User *user = user_for(planner, target);
-			if (need != NEED_SYMBOLS || (!symbol->accounted && !already_links(user, symbol)))
+			if (need != NEED_SYMBOLS || (!symbol->taken_by && !already_links(user, symbol)))
 				g_ptr_array_add(user->needed, symbol);
 		}
 	}

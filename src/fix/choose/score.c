@@ -74,7 +74,7 @@ int link_score(const FixContext *context, const Target *user, const Target *libr
 	if (library->type == TARGET_SHARED)
 		score += IS_SHARED;
 	GStatBuf file;
-	if (library->imported && project->build_folder && library->artifact &&
+	if (library->imported && context->view->has_build_tree && library->artifact &&
 	    g_stat(library->artifact, &file) == 0)
 		score += PER_DOUBLING_OF_MEGABYTES * (int)g_bit_storage(file.st_size >> 20);
 	if (library->type == TARGET_OBJECT)

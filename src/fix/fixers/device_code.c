@@ -88,8 +88,7 @@ static void take(FixContext *context, Missing *symbol, const Definer *definer, F
 	context_account(context, symbol, definer ? definer->target->name : NULL, where);
 	context_conclude(context, REASON_NO_DEVICE_CODE, finding.title, finding.advice);
 	if (where)
-		report_add_line(context->report, context->cause->evidence, "%s defines `%s`", where,
-		                definer->source->signature);
+		context_add_evidence(context, "%s defines `%s`", where, definer->source->signature);
 }
 
 static void examine_symbol(FixContext *context, Missing *symbol)
@@ -113,7 +112,7 @@ void fix_device_code(FixContext *context)
 {
 	const char *tool = context->cause->tool;
 	FOR_EACH (Missing *, symbol, context->missing) {
-		if (symbol->accounted || symbol->known)
+		if (symbol->taken_by || symbol->known)
 			continue;
 		if (strstr(symbol->name, "__cudaRegisterLinkedBinary"))
 			take(context, symbol, NULL,

@@ -3,6 +3,7 @@
 #include "fix/fixers/fixers.h"
 #include "fix/log_names.h"
 
+/* `owners` is an array of Provider. */
 static void add_owner(FixContext *context, GPtrArray *owners, const Target *target,
                       const char *symbol, const char *where)
 {
@@ -10,25 +11,31 @@ static void add_owner(FixContext *context, GPtrArray *owners, const Target *targ
 	provider->name = report_keep(context->report, target->name);
 	provider->where = report_keep(context->report, where);
 	g_ptr_array_add(provider->symbols, (char *)symbol);
-	g_ptr_array_add(context->cause->providers, provider);
-	g_ptr_array_add(owners, (char *)report_format(context->report, "%s (%s)", target->name, where));
+	g_ptr_array_add(owners, provider);
 }
 
-static void ask_sources(FixContext *context, GPtrArray *owners, const char *symbol,
-                        const GPtrArray *matches)
+static void ask_sources(FixContext *context, GPtrArray *owners, const char *symbol)
 {
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_ptr_array_add(names, (char *)symbol);
+	g_autoptr(GPtrArray) found = source_index_find(context->sources, names);
+	const GPtrArray *matches = found->pdata[0];
+
 	FOR_EACH (const SourceMatch *, match, matches) {
 		if (match->kind != MATCH_DEFINITION || match->local)
 			continue;
-		if (source_is_header(match->file) && !match->is_inline)
-			report_add_line(
-				context->report, context->cause->evidence,
+
+		if (!source_is_header(match->file)) {
+			FOR_EACH (const Target *, owner, context_owners(context, match->file))
+				if (array_has(context->in_link, owner))
+					add_owner(context, owners, owner, symbol, match->file);
+		} else if (!match->is_inline) {
+			context_add_evidence(
+				context,
 				"%s:%u defines it in a header, so each file that includes it has a copy: "
 				"make it inline or extern",
 				match->file, match->line);
-		FOR_EACH (const Target *, owner, context_owners(context, match->file))
-			if (array_has(context->reach, owner) && !source_is_header(match->file))
-				add_owner(context, owners, owner, symbol, match->file);
+		}
 	}
 }
 
@@ -45,24 +52,27 @@ static void ask_log(FixContext *context, GPtrArray *owners, const char *symbol)
 
 void fix_duplicate(FixContext *context)
 {
-	Cause *cause = context->cause;
-	if (!cause->symbols->len)
+	if (!context->cause->symbols->len)
 		return;
-	const char *symbol = cause->symbols->pdata[0];
-	g_autoptr(GPtrArray) first = g_ptr_array_new(), owners = g_ptr_array_new();
-	g_ptr_array_add(first, (char *)symbol);
-	g_autoptr(GPtrArray) found = source_index_find(context->sources, first);
-	ask_sources(context, owners, symbol, found->pdata[0]);
+	const char *symbol = context->cause->symbols->pdata[0];
+
+	g_autoptr(GPtrArray) owners = g_ptr_array_new();
+	ask_sources(context, owners, symbol);
 	if (owners->len < 2) {
 		g_ptr_array_set_size(owners, 0);
-		g_ptr_array_set_size(cause->providers, 0);
 		ask_log(context, owners, symbol);
+	}
+
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	FOR_EACH (Provider *, owner, owners) {
+		context_add_provider(context, owner);
+		g_ptr_array_add(names, g_strdup_printf("%s (%s)", owner->name, owner->where));
 	}
 	if (owners->len < 2)
 		return;
-	g_autofree char *names = strings_enumerate(owners, 3);
+
+	g_autofree char *list = strings_enumerate(names, 3);
 	g_autoptr(SymbolName) parsed = symbol_name_parse(symbol);
-	context_conclude(
-		context, REASON_NONE,
-		report_format(context->report, "%s is defined by %s", parsed->qualified, names), NULL);
+	g_autofree char *title = g_strdup_printf("%s is defined by %s", parsed->qualified, list);
+	context_conclude(context, REASON_NONE, title, NULL);
 }

@@ -4,6 +4,7 @@
 #include "fix/fixers/export_macro.h"
 #include "fix/fixers/fixers.h"
 #include "fix/locate/code_facts.h"
+#include "fix/locate/definitions.h"
 #include "fix/log_names.h"
 #include "project/value.h"
 #include "symbols/source_match.h"
@@ -29,7 +30,7 @@ static void add_sources(GPtrArray *files, const Project *project, const Target *
 static GHashTable *find_mentions(const FixContext *context, const Target *dll)
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
-	FOR_EACH (const Target *, user, context->reach)
+	FOR_EACH (const Target *, user, context->in_link)
 		if (user != dll && (user->type == TARGET_STATIC || array_has(context->failed, user)))
 			add_sources(files, context->view->project, user);
 	GHashTable *words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -105,7 +106,7 @@ void fix_empty_dll(FixContext *context)
 	    !context_is_linked(context, dll) || lists_its_exports(dll))
 		return;
 	g_autoptr(GPtrArray) symbols = guess_symbols(context, dll);
-	context_locate(context, symbols);
+	locate_symbols(context, symbols);
 	if (!surely_exports_nothing(context, dll))
 		return;
 	Report *report = context->report;

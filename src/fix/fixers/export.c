@@ -386,7 +386,7 @@ void fix_export(FixContext *context)
 				              symbol,
 				              definer,
 				              .definition = definer->source };
-			if (!symbol->accounted && hidden.scope.library && is_in_library(&hidden))
+			if (!symbol->taken_by && hidden.scope.library && is_in_library(&hidden))
 				examine(&hidden, patches);
 		}
 	}

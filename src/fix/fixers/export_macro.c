@@ -1,7 +1,7 @@
 #include "fix/fixers/export_macro.h"
 
 #include "base/files.h"
-#include "cmake/syntax/parser.h"
+#include "cmake/edit/edit.h"
 #include "fix/code_edit.h"
 #include "symbols/source_declarator.h"
 
@@ -24,60 +24,20 @@ static MarkKind kind_of(const SourceUnit *unit, const char *text)
 	return MARK_NONE;
 }
 
-static const char *keyword_value(const CmakeCommand *command, const char *keyword)
-{
-	for (unsigned at = 1; at + 1 < command->argument_count; at++)
-		if (g_str_equal(command->arguments[at].text, keyword))
-			return command->arguments[at + 1].text;
-	return NULL;
-}
-
-/* In a wrapper, what is left of a variable is taken for the target's name. */
-static char *with_target_name(const char *text, const char *name)
-{
-	g_autoptr(GRegex) folder =
-		g_regex_new("^.*\\$\\{\\w+_DIR\\}/(include/)?", G_REGEX_RAW, 0, NULL);
-	g_autoptr(GRegex) variable = g_regex_new("\\$\\{\\w+\\}", G_REGEX_RAW, 0, NULL);
-	g_autofree char *relative = g_regex_replace_literal(folder, text, -1, 0, "", 0, NULL);
-	return g_regex_replace_literal(variable, relative, -1, 0, name, 0, NULL);
-}
-
-static ExportMacro read_generate_call(const ExportScope *scope, const CmakeCommand *command)
-{
-	Report *report = scope->context->report;
-	const char *target = scope->library->name, *prefix = keyword_value(command, "PREFIX_NAME");
-	const char *given_base = keyword_value(command, "BASE_NAME");
-	const char *given_name = keyword_value(command, "EXPORT_MACRO_NAME");
-	const char *given_file = keyword_value(command, "EXPORT_FILE_NAME");
-	g_autofree char *base = with_target_name(given_base ? given_base : target, target);
-	g_autofree char *upper = g_ascii_strup(base, -1), *lower = g_ascii_strdown(base, -1);
-	g_autofree char *name =
-		given_name ? with_target_name(given_name, upper) : g_strconcat(upper, "_EXPORT", NULL);
-	g_autofree char *file =
-		given_file ? with_target_name(given_file, target) : g_strconcat(lower, "_export.h", NULL);
-	g_strcanon(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
-	return (ExportMacro){
-		.mark = { .kind = MARK_EXPORT,
-		          .text = report_format(report, "%s%s", prefix ? prefix : "", name) },
-		.spelling = report_format(report, "\"%s\"", file),
-	};
-}
-
-/* From a generate_export_header() beside the call that made the library; no text without one. */
+/* The macro of a header that the build generates for the library; it has no text without one. */
 static ExportMacro find_generated(const ExportScope *scope)
 {
-	for (const Call *call = scope->library->call; call; call = call->caller) {
-		g_autoptr(GBytes) text = tree_read(scope->context->view->tree, call->file);
-		g_autoptr(CmakeFile) file = text ? cmake_parse(text) : NULL;
-		for (unsigned at = 0; file && at < file->command_count; at++) {
-			const CmakeCommand *command = file->commands + at;
-			if (g_str_equal(command->name, "generate_export_header") && command->argument_count &&
-			    (g_str_equal(command->arguments[0].text, scope->library->name) ||
-			     strstr(command->arguments[0].text, "${")))
-				return read_generate_call(scope, command);
-		}
-	}
-	return (ExportMacro){ 0 };
+	ExportMacro macro = { 0 };
+	g_autofree char *name = NULL;
+	g_autofree char *header = NULL;
+	if (!scripts_find_export_header(scope->context->view, scope->library, &name, &header))
+		return macro;
+
+	Report *report = scope->context->report;
+	macro.mark.kind = MARK_EXPORT;
+	macro.mark.text = report_keep(report, name);
+	macro.spelling = report_format(report, "\"%s\"", header);
+	return macro;
 }
 
 /* A macro that no file defines comes from the build: from -D, or from a generated header. */

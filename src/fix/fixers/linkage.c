@@ -358,6 +358,23 @@ static bool is_mangled(const Missing *symbol)
 	       (symbol->mangled && strchr(symbol->mangled, '?'));
 }
 
+static void propose(const Plan *plan)
+{
+	FixContext *context = plan->context;
+	g_autofree char *list = strings_enumerate(plan->files, 3);
+	g_autofree char *summary = g_strdup_printf("declare C linkage in %s", list);
+	Candidate *candidate = code_edit_propose(plan->edit, context, summary);
+	if (!candidate) {
+		FOR_EACH (const char *, line, plan->evidence)
+			context_add_evidence(context, "%s", line);
+		return;
+	}
+
+	g_ptr_array_extend(candidate->fix->evidence, plan->evidence, NULL, NULL);
+	FOR_EACH (const Target *, target, plan->targets)
+		candidate_touch(candidate, target);
+}
+
 void fix_linkage(FixContext *context)
 {
 	g_autoptr(CodeEdit) edit = code_edit_new();
@@ -365,20 +382,17 @@ void fix_linkage(FixContext *context)
 	g_autoptr(GPtrArray) targets = g_ptr_array_new();
 	g_autoptr(GPtrArray) evidence = g_ptr_array_new();
 	Plan plan = { context, edit, files, targets, evidence };
+
 	FOR_EACH (Missing *, symbol, context->missing) {
 		const SymbolName *name = symbol->parsed;
-		if (symbol->accounted || *name->scope || name->of_class || missing_is_built(symbol))
+		if (symbol->taken_by || *name->scope || name->of_class || missing_is_built(symbol))
 			continue;
+
 		if (is_mangled(symbol))
 			examine_cxx_use(&plan, symbol);
 		else
 			examine_c_use(&plan, symbol);
 	}
-	g_autofree char *list = strings_enumerate(files, 3);
-	g_autofree char *summary = g_strdup_printf("declare C linkage in %s", list);
-	Candidate *candidate = code_edit_propose(edit, context, summary);
-	g_ptr_array_extend(candidate ? candidate->fix->evidence : context->cause->evidence, evidence,
-	                   NULL, NULL);
-	for (guint at = 0; candidate && at < targets->len; at++)
-		candidate_touch(candidate, targets->pdata[at]);
+
+	propose(&plan);
 }

@@ -302,11 +302,10 @@ static void take(FixContext *context, Missing *symbol, const Near *near)
 	const SourceMatch *declaration = missing_match(symbol, MATCH_DECLARATION);
 	const char *wanted = near->wanted ? near->wanted : symbol->name;
 	context_account(context, symbol, target, near->where);
-	report_add_line(report, context->cause->evidence, "wanted:  %s%s", wanted,
-	                declaration ? report_format(report, "  (%s)", facts_place(context, declaration))
-	                            : "");
-	report_add_line(report, context->cause->evidence, "defined: %s  (%s)", near->signature,
-	                near->where);
+	context_add_evidence(
+		context, "wanted:  %s%s", wanted,
+		declaration ? report_format(report, "  (%s)", facts_place(context, declaration)) : "");
+	context_add_evidence(context, "defined: %s  (%s)", near->signature, near->where);
 	if (near->abi_advice)
 		context_conclude(
 			context, REASON_ABI_MISMATCH,
@@ -363,7 +362,7 @@ void fix_mismatch(FixContext *context)
 	guint searches = 0;
 	FOR_EACH (Missing *, symbol, context->missing) {
 		Near near;
-		if (!symbol->accounted && !symbol->parsed->of_class && !missing_is_built(symbol) &&
+		if (!symbol->taken_by && !symbol->parsed->of_class && !missing_is_built(symbol) &&
 		    find_near(context, symbol, searches++ < MAX_BINARY_SEARCHES, &near))
 			take(context, symbol, &near);
 	}

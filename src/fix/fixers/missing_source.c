@@ -1,6 +1,6 @@
 /* The definition is in a file that no library compiles: add it beside its neighbours. */
 #include "base/files.h"
-#include "cmake/edit/sources.h"
+#include "cmake/edit/edit.h"
 #include "fix/choose/score.h"
 #include "fix/fixers/fixers.h"
 #include "fix/locate/header_owners.h"
@@ -57,7 +57,7 @@ static int processor_fit(const FixContext *context, const char *path)
 		g_autoptr(GRegex) word = word_in_path(processors[i]);
 		if (!g_regex_match(word, path, 0, NULL))
 			continue;
-		FOR_EACH (const Target *, target, context->reach)
+		FOR_EACH (const Target *, target, context->in_link)
 			FOR_EACH (const Item *, source, target->sources)
 				if (!source_is_header(source->value) && g_regex_match(word, source->value, 0, NULL))
 					return 2;
@@ -90,7 +90,7 @@ static const char *choose_file(const FixContext *context, const Missing *symbol)
 		FOR_EACH (const Definer *, definer, symbol->definers)
 			if (definer->source == match)
 				usable = usable && !target_is_library(definer->target) &&
-				         !array_has(context->reach, definer->target);
+				         !array_has(context->in_link, definer->target);
 		if (usable &&
 		    (!best || score_file(context, symbol, match->file) > score_file(context, symbol, best)))
 			best = match->file;
@@ -144,8 +144,8 @@ static size_t score_home(const FixContext *context, const Missing *symbol, const
 
 static GArray *rank_homes(const FixContext *context, const Missing *symbol, const char *file)
 {
-	g_autoptr(GPtrArray) targets = g_ptr_array_copy(context->reach, NULL, NULL);
-	FOR_EACH (const Target *, target, context->reach)
+	g_autoptr(GPtrArray) targets = g_ptr_array_copy((GPtrArray *)context->in_link, NULL, NULL);
+	FOR_EACH (const Target *, target, context->in_link)
 		FOR_EACH (const char *, name, target->object_libraries)
 			array_add_once(targets, project_find_target(context->view->project, name));
 	GArray *homes = g_array_new(false, false, sizeof(Home));
@@ -171,41 +171,22 @@ static bool builds_anything_in(const Project *project, const char *folder)
 	return false;
 }
 
-/* A folder above `file` with a CMakeLists.txt of its own, of which this build uses nothing. */
-static char *find_unused_folder(const FixContext *context, const char *file)
-{
-	const ProjectView *view = context->view;
-	for (size_t length = strlen(file); length-- > 0;) {
-		if (file[length] != '/')
-			continue;
-		g_autofree char *folder = g_strndup(file, length);
-		g_autofree char *script = g_build_filename(folder, "CMakeLists.txt", NULL);
-		g_autoptr(GBytes) text = tree_read(view->tree, script);
-		if (text)
-			return strstr(g_bytes_get_data(text, NULL), path_name(file)) &&
-			               !builds_anything_in(view->project, folder)
-			           ? g_steal_pointer(&folder)
-			           : NULL;
-	}
-	return NULL;
-}
-
-/* Compiling one file of such a folder into another target would link, and be wrong. */
+/* The file may belong to a folder with a script of its own, of which this build uses nothing.
+ * Compiling one file of such a folder into another target would link, and be wrong. */
 static bool explain_unused_folder(FixContext *context, const char *file)
 {
-	g_autofree char *folder = find_unused_folder(context, file);
-	Report *report = context->report;
-	if (folder)
-		context_conclude(
-			context, REASON_MISSING_SOURCE,
-			report_format(report, "%s needs %s, whose folder is not part of the build",
-		                  context_failed_name(context), file),
-			report_format(
-				report,
-				"%s/CMakeLists.txt lists that file, and makes no target in this configuration. Add "
-				"the folder with add_subdirectory(), and link its library.",
-				folder));
-	return folder != NULL;
+	g_autofree char *folder = scripts_folder_listing(context->view, file);
+	if (!folder || builds_anything_in(context->view->project, folder))
+		return false;
+
+	g_autofree char *title = g_strdup_printf("%s needs %s, whose folder is not part of the build",
+	                                         context_failed_name(context), file);
+	g_autofree char *advice = g_strdup_printf(
+		"%s/CMakeLists.txt lists that file, and makes no target in this configuration. Add "
+		"the folder with add_subdirectory(), and link its library.",
+		folder);
+	context_conclude(context, REASON_MISSING_SOURCE, title, advice);
+	return true;
 }
 
 typedef struct {
@@ -224,7 +205,7 @@ static GArray *find_orphans(FixContext *context)
 	GArray *orphans = g_array_new(false, false, sizeof(Orphan));
 	g_array_set_clear_func(orphans, clear_orphan);
 	FOR_EACH (Missing *, symbol, context->missing) {
-		bool open = !symbol->accounted && symbol->users->len;
+		bool open = !symbol->taken_by && symbol->users->len;
 		const char *file = open ? choose_file(context, symbol) : NULL;
 		if (!file)
 			continue;
@@ -249,15 +230,20 @@ static void propose(FixContext *context, const GArray *orphans, guint rank)
 		const Orphan *orphan = &g_array_index(orphans, Orphan, i);
 		if (!orphan->homes->len)
 			continue;
-		is_new |= rank < orphan->homes->len;
+		if (rank < orphan->homes->len)
+			is_new = true;
+
 		const Home *home = &g_array_index(orphan->homes, Home, MIN(rank, orphan->homes->len - 1));
 		SourceAddition addition = { home->target, orphan->file };
 		g_array_append_val(additions, addition);
 	}
-	Candidate *candidate =
-		is_new ? source_edit_write(context->view, context->report, additions, rank == 0) : NULL;
-	if (candidate)
-		g_ptr_array_add(context->candidates, candidate);
+	if (!is_new)
+		return;
+
+	/* Only the best patch is worth loading the model again. */
+	g_autoptr(ProjectEdit) edit = edit_add_sources(context->view, additions, rank == 0);
+	if (edit)
+		context_add_edit(context, edit);
 }
 
 void fix_missing_source(FixContext *context)

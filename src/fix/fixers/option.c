@@ -1,7 +1,11 @@
 /* What defines the symbol is there only under an option that is off. Whether to switch it on or to
- * guard the caller is the maintainer's choice, so there is no patch. */
+ * guard the caller is the maintainer's choice, so there is no patch.
+ *
+ * The view estimates the model with the option turned, and three differences count: a target now
+ * compiles the file that has the definition; a linked library now has the macro that an #if around
+ * the definition asks for; or the link line has gained a prebuilt library of a fitting name. */
 #include "base/files.h"
-#include "cmake/edit/calls.h"
+#include "cmake/edit/edit.h"
 #include "fix/choose/outside.h"
 #include "fix/fixers/fixers.h"
 #include "project/graph.h"
@@ -11,6 +15,8 @@
 #define MAX_OPTIONS_TRIED 12
 #define MAX_OPTIONS_FOR_A_FILE 4
 #define MAX_FILES_TRIED 8
+#define MIN_TELLING_WORD 3 /* letters */
+#define MIN_PLURAL 5       /* letters; a shorter word, such as "dbus", keeps its last s */
 
 static const Option *find_option(const Project *project, const char *name)
 {
@@ -26,37 +32,27 @@ static void blame(FixContext *context, Missing *symbol, const char *setting, con
 	Report *report = context->report;
 	g_autofree char *name = g_strndup(setting, strcspn(setting, ":="));
 	const Option *option = find_option(context->view->project, name);
+
 	const char *place = "";
 	if (option && option->call) {
 		place = report_format(report, " (%s:%u)", option->call->file, option->call->line);
-		if (!context->concluded) {
+		if (!context_is_concluded(context)) {
 			Site *site = context_site(context, option->call->file, option->call->line);
 			site->name = report_keep(report, name);
 			site->message = report_format(report, "%s is %s in this build", name, option->value);
-			g_ptr_array_add(context->cause->sites, site);
+			context_add_site(context, site);
 		}
 	}
-	context_account(context, symbol, what, report_format(report, "only with -D%s", setting));
-	context_conclude(
-		context, REASON_OPTION_DISABLED,
-		report_format(report, "%s needs %s, which %s leaves out", context_failed_name(context),
-	                  what, name),
-		report_format(report,
-	                  "%s is part of the build only with -D%s%s. Configure with that, or put the "
-	                  "code that uses %s under the same option.",
-	                  what, setting, place, symbol->parsed->qualified));
-}
 
-static Project *evaluate_with(const ProjectView *view, const char *setting)
-{
-	EvaluateOptions options = *view->settings;
-	g_autoptr(GPtrArray) defines = g_ptr_array_new();
-	if (options.defines)
-		g_ptr_array_extend(defines, (GPtrArray *)options.defines, NULL, NULL);
-	if (setting)
-		g_ptr_array_add(defines, (char *)setting);
-	options.defines = defines;
-	return cmake_evaluate(view->tree, &options, NULL);
+	context_account(context, symbol, what, report_format(report, "only with -D%s", setting));
+
+	g_autofree char *title = g_strdup_printf("%s needs %s, which %s leaves out",
+	                                         context_failed_name(context), what, name);
+	g_autofree char *advice =
+		g_strdup_printf("%s is part of the build only with -D%s%s. Configure with that, or put the "
+	                    "code that uses %s under the same option.",
+	                    what, setting, place, symbol->parsed->qualified);
+	context_conclude(context, REASON_OPTION_DISABLED, title, advice);
 }
 
 static bool is_off(const Option *option)
@@ -69,16 +65,22 @@ static bool shares_word(const char *name, const char *text)
 {
 	static const char *const dull[] = { "with", "use",  "enable",  "build", "has",    "have",
 		                                "lib",  "test", "support", "tests", "static", NULL };
-	g_autofree char *lower_name = g_ascii_strdown(name, -1),
-					*lower_text = g_ascii_strdown(text, -1);
+	g_autofree char *lower_name = g_ascii_strdown(name, -1);
+	g_autofree char *lower_text = g_ascii_strdown(text, -1);
 	g_auto(GStrv) words = g_strsplit_set(lower_name, "_-:./", -1);
-	for (char **word = words; *word; word++) {
-		const char *bare = *word + (g_str_has_prefix(*word, "lib") ? 3 : 0);
-		if (strlen(bare) < 3 || g_strv_contains(dull, *word))
+
+	for (char **each = words; *each; each++) {
+		char *word = *each;
+		if (g_strv_contains(dull, word))
 			continue;
-		g_autofree char *singular =
-			g_strndup(bare, strlen(bare) - (strlen(bare) > 4 && g_str_has_suffix(bare, "s")));
-		if (strstr(lower_text, singular))
+
+		if (g_str_has_prefix(word, "lib"))
+			word += strlen("lib");
+		size_t length = strlen(word);
+		if (length >= MIN_PLURAL && word[length - 1] == 's')
+			word[length - 1] = '\0';
+
+		if (length >= MIN_TELLING_WORD && strstr(lower_text, word))
 			return true;
 	}
 	return false;
@@ -87,31 +89,11 @@ static bool shares_word(const char *name, const char *text)
 /* "NAME=ON" for an option that is off, and the reverse; NULL for one that is neither. */
 static const char *other_setting(Report *report, const Option *option)
 {
-	bool off = is_off(option);
-	return off || value_is_on(option->value)
-	           ? report_format(report, "%s=%s", option->name, off ? "ON" : "OFF")
-	           : NULL;
-}
-
-/* The arguments of the commands that name `file` and have a generator expression. */
-static char *expressions_with(const SourceTree *tree, const char *file)
-{
-	GString *all = g_string_new(NULL);
-	FOR_EACH (const char *, path, tree_files(tree)) {
-		g_autoptr(GBytes) text = is_cmake_file(path) ? tree_read(tree, path) : NULL;
-		if (!text || !strstr(g_bytes_get_data(text, NULL), path_name(file)))
-			continue;
-		g_autoptr(CmakeFile) script = cmake_parse(text);
-		for (unsigned i = 0; i < script->command_count; i++) {
-			const CmakeCommand *command = &script->commands[i];
-			g_autofree char *written =
-				g_strndup((const char *)g_bytes_get_data(text, NULL) + command->start,
-			              command->end - command->start);
-			if (strstr(written, "$<") && strstr(written, path_name(file)))
-				g_string_append(all, written);
-		}
-	}
-	return g_string_free(all, false);
+	if (is_off(option))
+		return report_format(report, "%s=ON", option->name);
+	if (value_is_on(option->value))
+		return report_format(report, "%s=OFF", option->name);
+	return NULL;
 }
 
 static bool compiles(const Project *project, const char *file)
@@ -122,44 +104,61 @@ static bool compiles(const Project *project, const char *file)
 	return false;
 }
 
-/* The evaluator's search goes by the if() around a file's name. It misses $<$<BOOL:${X}>:x.c> and a
- * filter on a glob, so the likely options are turned one by one. NULL if none helps. */
+/* The view's search goes by the conditions around a file's name. It misses a generator expression
+ * and a filter on a glob, so the likely options are turned one by one. NULL if none helps. */
 static const char *setting_by_trial(FixContext *context, const char *file)
 {
-	g_autofree char *expressions = expressions_with(context->view->tree, file),
-					*stem = path_stem(file);
+	const ProjectView *view = context->view;
+	g_autofree char *expressions = scripts_expressions_naming(view, file);
+	g_autofree char *stem = path_stem(file);
+
 	guint tries = 0;
-	FOR_EACH (const Option *, option, context->view->project->options) {
+	FOR_EACH (const Option *, option, view->project->options) {
 		if (!strstr(expressions, option->name) && !shares_word(option->name, stem))
 			continue;
 		const char *setting = other_setting(context->report, option);
-		g_autoptr(Project) other = setting && tries++ < MAX_OPTIONS_FOR_A_FILE
-		                               ? evaluate_with(context->view, setting)
-		                               : NULL;
+		if (!setting)
+			continue;
+
+		if (tries == MAX_OPTIONS_FOR_A_FILE)
+			break;
+		tries++;
+
+		g_autoptr(Project) other = view->with_setting(view, setting);
 		if (other && compiles(other, file))
 			return setting;
 	}
 	return NULL;
 }
 
-/* The setting under which some target compiles `file`; NULL if there is none. */
+static const char *setting_by_search(FixContext *context, const char *file)
+{
+	const ProjectView *view = context->view;
+	g_autoptr(GPtrArray) assumed = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(Project) other = view->find_settings(view, file, assumed);
+	if (!other)
+		return NULL;
+
+	/* Other variables than options, such as WIN32, are not the user's to set. */
+	FOR_EACH (const char *, setting, assumed) {
+		g_autofree char *name = g_strndup(setting, strcspn(setting, ":="));
+		if (find_option(view->project, name) || find_option(other, name))
+			return report_keep(context->report, setting);
+	}
+	return NULL;
+}
+
+/* The setting under which some target compiles `file`; NULL if there is none. `asked` remembers the
+ * answer for each file. */
 static const char *setting_for_source(FixContext *context, GHashTable *asked, const char *file)
 {
 	if (g_hash_table_contains(asked, file))
 		return g_hash_table_lookup(asked, file);
-	const ProjectView *view = context->view;
-	g_autoptr(GPtrArray) assumed = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(Project) other =
-		cmake_find_options(view->tree, view->settings, &(EvaluateGoal){ .source = file }, assumed);
-	const char *setting = NULL;
-	/* Other variables than options, such as WIN32, are not the user's to set. */
-	FOR_EACH (const char *, assumption, assumed) {
-		g_autofree char *name = g_strndup(assumption, strcspn(assumption, ":="));
-		if (other && !setting && (find_option(view->project, name) || find_option(other, name)))
-			setting = report_keep(context->report, assumption);
-	}
+
+	const char *setting = setting_by_search(context, file);
 	if (!setting && g_hash_table_size(asked) < MAX_FILES_TRIED)
 		setting = setting_by_trial(context, file);
+
 	g_hash_table_insert(asked, (char *)file, (char *)setting);
 	return setting;
 }
@@ -167,9 +166,13 @@ static const char *setting_for_source(FixContext *context, GHashTable *asked, co
 static void look_at_sources(FixContext *context, GHashTable *asked, Missing *symbol)
 {
 	FOR_EACH (const SourceMatch *, match, symbol->matches) {
-		if (symbol->accounted || match->kind != MATCH_DEFINITION || match->local ||
-		    source_is_header(match->file) || context_owners(context, match->file)->len)
+		if (symbol->taken_by)
+			return;
+		if (match->kind != MATCH_DEFINITION || match->local)
 			continue;
+		if (source_is_header(match->file) || context_owners(context, match->file)->len)
+			continue;
+
 		const char *setting = setting_for_source(context, asked, match->file);
 		if (setting)
 			blame(context, symbol, setting, match->file);
@@ -179,10 +182,12 @@ static void look_at_sources(FixContext *context, GHashTable *asked, Missing *sym
 static GPtrArray *items_on_link_line(const Project *project, const char *name)
 {
 	GPtrArray *items = g_ptr_array_new();
-	const Target *target = project_find_target(project, name);
-	g_autoptr(GPtrArray) line = target ? graph_link_line(project, target) : g_ptr_array_new();
-	if (target)
-		g_ptr_array_insert(line, 0, (Target *)target);
+	Target *target = project_find_target(project, name);
+	if (!target)
+		return items;
+
+	g_autoptr(GPtrArray) line = graph_link_line(project, target);
+	g_ptr_array_insert(line, 0, target);
 	FOR_EACH (const Target *, owner, line)
 		FOR_EACH (const Item *, link, owner->links)
 			strings_add_once(items, link->value);
@@ -193,9 +198,11 @@ static bool item_may_define(const char *item, const Option *option, const Missin
 {
 	if (symbol->known)
 		return outside_is_item(symbol->known, item);
+	if (shares_word(path_name(item), symbol->name) || shares_word(option->name, symbol->name))
+		return true;
+
 	const SourceMatch *declared = missing_match(symbol, MATCH_DECLARATION);
-	return shares_word(path_name(item), symbol->name) || shares_word(option->name, symbol->name) ||
-	       (declared && shares_word(path_name(item), declared->file));
+	return declared && shares_word(path_name(item), declared->file);
 }
 
 /* A prebuilt library has no source to find. Does the option put one on the link line? */
@@ -203,71 +210,100 @@ static void try_option(FixContext *context, const GPtrArray *present, const Opti
                        const GPtrArray *symbols)
 {
 	g_autofree char *setting = g_strconcat(option->name, "=ON", NULL);
-	g_autoptr(Project) other = evaluate_with(context->view, setting);
+	g_autoptr(Project) other = context->view->with_setting(context->view, setting);
 	if (!other)
 		return;
+
 	g_autoptr(GPtrArray) items = items_on_link_line(other, context_failed_name(context));
 	FOR_EACH (const char *, item, items) {
+		/* A target that only wraps a prebuilt library may have one dummy source. */
 		const Target *library = project_find_target(other, item);
-		if (strings_have(present, item) || (library && library->sources->len > 1))
+		bool built_here = library && library->sources->len > 1;
+		if (built_here || strings_have(present, item))
 			continue;
+
 		FOR_EACH (Missing *, symbol, symbols)
-			if (!symbol->accounted && item_may_define(item, option, symbol))
+			if (!symbol->taken_by && item_may_define(item, option, symbol))
 				blame(context, symbol, setting, path_name(item));
 	}
 }
 
+static bool is_named_like_any(const Option *option, const GPtrArray *symbols)
+{
+	FOR_EACH (const Missing *, symbol, symbols) {
+		if (shares_word(option->name, symbol->name))
+			return true;
+		if (symbol->known && shares_word(option->name, symbol->known->title))
+			return true;
+	}
+	return false;
+}
+
+/* The options that are off and are named like a symbol; then the others, if they are few. */
 static GPtrArray *options_worth_trying(const Project *project, const GPtrArray *symbols)
 {
-	GPtrArray *related = g_ptr_array_new();
-	g_autoptr(GPtrArray) rest = g_ptr_array_new();
+	GPtrArray *options = g_ptr_array_new();
+	g_autoptr(GPtrArray) others = g_ptr_array_new();
 	FOR_EACH (Option *, option, project->options) {
 		if (!is_off(option))
 			continue;
-		bool shares = false;
-		FOR_EACH (const Missing *, symbol, symbols)
-			shares = shares || shares_word(option->name, symbol->name) ||
-			         (symbol->known && shares_word(option->name, symbol->known->title));
-		g_ptr_array_add(shares ? related : rest, option);
+		if (is_named_like_any(option, symbols))
+			g_ptr_array_add(options, option);
+		else
+			g_ptr_array_add(others, option);
 	}
-	if (related->len + rest->len <= MAX_OPTIONS_TRIED)
-		g_ptr_array_extend(related, rest, NULL, NULL);
-	g_ptr_array_set_size(related, (int)MIN(related->len, MAX_OPTIONS_TRIED));
-	return related;
+
+	if (options->len + others->len <= MAX_OPTIONS_TRIED)
+		g_ptr_array_extend(options, others, NULL, NULL);
+	g_ptr_array_set_size(options, (int)MIN(options->len, MAX_OPTIONS_TRIED));
+	return options;
 }
 
 static bool may_be_prebuilt(const FixContext *context, const Missing *symbol)
 {
-	const Project *project = context->view->project;
-	if (symbol->accounted || missing_match(symbol, MATCH_DEFINITION) ||
-	    array_has(context->prebuilt, symbol->known))
+	if (symbol->taken_by || missing_match(symbol, MATCH_DEFINITION))
 		return false;
-	return !symbol->known || (!outside_is_found(project, symbol->known) &&
-	                          !outside_link_among(project->targets, symbol->known));
+	if (!symbol->known)
+		return true;
+
+	/* A library that this configuration has already is behind no option. */
+	const Project *project = context->view->project;
+	return !array_has(context->prebuilt, symbol->known) &&
+	       !outside_is_found(project, symbol->known) &&
+	       !outside_link_among(project->targets, symbol->known);
 }
 
 static bool defines_macro(const Target *target, const char *macro)
 {
-	size_t length = strlen(macro);
-	FOR_EACH (const Item *, definition, target->definitions)
-		if (strncmp(definition->value, macro, length) == 0 &&
-		    (!definition->value[length] ||
-		     (definition->value[length] == '=' && !value_is_off(definition->value + length + 1))))
+	FOR_EACH (const Item *, definition, target->definitions) {
+		if (!g_str_has_prefix(definition->value, macro))
+			continue;
+
+		const char *rest = definition->value + strlen(macro);
+		if (!*rest || (*rest == '=' && !value_is_off(rest + 1)))
 			return true;
+	}
 	return false;
 }
 
-/* Whether turning the option gives the macro the state that the guard asks for. The macro has the
- * option's name, as with #cmakedefine, or the option makes the target define it. */
+/* Whether turning the option gives a macro the state that `guard` asks for: "NAME" or "!NAME".
+ * `changed` is the target with the option turned, or NULL. */
 static bool opens_guard(const Option *option, const Target *target, const Target *changed,
                         const char *guard)
 {
-	bool wants_it = *guard != '!';
-	const char *macro = guard + !wants_it;
-	if (g_str_has_suffix(macro, option->name))
-		return is_off(option) == wants_it && !(wants_it && defines_macro(target, macro));
-	return changed && defines_macro(target, macro) != wants_it &&
-	       defines_macro(changed, macro) == wants_it;
+	bool wanted = *guard != '!';
+	const char *macro = wanted ? guard : guard + 1;
+
+	/* The macro has the option's name, as with #cmakedefine. */
+	if (g_str_has_suffix(macro, option->name)) {
+		if (wanted)
+			return is_off(option) && !defines_macro(target, macro);
+		return !is_off(option);
+	}
+
+	/* Or the option decides whether the target defines it. */
+	return changed && defines_macro(target, macro) != wanted &&
+	       defines_macro(changed, macro) == wanted;
 }
 
 /* A library is linked and has the definition in its sources, but under an #if. */
@@ -275,30 +311,64 @@ static void look_at_guard(FixContext *context, Missing *symbol, const Definer *d
                           guint *tries)
 {
 	const SourceMatch *match = definer->source;
-	if (symbol->accounted || definer->in_binary || !match || match->kind != MATCH_DEFINITION ||
-	    !match->entity->conditional || !context_is_linked(context, definer->target))
+	if (!match || match->kind != MATCH_DEFINITION || !match->entity->conditional)
 		return;
-	Report *report = context->report;
+	if (symbol->taken_by || definer->in_binary || !context_is_linked(context, definer->target))
+		return;
+
+	const ProjectView *view = context->view;
 	g_autoptr(GPtrArray) guards = source_guards(match->outline->file, match->entity->name);
 	g_autofree char *words = strings_join(guards, " ");
-	FOR_EACH (const Option *, option, context->view->project->options) {
-		const char *setting =
-			shares_word(option->name, words) ? other_setting(report, option) : NULL;
-		if (!setting || symbol->accounted || ++*tries > MAX_OPTIONS_TRIED)
+	FOR_EACH (const Option *, option, view->project->options) {
+		if (!shares_word(option->name, words))
 			continue;
-		g_autoptr(Project) other = evaluate_with(context->view, setting);
-		const Target *changed = other ? project_find_target(other, definer->target->name) : NULL;
-		FOR_EACH (const char *, guard, guards)
-			if (!symbol->accounted && opens_guard(option, definer->target, changed, guard))
-				blame(context, symbol, setting,
-				      report_format(report, "%s:%u", match->file, match->line));
+		const char *setting = other_setting(context->report, option);
+		if (!setting)
+			continue;
+
+		if (*tries == MAX_OPTIONS_TRIED)
+			return;
+		(*tries)++;
+
+		g_autoptr(Project) other = view->with_setting(view, setting);
+		const Target *changed = NULL;
+		if (other)
+			changed = project_find_target(other, definer->target->name);
+
+		FOR_EACH (const char *, guard, guards) {
+			if (opens_guard(option, definer->target, changed, guard)) {
+				g_autofree char *place = g_strdup_printf("%s:%u", match->file, match->line);
+				blame(context, symbol, setting, place);
+				return;
+			}
+		}
 	}
+}
+
+static void look_for_prebuilt(FixContext *context, const GPtrArray *symbols)
+{
+	const ProjectView *view = context->view;
+	g_autoptr(GPtrArray) options = options_worth_trying(view->project, symbols);
+	if (!options->len)
+		return;
+
+	/* An estimate spells libraries otherwise than a build tree, so only estimates are compared. */
+	g_autoptr(Project) unchanged = NULL;
+	if (view->has_build_tree)
+		unchanged = view->with_setting(view, NULL);
+	else
+		unchanged = project_ref(view->project);
+	if (!unchanged)
+		return;
+
+	g_autoptr(GPtrArray) present = items_on_link_line(unchanged, context_failed_name(context));
+	FOR_EACH (const Option *, option, options)
+		try_option(context, present, option, symbols);
 }
 
 void fix_option(FixContext *context)
 {
 	guint tries = 0;
-	const ProjectView *view = context->view;
 	g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) sourceless = g_ptr_array_new();
 	FOR_EACH (Missing *, symbol, context->missing) {
@@ -306,18 +376,12 @@ void fix_option(FixContext *context)
 			look_at_guard(context, symbol, definer, &tries);
 		if (missing_has_library(symbol) || g_str_equal(symbol->name, "main"))
 			continue;
+
 		look_at_sources(context, asked, symbol);
 		if (may_be_prebuilt(context, symbol))
 			g_ptr_array_add(sourceless, symbol);
 	}
-	g_autoptr(GPtrArray) options = options_worth_trying(view->project, sourceless);
-	if (!sourceless->len || !options->len)
-		return;
-	g_autoptr(Project) same =
-		view->project->build_folder ? evaluate_with(view, NULL) : project_ref(view->project);
-	if (!same)
-		return;
-	g_autoptr(GPtrArray) present = items_on_link_line(same, context_failed_name(context));
-	FOR_EACH (const Option *, option, options)
-		try_option(context, present, option, sourceless);
+
+	if (sourceless->len)
+		look_for_prebuilt(context, sourceless);
 }

@@ -209,7 +209,7 @@ void fix_vexing_parse(FixContext *context)
 		g_strdup_printf("%s %s", list,
 	                    names->len == 1 ? "is read as a function, not as an object"
 	                                    : "are read as functions, not as objects");
-	context->cause->kind = KIND_VEXING_PARSE;
+	context_correct_kind(context, KIND_VEXING_PARSE);
 	context_conclude(context, REASON_NONE, title,
 	                 "C++ reads whatever can be a declaration as one. Put a second pair of "
 	                 "parentheses around the first argument, or write empty braces where there is "

@@ -1,5 +1,7 @@
 /* Who defines each missing symbol? The provider is usually not built yet, so the sources are asked
  * first; binaries confirm them, and find what macros and generators define. */
+#include "fix/locate/definitions.h"
+
 #include "base/files.h"
 #include "fix/locate/header_owners.h"
 #include "fix/locate/hints.h"
@@ -29,27 +31,26 @@ static void add_owners(const FixContext *context, Missing *symbol, const SourceM
 static void add_includers(const FixContext *context, Missing *symbol, const SourceMatch *match)
 {
 	g_autofree char *folder = path_folder(match->file);
-	GHashTableIter files;
-	void *path;
-	g_hash_table_iter_init(&files, context->owners);
-	while (g_hash_table_iter_next(&files, &path, NULL)) {
-		if (!*(char *)path || path_below(folder, path) != path_name(path))
-			continue;
+	g_autoptr(GPtrArray) neighbours = context_compiled_in(context, folder);
+	FOR_EACH (const char *, path, neighbours) {
 		g_autoptr(GPtrArray) includes = source_includes(context->view->tree, path);
-		FOR_EACH (const char *, included, includes)
-			if (g_str_equal(path_name(included), path_name(match->file)))
-				FOR_EACH (const Target *, owner, context_owners(context, path))
-					missing_add_definer(symbol, owner, match);
+		FOR_EACH (const char *, included, includes) {
+			if (!g_str_equal(path_name(included), path_name(match->file)))
+				continue;
+			FOR_EACH (const Target *, owner, context_owners(context, path))
+				missing_add_definer(symbol, owner, match);
+		}
 	}
 }
 
 static void ask_sources(const FixContext *context, Missing *symbol, MatchKind kind)
 {
 	FOR_EACH (const SourceMatch *, match, symbol->matches) {
-		if (match->kind != kind || match->local ||
-		    (match->is_inline && source_is_header(match->file)))
+		bool in_header = source_is_header(match->file);
+		if (match->kind != kind || match->local || (match->is_inline && in_header))
 			continue;
-		if (context_owners(context, match->file)->len && !source_is_header(match->file))
+
+		if (!in_header && context_owners(context, match->file)->len)
 			add_owners(context, symbol, match);
 		else if (kind == MATCH_DEFINITION)
 			add_includers(context, symbol, match);
@@ -59,10 +60,12 @@ static void ask_sources(const FixContext *context, Missing *symbol, MatchKind ki
 static void ask_binary(FixContext *context, Missing *symbol, const Target *library)
 {
 	Binary *binary = context_binary(context, library);
-	const BinarySymbol *found =
-		binary ? binary_find_definition(binary, missing_link_name(symbol)) : NULL;
+	if (!binary)
+		return;
+	const BinarySymbol *found = binary_find_definition(binary, missing_link_name(symbol));
 	if (!found)
 		return;
+
 	Definer *definer = missing_add_definer(symbol, library, NULL);
 	definer->in_binary = true;
 	definer->weak = found->binding == BINDING_WEAK;
@@ -100,9 +103,14 @@ static const KnownLibrary *find_outside(const FixContext *context, const Missing
 {
 	const Project *project = context->view->project;
 	const KnownLibrary *known = known_library_for_symbol(symbol->name, project->system);
-	const Target *own = known ? project_find_target(project, known->targets[0]) : NULL;
-	bool inside = own && !own->imported && own->sources->len;
-	return inside && (context->view->build || missing_has_library(symbol)) ? NULL : known;
+	if (!known)
+		return NULL;
+
+	const Target *own = project_find_target(project, known->targets[0]);
+	bool built_here = own && !own->imported && own->sources->len;
+	if (built_here && (context->view->has_build_tree || missing_has_library(symbol)))
+		return NULL;
+	return known;
 }
 
 static void locate_symbol(FixContext *context, Missing *symbol)
@@ -112,37 +120,53 @@ static void locate_symbol(FixContext *context, Missing *symbol)
 	if (!missing_match(symbol, MATCH_DEFINITION))
 		ask_sources(context, symbol, MATCH_CLASS);
 	ask_built_libraries(context, symbol);
-	symbol->known = g_str_equal(symbol->name, "main") ? find_test_runner(context, symbol)
-	                                                  : find_outside(context, symbol);
+
+	if (g_str_equal(symbol->name, "main"))
+		symbol->known = find_test_runner(context, symbol);
+	else
+		symbol->known = find_outside(context, symbol);
+
 	if (!symbol->known && !symbol->definers->len)
 		symbol->known = prebuilt_find(context, symbol);
 }
 
-void context_locate(FixContext *context, const GPtrArray *names)
+void locate_symbols(FixContext *context, const GPtrArray *names)
 {
-	g_autoptr(GPtrArray) found = source_index_find(context->sources, names);
-	for (guint i = 0; i < names->len; i++)
-		g_ptr_array_extend_and_steal(context_add_missing(context, names->pdata[i])->matches,
-		                             g_ptr_array_ref(found->pdata[i]));
+	g_autoptr(GPtrArray) matches = source_index_find(context->sources, names);
+	for (guint i = 0; i < names->len; i++) {
+		Missing *symbol = context_add_missing(context, names->pdata[i]);
+		g_ptr_array_extend_and_steal(symbol->matches, g_ptr_array_ref(matches->pdata[i]));
+	}
+
 	users_find(context);
 	FOR_EACH (Missing *, symbol, context->missing)
 		locate_symbol(context, symbol);
 }
 
-/* A weak copy in a library that merely uses a template is no reason to stop looking. */
+void locate_undefined_symbols(FixContext *context)
+{
+	locate_symbols(context, context->cause->symbols);
+}
+
+/* Whether building more libraries could tell nothing new about the symbol. */
 static bool is_found(const FixContext *context, const Missing *symbol, const GPtrArray *suspects)
 {
+	if (symbol->taken_by || symbol->known)
+		return true;
+
 	FOR_EACH (const Definer *, definer, symbol->definers) {
-		bool from_source = definer->source && definer->source->kind == MATCH_DEFINITION;
 		if (!target_is_library(definer->target) || context_is_linked(context, definer->target))
 			continue;
-		if (from_source ||
-		    (definer->in_binary && (!definer->weak || array_has(suspects, definer->target))))
+		if (definer->source && definer->source->kind == MATCH_DEFINITION)
+			return true;
+
+		/* A weak copy in a library that merely uses a template is no reason to stop looking. */
+		if (definer->in_binary && (!definer->weak || array_has(suspects, definer->target)))
 			return true;
 	}
+
 	const SourceMatch *match = missing_match(symbol, MATCH_DEFINITION);
-	return symbol->accounted || symbol->known ||
-	       (match && !source_is_header(match->file) && !match->local);
+	return match && !source_is_header(match->file) && !match->local;
 }
 
 /* The libraries that the sources point to, without showing a definition. */
@@ -178,29 +202,41 @@ static void add_unbuilt(FixContext *context, GPtrArray *unbuilt, const GPtrArray
 			array_add_once(unbuilt, target);
 }
 
+static void search_batch(FixContext *context, const GPtrArray *batch, const GPtrArray *lost)
+{
+	/* What an earlier look found in these may have been stale. */
+	FOR_EACH (const Target *, library, batch)
+		context_forget_binary(context, library);
+	context->view->build(context->view, batch);
+
+	FOR_EACH (const Target *, library, batch) {
+		if (!context_binary(context, library))
+			context->unsearched++;
+		FOR_EACH (Missing *, symbol, lost)
+			ask_binary(context, symbol, library);
+	}
+}
+
+/* Builds the libraries that are not linked, the suspects first, until all symbols are found. Each
+ * batch is twice as large as the one before. */
 static void search_binaries(FixContext *context)
 {
-	const ProjectView *view = context->view;
-	g_autoptr(GPtrArray) suspects = find_suspects(context), unbuilt = g_ptr_array_new();
+	g_autoptr(GPtrArray) suspects = find_suspects(context);
 	g_autoptr(GPtrArray) lost = find_lost(context, suspects);
 	if (!lost->len)
 		return;
+
+	g_autoptr(GPtrArray) unbuilt = g_ptr_array_new();
 	add_unbuilt(context, unbuilt, suspects);
-	add_unbuilt(context, unbuilt, view->project->targets);
-	for (guint at = 0, size = FIRST_BATCH; lost->len && at < unbuilt->len; size *= 2) {
+	add_unbuilt(context, unbuilt, context->view->project->targets);
+
+	guint next = 0;
+	for (guint size = FIRST_BATCH; lost->len && next < unbuilt->len; size *= 2) {
 		g_autoptr(GPtrArray) batch = g_ptr_array_new();
-		while (batch->len < size && at < unbuilt->len)
-			g_ptr_array_add(batch, unbuilt->pdata[at++]);
-		/* What an earlier look found in these may have been stale. */
-		FOR_EACH (const Target *, library, batch)
-			if (library->artifact)
-				g_hash_table_remove(context->binaries, library->artifact);
-		view->build(view->data, batch);
-		FOR_EACH (const Target *, library, batch) {
-			context->unsearched += !context_binary(context, library);
-			FOR_EACH (Missing *, symbol, lost)
-				ask_binary(context, symbol, library);
-		}
+		while (batch->len < size && next < unbuilt->len)
+			g_ptr_array_add(batch, unbuilt->pdata[next++]);
+		search_batch(context, batch, lost);
+
 		g_ptr_array_unref(lost);
 		lost = find_lost(context, suspects);
 	}
@@ -209,10 +245,13 @@ static void search_binaries(FixContext *context)
 static void follow_hints(const FixContext *context)
 {
 	g_autoptr(GPtrArray) lost = g_ptr_array_new();
-	FOR_EACH (Missing *, symbol, context->missing)
-		if (!symbol->accounted && !symbol->known && !symbol->definers->len &&
-		    !missing_match(symbol, MATCH_DEFINITION) && lost->len < MAX_HINTED_SYMBOLS)
+	FOR_EACH (Missing *, symbol, context->missing) {
+		if (symbol->taken_by || symbol->known || symbol->definers->len)
+			continue;
+		if (!missing_match(symbol, MATCH_DEFINITION) && lost->len < MAX_HINTED_SYMBOLS)
 			g_ptr_array_add(lost, symbol);
+	}
+
 	pasted_find(context, lost);
 	FOR_EACH (Missing *, symbol, lost)
 		if (!symbol->definers->len)
@@ -229,11 +268,12 @@ static void drop_refuted_hints(FixContext *context, Missing *symbol)
 	}
 }
 
-void context_search_further(FixContext *context)
+void locate_further(FixContext *context)
 {
 	follow_hints(context);
-	if (!context->view->build)
+	if (!context->view->has_build_tree)
 		return;
+
 	search_binaries(context);
 	FOR_EACH (Missing *, symbol, context->missing)
 		drop_refuted_hints(context, symbol);

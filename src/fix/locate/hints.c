@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "cmake/model/words.h"
 #include "fix/locate/users.h"
 
 #define OTHER_LANGUAGES ".s .S .asm .nasm .f .F .f90 .F90 .ispc .y .yy .l .ll"
@@ -84,6 +83,6 @@ void hints_for_header(const FixContext *context, Missing *header)
 {
 	ask_generated_sources(context, header, header->name);
 	/* A build tree has what configure_file() makes. */
-	if (!header->definers->len && !context->view->project->build_folder)
+	if (!header->definers->len && !context->view->has_build_tree)
 		ask_templates(context, header);
 }

@@ -1,23 +1,8 @@
 #include "fix/locate/prebuilt.h"
 
 #include "base/files.h"
-#include "cmake/edit/link_places.h"
+#include "cmake/edit/edit.h"
 #include "symbols/binary.h"
-
-/* Failing all else, it is the call's one computed argument. */
-static const char *argument_for(const CallText *written, const Item *link)
-{
-	const CmakeCommand *command = written->command;
-	int at = call_argument_of(written, link);
-	if (at >= 0)
-		return command->arguments[at].text;
-	const char *computed = NULL;
-	unsigned count = 0;
-	for (unsigned i = 1; i < command->argument_count; i++)
-		if (*command->arguments[i].text == '$' && ++count == 1)
-			computed = command->arguments[i].text;
-	return count == 1 ? computed : NULL;
-}
 
 static bool is_linked_by(const GPtrArray *targets, const char *path)
 {
@@ -28,66 +13,51 @@ static bool is_linked_by(const GPtrArray *targets, const char *path)
 	return false;
 }
 
+/* NULL if the failed link has the file already, or if its spelling is not known. */
 static const KnownLibrary *describe(FixContext *context, const Target *target, const Item *link)
 {
-	g_autoptr(Scripts) scripts = scripts_open(context->view->tree);
-	CallText written;
-	if (is_linked_by(context->reach, link->value) ||
-	    !call_own_frame(scripts, link->call, target, &written))
+	if (is_linked_by(context->in_link, link->value))
 		return NULL;
-	const char *argument = argument_for(&written, link);
-	if (!argument)
+	g_autofree char *spelling = link_spelling_as_written(context->view, target, link);
+	if (!spelling)
 		return NULL;
+
 	FOR_EACH (const KnownLibrary *, known, context->prebuilt)
-		if (g_str_equal(known->items[0], argument))
+		if (g_str_equal(known->items[0], spelling))
 			return known;
-	KnownLibrary *library = g_new(KnownLibrary, 1);
-	*library = (KnownLibrary){ .title = path_name(link->value),
-		                       .targets = g_new0(char *, 1),
-		                       .items = g_strdupv((char *[]){ (char *)argument, NULL }) };
+
+	KnownLibrary *library = g_new0(KnownLibrary, 1);
+	library->title = path_name(link->value);
+	library->targets = g_new0(char *, 1);
+	library->items = g_strdupv((char *[]){ spelling, NULL });
 	g_ptr_array_add(context->prebuilt, library);
 	return library;
 }
 
+static bool file_exports(FixContext *context, const char *path, const Missing *symbol)
+{
+	Binary *binary = context_open_binary(context, path);
+	if (!binary)
+		return false;
+
+	const BinarySymbol *found = binary_find_definition(binary, missing_link_name(symbol));
+	return found && !found->hidden;
+}
+
 const KnownLibrary *prebuilt_find(FixContext *context, const Missing *symbol)
 {
-	const char *name = missing_link_name(symbol);
 	FOR_EACH (const Target *, target, context->view->project->targets) {
 		FOR_EACH (const Item *, link, target->links) {
 			bool is_file = !target->imported && link->call && *link->value == '/';
-			Binary *binary = is_file ? context_open_binary(context, link->value) : NULL;
-			const BinarySymbol *found = binary ? binary_find_definition(binary, name) : NULL;
-			const KnownLibrary *library =
-				found && !found->hidden ? describe(context, target, link) : NULL;
+			if (!is_file || !file_exports(context, link->value, symbol))
+				continue;
+
+			const KnownLibrary *library = describe(context, target, link);
 			if (library)
 				return library;
 		}
 	}
 	return NULL;
-}
-
-char *prebuilt_variable_for(const SourceTree *tree, const char *imported)
-{
-	const char *colons = strstr(imported, "::");
-	/* Of a package with several libraries, the variable may not have the one that is needed. */
-	if (!colons || strlen(colons + 2) != (size_t)(colons - imported) ||
-	    g_ascii_strncasecmp(imported, colons + 2, colons - imported) != 0)
-		return NULL;
-	g_autofree char *pattern =
-		g_strdup_printf("\\$\\{\\Q%.*s\\E_LIBRAR(IES|Y)\\}", (int)(colons - imported), imported);
-	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-	g_autofree char *variable = NULL;
-	FOR_EACH (const char *, path, tree_files(tree)) {
-		g_autoptr(GBytes) bytes =
-			g_str_equal(path_name(path), "CMakeLists.txt") ? tree_read(tree, path) : NULL;
-		const char *text = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
-		if (text && strstr(text, imported))
-			return NULL;
-		g_autoptr(GMatchInfo) match = NULL;
-		if (text && regex && !variable && g_regex_match(regex, text, 0, &match))
-			variable = g_match_info_fetch(match, 0);
-	}
-	return g_steal_pointer(&variable);
 }
 
 void prebuilt_free(void *library)

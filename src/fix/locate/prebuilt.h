@@ -7,7 +7,4 @@
  * the context, has as its one item the argument that names the file there; NULL without one. */
 const KnownLibrary *prebuilt_find(FixContext *context, const Missing *symbol);
 
-/* New text such as "${ZLIB_LIBRARIES}", if the project's lists say that and never `imported`. */
-char *prebuilt_variable_for(const SourceTree *tree, const char *imported);
-
 void prebuilt_free(void *library);

@@ -38,9 +38,9 @@ static const char *source_of_object(const Project *project, const Target *target
  */
 static const Target *taker_of_objects(const FixContext *context, const Target *target)
 {
-	FOR_EACH (const Target *, other, context->reach)
+	FOR_EACH (const Target *, other, context->in_link)
 		if (strings_have(other->object_libraries, target->name) &&
-		    !array_has(context->reach, target))
+		    !array_has(context->in_link, target))
 			return other;
 	return target;
 }
@@ -55,8 +55,8 @@ static const Target *user_of(const FixContext *context, const Reference *referen
 	const Target *linking = target_in_log(project, reference->linking);
 	if (linking && reference->object && source_of_object(project, linking, reference->object))
 		return linking;
-	const char *file = file_in_log(context->view->tree, context->reach, reference->file);
-	FOR_EACH (const Target *, target, context->reach) {
+	const char *file = file_in_log(context->view->tree, context->in_link, reference->file);
+	FOR_EACH (const Target *, target, context->in_link) {
 		if ((reference->object && source_of_object(project, target, reference->object)) ||
 		    (file && array_has(context_owners(context, file), target)))
 			return target;
@@ -77,7 +77,7 @@ static void add_user(const FixContext *context, Missing *symbol, const Target *u
 
 static void ask_binaries(FixContext *context, Missing *symbol)
 {
-	FOR_EACH (const Target *, target, context->reach) {
+	FOR_EACH (const Target *, target, context->in_link) {
 		Binary *archive = target->type == TARGET_STATIC ? context_binary(context, target) : NULL;
 		const BinarySymbol *use =
 			archive ? binary_find_use(archive, missing_link_name(symbol)) : NULL;
@@ -117,7 +117,7 @@ static bool is_merged_code(const GPtrArray *references)
 /* Link-time optimisation merges the objects, and the log names only the result. */
 static void ask_sources(const FixContext *context, Missing *symbol, guint *files_left)
 {
-	FOR_EACH (const Target *, target, context->reach) {
+	FOR_EACH (const Target *, target, context->in_link) {
 		FOR_EACH (const Item *, source, target->sources) {
 			if (!*files_left || source_is_header(source->value))
 				continue;
@@ -137,7 +137,7 @@ static void blame_failed(const FixContext *context, Missing *symbol)
 			array_add_once(symbol->users, linking);
 	}
 	if (!symbol->users->len)
-		g_ptr_array_extend(symbol->users, context->failed, NULL, NULL);
+		g_ptr_array_extend(symbol->users, (GPtrArray *)context->failed, NULL, NULL);
 }
 
 static void share_out_references(const FixContext *context)

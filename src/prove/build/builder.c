@@ -10,6 +10,7 @@
 #include "base/file_kinds.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "cmake/eval/what_if.h"
 #include "cmake/tree/command_lines.h"
 #include "cmake/tree/inventory.h"
 #include "prove/build/staged_edits.h"
@@ -27,7 +28,7 @@ typedef struct {
 	EvaluateOptions settings;
 	int64_t cpu_spent;
 	Builder *builder;
-} Bench;
+} BuilderView;
 
 struct Builder {
 	const BuildTree *place, *home;
@@ -50,7 +51,7 @@ struct Builder {
 
 static void free_view(void *data)
 {
-	Bench *view = data;
+	BuilderView *view = data;
 	tree_unref(view->view.tree);
 	project_unref(view->view.project);
 	g_free(view);
@@ -396,17 +397,30 @@ guint builder_build_count(const Builder *builder)
 	return builder->build_count;
 }
 
-static Project *load_edited(void *data, SourceTree *edited, GError **error)
+static Project *reload(const ProjectView *view, SourceTree *edited, GError **error)
 {
-	const Bench *view = data;
-	g_autoptr(BuildModel) model = builder_configure(view->builder, edited, error);
+	const BuilderView *own = view->data;
+	g_autoptr(BuildModel) model = builder_configure(own->builder, edited, error);
 	return model ? project_ref(model->project) : NULL;
 }
 
-static void build_libraries(void *data, const GPtrArray *libraries)
+static Project *with_setting(const ProjectView *view, const char *setting)
 {
-	const Bench *view = data;
-	Builder *builder = view->builder;
+	const BuilderView *own = view->data;
+	return cmake_evaluate_with(view->tree, &own->settings, setting);
+}
+
+static Project *find_settings(const ProjectView *view, const char *source, GPtrArray *assumed)
+{
+	const BuilderView *own = view->data;
+	EvaluateGoal goal = { .source = source };
+	return cmake_find_options(view->tree, &own->settings, &goal, assumed);
+}
+
+static void build_libraries(const ProjectView *view, const GPtrArray *libraries)
+{
+	const BuilderView *own = view->data;
+	Builder *builder = own->builder;
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	FOR_EACH (const Target *, library, libraries)
 		if (!library->imported && (library->artifact || library->objects->len))
@@ -421,20 +435,20 @@ static void build_libraries(void *data, const GPtrArray *libraries)
 
 	g_autofree char *list = strings_enumerate(names, 3);
 	builder_say(builder, "building %s, to look inside", list);
-	BuildResult *result = build_until(builder, view->view.tree, names, start + budget, NULL);
+	BuildResult *result = build_until(builder, view->tree, names, start + budget, NULL);
 	g_clear_pointer(&result, build_result_free);
 	builder->search_time_left -= g_get_monotonic_time() - start;
 }
 
 const ProjectView *builder_view(Builder *builder, SourceTree *tree, GError **error)
 {
-	FOR_EACH (const Bench *, view, builder->views)
+	FOR_EACH (const BuilderView *, view, builder->views)
 		if (view->view.tree == tree)
 			return &view->view;
 	g_autoptr(BuildModel) model = builder_configure(builder, tree, error);
 	if (!model)
 		return NULL;
-	Bench *view = g_new0(Bench, 1);
+	BuilderView *view = g_new0(BuilderView, 1);
 	view->builder = builder;
 	view->settings = (EvaluateOptions){ .source_folder = model->project->source_folder,
 		                                .defines = builder->home->settings,
@@ -443,10 +457,12 @@ const ProjectView *builder_view(Builder *builder, SourceTree *tree, GError **err
 		                                .cpu_spent = &view->cpu_spent };
 	view->view = (ProjectView){ .tree = tree_ref(tree),
 		                        .project = project_ref(model->project),
-		                        .settings = &view->settings,
+		                        .has_build_tree = true,
 		                        .cache_folder = builder->options->cache_folder,
 		                        .wrappers = builder->options->wrappers,
-		                        .load = load_edited,
+		                        .reload = reload,
+		                        .with_setting = with_setting,
+		                        .find_settings = find_settings,
 		                        .build = build_libraries,
 		                        .data = view };
 	g_ptr_array_add(builder->views, view);

@@ -1,0 +1,30 @@
+/* All that the fixers know of a build system: the model of one configuration, and the ways to ask
+ * for another. A build tree or the evaluator stands behind it. */
+#pragma once
+
+#include "git/tree.h"
+#include "project/project.h"
+
+typedef struct ProjectView ProjectView;
+
+/* The caller owns each Project that a callback returns. */
+struct ProjectView {
+	SourceTree *tree; /* as it failed */
+	Project *project;
+	const GPtrArray *wrappers; /* of "command:KEYWORD": the user's word on odd ones; or NULL */
+	const char *cache_folder;  /* or NULL */
+	bool has_build_tree;       /* the real build system made the model, and artifacts can be read */
+
+	/* The model of an edited tree; NULL, with the reason, if it does not configure. */
+	Project *(*reload)(const ProjectView *view, SourceTree *edited, GError **error);
+	/* An estimate of the model under one more "VAR=VALUE"; NULL if there is none. A NULL `setting`
+	 * gives the estimate for the present configuration, to compare with. */
+	Project *(*with_setting)(const ProjectView *view, const char *setting);
+	/* Looks for settings under which some target compiles `source`. Appends each to `assumed`, as a
+	 * new "VAR=VALUE", and returns the model under them; NULL if none were found. */
+	Project *(*find_settings)(const ProjectView *view, const char *source, GPtrArray *assumed);
+	/* Builds what it can of `libraries` (of Target) within its budget, so that their artifacts can
+	 * be read. Only with a build tree. */
+	void (*build)(const ProjectView *view, const GPtrArray *libraries);
+	void *data; /* for the callbacks */
+};
