@@ -100,14 +100,24 @@ bool log_object_matches_unit(const char *object, const char *unit)
 
 char *log_target_of_output(const char *path)
 {
+	const char *name = log_path_name(path);
 	char *target = object_path_target(path);
-	const char *name = log_path_name(path), *stamp = strstr(path, "-stamp/");
-	if (target || (target = library_name(name)))
+	if (!target)
+		target = library_name(name);
+	if (target)
 		return target;
-	if (stamp && strrchr(name, '-')) /* a step of an ExternalProject */
-		return g_strndup(name, strrchr(name, '-') - name);
+
+	/* A step of an ExternalProject, such as "zlib-stamp/zlib-build". */
+	const char *dash = strrchr(name, '-');
+	if (dash && strstr(path, "-stamp/"))
+		return g_strndup(name, dash - name);
+
+	/* The goals that CMake, Automake and qmake put in every Makefile. */
 	if (!*name || g_strv_contains(phony_targets, name) || g_str_has_suffix(name, "-recursive") ||
 	    g_str_has_suffix(name, "-am") || g_str_has_prefix(name, "sub-"))
 		return NULL;
-	return g_strv_contains(program_endings, path_extension(name)) ? path_stem(name) : NULL;
+
+	if (!g_strv_contains(program_endings, path_extension(name)))
+		return NULL;
+	return path_stem(name);
 }

@@ -53,10 +53,14 @@ static void *make_book(G_GNUC_UNUSED void *unused)
 	book->families = g_hash_table_new(g_str_hash, g_str_equal);
 	book->all = load_built_in_rules();
 	FOR_EACH (Rule *, rule, book->all) {
-		if (rule->of && !g_hash_table_contains(book->families, rule->of))
+		if (!rule->of) {
+			g_ptr_array_add(book->line_rules, rule);
+			continue;
+		}
+
+		if (!g_hash_table_contains(book->families, rule->of))
 			g_hash_table_insert(book->families, rule->of, g_ptr_array_new());
-		g_ptr_array_add(rule->of ? g_hash_table_lookup(book->families, rule->of) : book->line_rules,
-		                rule);
+		g_ptr_array_add(g_hash_table_lookup(book->families, rule->of), rule);
 	}
 	g_assert(book->line_rules->len <= RULES_MAX);
 	book->words = word_set_new();
@@ -89,21 +93,32 @@ const GPtrArray *rules_of(const char *family)
 static char *with_ascii_classes(const char *pattern)
 {
 	GString *ascii = g_string_new(NULL);
-	const char *class_start = NULL;
+	const char *first_member = NULL; /* of the [class] that is open; there a ']' is itself */
+
 	for (const char *at = pattern; *at; at++) {
 		if (*at == '\\' && at[1] && strchr("wWsS", at[1])) {
-			const char *members = g_ascii_tolower(*++at) == 'w' ? "0-9A-Z_a-z" : " \\t";
-			const char *opener = class_start ? "" : g_ascii_isupper(*at) ? "[^" : "[";
-			g_string_append_printf(ascii, "%s%s%s", opener, members, class_start ? "" : "]");
+			at++;
+			const char *members = g_ascii_tolower(*at) == 'w' ? "0-9A-Z_a-z" : " \\t";
+			if (first_member)
+				g_string_append(ascii, members);
+			else if (g_ascii_isupper(*at))
+				g_string_append_printf(ascii, "[^%s]", members);
+			else
+				g_string_append_printf(ascii, "[%s]", members);
 			continue;
 		}
+
 		g_string_append_c(ascii, *at);
-		if (*at == '\\' && at[1])
-			g_string_append_c(ascii, *++at);
-		else if (*at == '[' && !class_start)
-			class_start = at + 1 + (at[1] == '^');
-		else if (*at == ']' && at != class_start)
-			class_start = NULL;
+		if (*at == '\\' && at[1]) {
+			at++;
+			g_string_append_c(ascii, *at);
+		} else if (*at == '[' && !first_member) {
+			first_member = at + 1;
+			if (*first_member == '^')
+				first_member++;
+		} else if (*at == ']' && at != first_member) {
+			first_member = NULL;
+		}
 	}
 	return g_string_free(ascii, false);
 }
@@ -152,9 +167,16 @@ ssize_t rule_search_find(const char *text, size_t length, void *data)
 {
 	const RuleSearch *search = data;
 	ssize_t word = word_set_find(search->book->words, text, length);
-	ssize_t team =
-		search->team ? user_rules_find(search->team, text, word < 0 ? length : (size_t)word) : -1;
-	return team < 0 ? word : team;
+	if (!search->team)
+		return word;
+
+	/* A team's rule only matters if it matches sooner. */
+	if (word >= 0)
+		length = (size_t)word;
+	ssize_t team = user_rules_find(search->team, text, length);
+	if (team >= 0)
+		return team;
+	return word;
 }
 
 const GPtrArray *rule_search_candidates(RuleSearch *search, const char *line, size_t length)

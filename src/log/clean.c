@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define ESCAPE '\033'
+#define MAX_NESTED_PREFIXES 6
 
 typedef enum {
 	PREFIX_PLAIN,
@@ -109,17 +110,25 @@ static const char *skip_shape(const char *text, const char *shape)
 static const char *skip_job_columns(const char *text)
 {
 	const char *stamp = skip_shape(text, "*\t*\t");
-	if (stamp)
-		stamp += text_bom_length(stamp);
-	return stamp && skip_shape(stamp, "9-9-9T") ? stamp : text;
+	if (!stamp)
+		return text;
+
+	stamp += text_bom_length(stamp);
+	if (!skip_shape(stamp, "9-9-9T"))
+		return text;
+	return stamp;
 }
 
 static bool take_prefix(LogLine *line)
 {
+	/* Most shapes can be ruled out by their first character. */
 	char first = *line->text;
+	if (g_ascii_isdigit(first))
+		first = '9';
+
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
 		const char *shape = prefixes[i].shape;
-		if (*shape != '~' && *shape != '@' && *shape != (g_ascii_isdigit(first) ? '9' : first))
+		if (*shape != '~' && *shape != '@' && *shape != first)
 			continue;
 		const char *end = skip_shape(line->text, shape);
 		if (!end)
@@ -130,7 +139,8 @@ static bool take_prefix(LogLine *line)
 		}
 		if (prefixes[i].meaning == PREFIX_TEST)
 			line->test = strtoul(line->text, NULL, 10);
-		line->flagged |= prefixes[i].meaning == PREFIX_ERROR;
+		if (prefixes[i].meaning == PREFIX_ERROR)
+			line->flagged = true;
 		line->text = end;
 		return true;
 	}
@@ -186,7 +196,8 @@ void log_clean(const char *raw, size_t length, GString *buffer, LogLine *line)
 		               .whole = buffer->str,
 		               .number = line->number };
 	line->whole += text_bom_length(line->whole);
-	for (int depth = 0; depth < 6 && take_prefix(line);)
-		depth++;
+	for (int depth = 0; depth < MAX_NESTED_PREFIXES; depth++)
+		if (!take_prefix(line))
+			break;
 	line->length = buffer->str + buffer->len - line->text;
 }

@@ -7,7 +7,8 @@
 static bool read_darwin_line(const Binary *binary, char *line, BinarySymbol *symbol)
 {
 	char *origin = strstr(line, " (from ");
-	origin = origin ? origin : strstr(line, " (dynamically looked up)");
+	if (!origin)
+		origin = strstr(line, " (dynamically looked up)");
 	if (origin)
 		*origin = '\0';
 	char *name = strrchr(line, ' ');
@@ -43,8 +44,11 @@ static bool read_plain_line(const char *line, BinarySymbol *symbol)
 /* "member.o:" or "libx.a(member.o):", with " (for architecture arm64)" in a universal file. */
 static const char *read_heading(Binary *binary, char *line)
 {
-	char *architecture = strstr(line, " (for architecture ");
-	*(architecture ? architecture : strrchr(line, ':')) = '\0';
+	char *end = strstr(line, " (for architecture ");
+	if (!end)
+		end = strrchr(line, ':');
+	*end = '\0';
+
 	char *open = strrchr(line, '(');
 	if (open && g_str_has_suffix(line, ")")) {
 		line[strlen(line) - 1] = '\0';
@@ -63,14 +67,25 @@ bool binary_read_with_nm(Binary *binary, const char *nm, const char *path, GErro
 	const char *member = NULL;
 	for (char *rest = output; rest;) {
 		char *line = strsep(&rest, "\n");
-		BinarySymbol symbol = { .member = member };
 		if (g_str_has_suffix(line, ":")) {
 			member = read_heading(binary, line);
-		} else if (strchr(line, ' ') && (strchr(line, '(') ? read_darwin_line(binary, line, &symbol)
-		                                                   : read_plain_line(line, &symbol))) {
-			symbol.name += g_str_has_prefix(symbol.name, prefix) ? strlen(prefix) : 0;
-			binary_add(binary, symbol);
+			continue;
 		}
+		if (!strchr(line, ' '))
+			continue;
+
+		BinarySymbol symbol = { .member = member };
+		bool is_external;
+		if (strchr(line, '('))
+			is_external = read_darwin_line(binary, line, &symbol);
+		else
+			is_external = read_plain_line(line, &symbol);
+		if (!is_external)
+			continue;
+
+		if (g_str_has_prefix(symbol.name, prefix))
+			symbol.name += strlen(prefix);
+		binary_add(binary, symbol);
 	}
 	return true;
 }

@@ -1,3 +1,10 @@
+/* Finds the name that a declaration declares, without knowing which words are types or macros. In
+ *
+ *     LIB_API const Frame *net::decode(int size) LIB_NOEXCEPT
+ *
+ * the names are read from the left, and each counts as a type until one that has a type before it
+ * is followed by "(": net::decode. If none is, the last name is data. A name in capitals is only
+ * taken for want of another. */
 #include "symbols/source_declarator.h"
 
 static const char builtin_types[] =
@@ -47,8 +54,11 @@ static const Token *operator_end(const Token *keyword, const Token *end)
 		    !(token == keyword + 2 && token_mark(keyword + 1) == '<' &&
 		      keyword[1].start + 1 == token->start))
 			break;
-		token = has_arguments && keyword[1].kind == TOKEN_WORD ? tokens_skip_group(token, end)
-		                                                       : token + 1;
+
+		if (has_arguments && keyword[1].kind == TOKEN_WORD)
+			token = tokens_skip_group(token, end);
+		else
+			token++;
 	}
 	return token;
 }
@@ -59,10 +69,15 @@ bool declarator_read_name(Declarator *declarator, const Token *from, const Token
 	const Token *token = from < end && token_is(from, "::") ? from + 1 : from;
 	for (;;) {
 		const Token *part = token;
-		token += token < end && token_mark(token) == '~';
+		if (token < end && token_mark(token) == '~')
+			token++;
 		if (token >= end || token->kind != TOKEN_WORD)
 			return false;
-		token = token_is(token, "operator") ? operator_end(token, end) : token + 1;
+
+		if (token_is(token, "operator"))
+			token = operator_end(token, end);
+		else
+			token++;
 		if (token < end && token_mark(token) == '<')
 			token = tokens_skip_group(token, end);
 		*declarator = (Declarator){ .name = from, .leaf = part, .name_end = token, .end = token };
@@ -97,8 +112,10 @@ static bool read_nested(Declarator *declarator, const Token *open, const Token *
 	if (!declarator_read_name(&inner, token, after) || (!pointer && inner.end != after - 1))
 		return false;
 	*declarator = inner;
-	if (!pointer || (inner.end < after && token_mark(inner.end) == '('))
-		take_parameters(declarator, pointer ? inner.end : after, end);
+	if (!pointer)
+		take_parameters(declarator, after, end);
+	else if (inner.end < after && token_mark(inner.end) == '(')
+		take_parameters(declarator, inner.end, end);
 	return true;
 }
 
@@ -111,11 +128,15 @@ typedef struct {
 
 static void note_plain_name(Reading *reading, const Declarator *found)
 {
+	/* In "Frame last UNUSED", the macro follows a type and a name, and so is not the name. */
 	bool macro = found->leaf == found->name && token_looks_like_macro(found->leaf);
-	if (!macro || reading->plain_types < 2 || !reading->data.name)
-		reading->data = reading->types > 0 ? *found : reading->data;
+	bool trails_name = macro && reading->plain_types >= 2 && reading->data.name;
+	if (reading->types > 0 && !trails_name)
+		reading->data = *found;
+
 	reading->types++;
-	reading->plain_types += !macro;
+	if (!macro)
+		reading->plain_types++;
 }
 
 /* `found` has a "(" after it. Returns whether it is surely the function that is declared. */
@@ -198,8 +219,12 @@ void declarator_append_scope(const Declarator *declarator, GString *text)
 void declarator_append_leaf(const Declarator *declarator, GString *text)
 {
 	const Token *leaf = declarator->leaf;
-	const Token *end = token_is(leaf, "operator") ? operator_end(leaf, declarator->name_end)
-	                                              : leaf + 1 + (token_mark(leaf) == '~');
+	const Token *end = leaf + 1;
+	if (token_is(leaf, "operator"))
+		end = operator_end(leaf, declarator->name_end);
+	else if (token_mark(leaf) == '~')
+		end++;
+
 	for (const Token *token = leaf; token < end; token++) {
 		if (token > leaf && token->kind == TOKEN_WORD && token[-1].kind == TOKEN_WORD)
 			g_string_append_c(text, ' ');
@@ -214,8 +239,10 @@ const Token *declarator_arguments(const Declarator *declarator)
 		if (token_mark(token) == '<') {
 			last = token;
 			token = tokens_skip_group(token, end);
+		} else if (token_is(token, "operator")) {
+			token = operator_end(token, end);
 		} else {
-			token = token_is(token, "operator") ? operator_end(token, end) : token + 1;
+			token++;
 		}
 	}
 	return last;

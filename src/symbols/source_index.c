@@ -11,6 +11,13 @@
 #define THREADS 2
 #define GROUPS_PER_FILE 8
 
+/* What makes a match less likely to be what the linker wanted. Each outweighs all below it. */
+enum {
+	PENALTY_INEXACT = 1,
+	PENALTY_INLINE = 2,
+	PENALTY_LOCAL = 4,
+};
+
 typedef struct {
 	const char *path;
 	char *key;
@@ -33,10 +40,10 @@ struct SourceIndex {
 	GStringChunk *strings;
 };
 
-/* A match, and how far its scope had to be stretched. */
+/* A match, and how many namespaces had to be guessed to make its scope fit; see match_scope(). */
 typedef struct {
 	SourceMatch match;
-	int stretch;
+	int guesses;
 } Found;
 
 SourceIndex *source_index_new(SourceTree *tree, const char *cache_folder)
@@ -82,7 +89,11 @@ static Outline *read_outline(const SourceTree *tree, const char *path)
 const Outline *source_index_outline(SourceIndex *index, const char *path)
 {
 	Outline *outline = g_hash_table_lookup(index->outlines, path);
-	if (!outline && (outline = read_outline(index->tree, path)))
+	if (outline)
+		return outline;
+
+	outline = read_outline(index->tree, path);
+	if (outline)
 		g_hash_table_insert(index->outlines, g_strdup(path), outline);
 	return outline;
 }
@@ -128,21 +139,31 @@ static const uint32_t *file_hashes(const File *file, size_t *count)
 static void post_hashes(SourceIndex *index)
 {
 	File *files = (File *)index->files->data;
-	index->group_count = GROUPS_PER_FILE * index->files->len + 1;
-	uint32_t *groups = index->groups = g_new0(uint32_t, index->group_count + 2);
-	size_t count;
-	for (guint at = 0; at < index->files->len; at++)
-		for (const uint32_t *hashes = file_hashes(files + at, &count); count--;)
-			groups[(hashes[count] % index->group_count) + 2]++;
-	for (guint group = 1; group < index->group_count + 2; group++)
-		groups[group] += groups[group - 1];
-	index->postings = g_array_new(false, false, sizeof(Posting));
-	g_array_set_size(index->postings, groups[index->group_count + 1]);
+	uint32_t group_count = GROUPS_PER_FILE * index->files->len + 1;
+	uint32_t *groups = g_new0(uint32_t, group_count + 2);
+	index->group_count = group_count;
+	index->groups = groups;
+
+	/* Count each group two places on. After summing, groups[g + 1] is where group g starts. */
 	for (guint at = 0; at < index->files->len; at++) {
-		for (const uint32_t *hashes = file_hashes(files + at, &count); count--;)
-			g_array_index(index->postings, Posting,
-			              groups[(hashes[count] % index->group_count) + 1]++) =
-				(Posting){ hashes[count], at };
+		size_t count;
+		const uint32_t *hashes = file_hashes(files + at, &count);
+		for (size_t i = 0; i < count; i++)
+			groups[(hashes[i] % group_count) + 2]++;
+	}
+	for (guint group = 1; group < group_count + 2; group++)
+		groups[group] += groups[group - 1];
+
+	/* Filling moves groups[g + 1] to the end of group g, which is the start of group g + 1. */
+	index->postings = g_array_new(false, false, sizeof(Posting));
+	g_array_set_size(index->postings, groups[group_count + 1]);
+	for (guint at = 0; at < index->files->len; at++) {
+		size_t count;
+		const uint32_t *hashes = file_hashes(files + at, &count);
+		for (size_t i = count; i-- > 0;) {
+			uint32_t place = groups[(hashes[i] % group_count) + 1]++;
+			g_array_index(index->postings, Posting, place) = (Posting){ hashes[i], at };
+		}
 		g_clear_pointer(&files[at].hashes, g_bytes_unref);
 	}
 }
@@ -174,14 +195,24 @@ static GArray *find_named(SourceIndex *index, const char *scope, const char *lea
 	GArray *named = g_array_new(false, false, sizeof(Found));
 	const char *previous = NULL;
 	FOR_EACH (const char *, path, paths) {
-		const Outline *outline = path == previous ? NULL : source_index_outline(index, path);
+		if (path == previous)
+			continue;
 		previous = path;
-		for (guint at = 0; outline && at < outline->entities->len; at++) {
-			const Entity *entity = outline->entities->pdata[at];
+		const Outline *outline = source_index_outline(index, path);
+		if (!outline)
+			continue;
+
+		FOR_EACH (const Entity *, entity, outline->entities) {
+			bool fits;
+			if (*leaf)
+				fits = match_leaf(entity, leaf);
+			else
+				fits = entity->defined && (*entity->qualifier || entity->instantiation);
+			if (!fits)
+				continue;
+
 			Found found = { .match = { .file = path, .outline = outline, .entity = entity } };
-			if (*leaf ? match_leaf(entity, leaf)
-			          : entity->defined && (*entity->qualifier || entity->instantiation))
-				g_array_append_val(named, found);
+			g_array_append_val(named, found);
 		}
 	}
 	return named;
@@ -194,8 +225,10 @@ static void count_types(SourceIndex *index, const char *name, guint *classes, gu
 	*classes = *aliases = 0;
 	for (guint at = 0; at < named->len; at++) {
 		EntityKind kind = g_array_index(named, Found, at).match.entity->kind;
-		*classes += kind == ENTITY_CLASS || kind == ENTITY_ENUM;
-		*aliases += kind == ENTITY_ALIAS;
+		if (kind == ENTITY_CLASS || kind == ENTITY_ENUM)
+			*classes += 1;
+		else if (kind == ENTITY_ALIAS)
+			*aliases += 1;
 	}
 }
 
@@ -250,15 +283,22 @@ static void add_members(SourceIndex *index, const char *scope, const char *leaf,
 			continue;
 		if (entity->is_template && !entity->is_friend && !name->arguments)
 			continue;
-		found.stretch =
-			maybe_c && entity->c_linkage ? 0 : match_scope(match->outline, entity, scope);
-		if (found.stretch < 0)
+
+		/* A C symbol has no scope, wherever it is declared. */
+		found.guesses = 0;
+		if (!maybe_c || !entity->c_linkage)
+			found.guesses = match_scope(match->outline, entity, scope);
+		if (found.guesses < 0)
 			continue;
 		Likeness likeness = compare_signature(index, entity, name);
 		match->exact = likeness == LIKENESS_SAME && g_str_equal(entity->leaf, leaf);
-		match->kind = !defines(match)                  ? MATCH_DECLARATION
-		              : likeness == LIKENESS_DIFFERENT ? MATCH_OTHER_SIGNATURE
-		                                               : MATCH_DEFINITION;
+		if (!defines(match))
+			match->kind = MATCH_DECLARATION;
+		else if (likeness == LIKENESS_DIFFERENT)
+			match->kind = MATCH_OTHER_SIGNATURE;
+		else
+			match->kind = MATCH_DEFINITION;
+
 		if (likeness != LIKENESS_DIFFERENT || (defines(match) && !entity->instantiation))
 			g_array_append_val(all, found);
 	}
@@ -298,20 +338,23 @@ static void add_class_parts(SourceIndex *index, const char *class, const SymbolN
 		const Entity *entity = match->entity;
 		if (entity->kind == ENTITY_CLASS && entity->instantiation) {
 			Likeness likeness = signature_compare(entity, name, NULL);
-			found.stretch = likeness == LIKENESS_DIFFERENT ? -1 : match_as_class(match, class);
+			if (likeness == LIKENESS_DIFFERENT)
+				continue;
+			found.guesses = match_as_class(match, class);
 			match->kind = MATCH_DEFINITION;
 			match->exact = likeness == LIKENESS_SAME;
 		} else if (hints && match->file != hinted && !entity->is_inline &&
 		           entity->kind <= ENTITY_DATA) {
-			found.stretch = match_scope(match->outline, entity, class);
+			found.guesses = match_scope(match->outline, entity, class);
 			match->kind = MATCH_CLASS;
-			hinted = found.stretch < 0 ? hinted : match->file;
+			if (found.guesses >= 0)
+				hinted = match->file;
 			g_autofree char *stem = path_stem(match->file);
 			match->exact = g_strcmp0(stem, header) == 0;
 		} else {
 			continue;
 		}
-		if (found.stretch >= 0)
+		if (found.guesses >= 0)
 			g_array_append_val(all, found);
 	}
 }
@@ -331,8 +374,8 @@ static void add_class(SourceIndex *index, const SymbolName *name, GArray *all)
 	g_autoptr(GArray) named = find_named(index, name->scope, name->leaf);
 	for (guint at = 0; at < named->len; at++) {
 		Found found = g_array_index(named, Found, at);
-		found.stretch = match_as_class(&found.match, name->qualified);
-		if (found.stretch < 0 || found.match.entity->instantiation)
+		found.guesses = match_as_class(&found.match, name->qualified);
+		if (found.guesses < 0 || found.match.entity->instantiation)
 			continue;
 		g_array_append_val(all, found);
 		const Entity *key = key_function(&found.match);
@@ -361,21 +404,35 @@ static SourceMatch *finish_match(SourceIndex *index, const SourceMatch *found)
 	return match;
 }
 
+static int penalty(const SourceMatch *match)
+{
+	int sum = 0;
+	if (match->entity->local)
+		sum += PENALTY_LOCAL;
+	if (match->entity->is_inline)
+		sum += PENALTY_INLINE;
+	if (!match->exact)
+		sum += PENALTY_INEXACT;
+	return sum;
+}
+
 static int compare_found(const void *a, const void *b)
 {
 	const SourceMatch *left = a, *right = b;
 	if (left->kind != right->kind)
 		return (int)right->kind - (int)left->kind;
-	int left_faults = 4 * left->entity->local + 2 * left->entity->is_inline + !left->exact;
-	int right_faults = 4 * right->entity->local + 2 * right->entity->is_inline + !right->exact;
-	return left_faults - right_faults;
+	return penalty(left) - penalty(right);
 }
 
 /* An overload that is only possibly the one gives way to one of its file that surely is. */
-static bool is_outdone(const GArray *all, guint at)
+static bool has_exact_overload(const GArray *all, guint at)
 {
 	const SourceMatch *match = &g_array_index(all, Found, at).match;
-	for (int step = -1; !match->exact && step <= 1; step += 2) {
+	if (match->exact)
+		return false;
+
+	/* A file's matches lie together, so look backwards and then forwards. */
+	for (int step = -1; step <= 1; step += 2) {
 		for (guint near = at + step; near < all->len; near += step) {
 			const SourceMatch *other = &g_array_index(all, Found, near).match;
 			if (other->file != match->file)
@@ -393,11 +450,11 @@ static GPtrArray *best_matches(SourceIndex *index, const GArray *all)
 	g_autoptr(GArray) kept = g_array_new(false, false, sizeof(SourceMatch));
 	for (guint at = 0; at < all->len; at++) {
 		const Found *found = &g_array_index(all, Found, at);
-		least[found->match.kind] = MIN(least[found->match.kind], found->stretch);
+		least[found->match.kind] = MIN(least[found->match.kind], found->guesses);
 	}
 	for (guint at = 0; at < all->len && kept->len < SOURCE_MAX_MATCHES; at++) {
 		const Found *found = &g_array_index(all, Found, at);
-		if (found->stretch == least[found->match.kind] && !is_outdone(all, at))
+		if (found->guesses == least[found->match.kind] && !has_exact_overload(all, at))
 			g_array_append_val(kept, found->match);
 	}
 	g_array_sort(kept, compare_found);

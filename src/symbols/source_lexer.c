@@ -119,10 +119,19 @@ static void skip_branch(Lexer *lexer, bool to_next)
 {
 	unsigned depth = 0;
 	while ((lexer->at = seek_structure(lexer, lexer->at)) < lexer->end) {
-		const char *word = *lexer->at == '#' ? skip_blanks(lexer->at + 1) : "";
-		if (g_str_has_prefix(word, "endif") && depth-- == 0)
-			return;
-		lexer->at = *lexer->at == '#' ? directive_end(lexer, lexer->at) : lexer->at + 1;
+		if (*lexer->at != '#') {
+			lexer->at++;
+			continue;
+		}
+
+		const char *word = skip_blanks(lexer->at + 1);
+		if (g_str_has_prefix(word, "endif")) {
+			if (depth == 0)
+				return;
+			depth--;
+		}
+
+		lexer->at = directive_end(lexer, lexer->at);
 		if (strncmp(word, "if", 2) == 0)
 			depth++;
 		else if (to_next && depth == 0 && strncmp(word, "el", 2) == 0)
@@ -144,6 +153,7 @@ static void follow_directive(Lexer *lexer)
 		if (*test == '0' && strchr("\r\n/", *skip_blanks(test + 1)))
 			skip_branch(lexer, true);
 	} else if (strncmp(word, "el", 2) == 0 && count > 0 && count <= LEXER_MAX_CONDITIONS) {
+		/* The first branch left a brace or a declaration open, which this one would open again. */
 		if (lexer->conditions[count - 1].braces != lexer->braces ||
 		    (lexer->inside_statement && lexer->conditions[count - 1].last != lexer->last)) {
 			lexer->lost_twins++;
@@ -161,10 +171,16 @@ static unsigned skip_gap(Lexer *lexer)
 	while (lexer->at < lexer->end) {
 		const char *at = lexer->at;
 		if ((guchar)*at <= ' ' || *at == '\\') {
-			breaks += *lexer->at++ == '\n';
+			if (*at == '\n')
+				breaks++;
+			lexer->at++;
 		} else if (*at == '#' && !lexer->verbatim && starts_line(lexer, at)) {
 			follow_directive(lexer);
-		} else if (*at != '/' || (lexer->at = skip_comment(at, lexer->end)) == at) {
+		} else if (*at == '/') {
+			lexer->at = skip_comment(at, lexer->end);
+			if (lexer->at == at)
+				break;
+		} else {
 			break;
 		}
 	}
@@ -193,8 +209,13 @@ static TokenKind read_token(Lexer *lexer)
 		lexer->at = directive_end(lexer, at);
 		return TOKEN_DIRECTIVE;
 	}
-	bool pair = (at[0] == ':' && at[1] == ':') || (at[0] == '-' && at[1] == '>');
-	lexer->at += at[0] == '.' && at[1] == '.' && at[2] == '.' ? 3 : 1 + pair;
+
+	if (at[0] == '.' && at[1] == '.' && at[2] == '.')
+		lexer->at += strlen("...");
+	else if ((at[0] == ':' && at[1] == ':') || (at[0] == '-' && at[1] == '>'))
+		lexer->at += strlen("::");
+	else
+		lexer->at++;
 	return TOKEN_MARK;
 }
 
@@ -207,7 +228,10 @@ Token lexer_next(Lexer *lexer)
 	token.kind = read_token(lexer);
 	token.length = lexer->at - token.start;
 	char mark = token_mark(&token);
-	lexer->braces += (mark == '{') - (mark == '}');
+	if (mark == '{')
+		lexer->braces++;
+	else if (mark == '}')
+		lexer->braces--;
 	lexer->inside_statement = mark != ';' && mark != '{' && mark != '}';
 	return token;
 }
@@ -216,12 +240,18 @@ Token lexer_skip_block(Lexer *lexer)
 {
 	int outside = lexer->braces - 1;
 	while ((lexer->at = seek_structure(lexer, lexer->at)) < lexer->end) {
-		if (*lexer->at == '#')
+		if (*lexer->at == '#') {
 			follow_directive(lexer);
-		else if (*lexer->at == '}' && lexer->braces - 1 == outside)
+			continue;
+		}
+
+		if (*lexer->at == '{')
+			lexer->braces++;
+		else if (lexer->braces - 1 == outside)
 			break;
 		else
-			lexer->braces += *lexer->at++ == '{' ? 1 : -1;
+			lexer->braces--;
+		lexer->at++;
 	}
 	return lexer_next(lexer);
 }
@@ -303,10 +333,15 @@ const Token *tokens_skip_group(const Token *open, const Token *end)
 	int depth = 0, angles = 0;
 	for (const Token *token = open; token < end; token++) {
 		char mark = token_mark(token);
-		depth += (mark == '(' || mark == '[' || mark == '{') -
-		         (mark == ')' || mark == ']' || mark == '}');
-		if (angled && depth == 0)
-			angles += (mark == '<') - (mark == '>');
+		if (mark == '(' || mark == '[' || mark == '{')
+			depth++;
+		else if (mark == ')' || mark == ']' || mark == '}')
+			depth--;
+		else if (angled && depth == 0 && mark == '<')
+			angles++;
+		else if (angled && depth == 0 && mark == '>')
+			angles--;
+
 		if (depth <= 0 && angles == 0)
 			return token + 1;
 	}
@@ -315,9 +350,12 @@ const Token *tokens_skip_group(const Token *open, const Token *end)
 
 const Token *tokens_find_mark(const Token *from, const Token *end, char mark)
 {
-	while (from < end && token_mark(from) != mark)
-		from = token_mark(from) && strchr("([{<", token_mark(from)) ? tokens_skip_group(from, end)
-		                                                            : from + 1;
+	while (from < end && token_mark(from) != mark) {
+		if (token_mark(from) && strchr("([{<", token_mark(from)))
+			from = tokens_skip_group(from, end);
+		else
+			from++;
+	}
 	return from;
 }
 

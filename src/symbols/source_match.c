@@ -4,6 +4,7 @@
 
 #define MAX_MACRO_PARTS 3 /* namespaces that one macro may open */
 #define MAX_MACROS 4
+#define FNV_PRIME 16777619U
 
 static bool is_conversion(const char *leaf)
 {
@@ -36,7 +37,7 @@ uint32_t match_hash(const char *scope, const char *leaf)
 	const char *part = last_part(scope, &length);
 	uint32_t hash = g_str_hash(is_conversion(leaf) ? "operator " : leaf);
 	for (size_t at = 0; at < length; at++)
-		hash = (hash ^ (guchar)part[at]) * 16777619U;
+		hash = (hash ^ (guchar)part[at]) * FNV_PRIME;
 	return hash;
 }
 
@@ -52,7 +53,10 @@ GBytes *match_hashes(const Outline *outline)
 	size_t count = 0, distinct = 0;
 	FOR_EACH (const Entity *, entity, outline->entities) {
 		bool member = entity->owner && !entity->is_friend && entity->kind <= ENTITY_DATA;
-		const char *scope = *entity->qualifier ? entity->qualifier : member ? entity->scope : "";
+		const char *scope = entity->qualifier;
+		if (!*scope && member)
+			scope = entity->scope;
+
 		hashes[count++] = match_hash(scope, entity->leaf);
 		if (entity->defined && (*entity->qualifier || entity->instantiation))
 			hashes[count++] = match_hash(entity->kind == ENTITY_CLASS ? entity->leaf : scope, "");
@@ -84,11 +88,14 @@ static bool looks_versioned(const char *part)
 	        g_str_has_prefix(part, "lts_"));
 }
 
+/* How many namespaces the macros ("*") of a written scope must stand for to make it `wanted`, or -1
+ * if none will do. "*::net::" takes two to become "absl::v2::net". */
 static int parts_from_macros(const char *written, const char *wanted, int macros_left)
 {
 	while (*written && *written != '*') {
-		bool is_inline = *written == '?';
-		const char *part = written + is_inline;
+		const char *part = written;
+		if (*part == '?') /* an inline namespace */
+			part++;
 		size_t length = strcspn(part, ":");
 		if (strncmp(part, wanted, length) != 0 || (wanted[length] && wanted[length] != ':'))
 			return -1;

@@ -1,4 +1,5 @@
-/* The evaluator as a feeder of cmake/model/declarations.h. */
+/* What cmake/model/declarations.h asks of whoever runs the commands, as the evaluator answers it.
+ */
 #include "base/files.h"
 #include "cmake/eval/commands/commands.h"
 
@@ -30,15 +31,22 @@ static char *locate_source(const Evaluator *ev, const Folder *home, const char *
 
 static char *model_path(void *ev, const Folder *home, const char *path, PathKind kind)
 {
-	g_autofree char *full = kind == PATH_OF_SOURCE   ? locate_source(ev, home, path)
-	                        : kind == PATH_OF_FOLDER ? path_resolve(home->source, path)
-	                                                 : NULL;
-	const char *shown = disk_model_path(ev, full ? full : path);
-	if (!full || shown == full)
+	g_autofree char *full = NULL;
+	if (kind == PATH_OF_SOURCE)
+		full = locate_source(ev, home, path);
+	else if (kind == PATH_OF_FOLDER)
+		full = path_resolve(home->source, path);
+	else
+		return g_strdup(disk_model_path(ev, path));
+
+	const char *shown = disk_model_path(ev, full);
+	if (shown == full) /* it is outside the tree */
 		return g_strdup(shown);
+
 	const SourceTree *tree = ((const Evaluator *)ev)->tree;
 	if (kind == PATH_OF_FOLDER)
 		return tree_real_path(tree, shown);
+
 	g_autofree char *folder = path_folder(shown);
 	g_autofree char *real_folder = tree_real_path(tree, folder);
 	return g_build_filename(real_folder, path_name(shown), NULL);

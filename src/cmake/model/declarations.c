@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "cmake/model/genex.h"
+#include "cmake/syntax/arguments.h"
 #include "project/value.h"
 
 #define TARGET_BYTES 2048 /* about the memory that an empty target takes */

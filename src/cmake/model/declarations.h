@@ -9,9 +9,6 @@
 #include "cmake/model/words.h"
 #include "project/project.h"
 
-/* Those of target_link_libraries. */
-#define SCOPE_KEYWORDS "PUBLIC PRIVATE INTERFACE LINK_PUBLIC LINK_PRIVATE LINK_INTERFACE_LIBRARIES"
-
 typedef struct Folder {
 	const char *source, *binary;
 	struct Folder *parent;

@@ -426,14 +426,3 @@ char *genex_target_property(const Target *target, const char *name)
 			g_ptr_array_add(values, (char *)item->value);
 	return values->len ? strings_join(values, ";") : NULL;
 }
-
-unsigned genex_count_open(const char *text, unsigned open)
-{
-	for (; (text = strpbrk(text, "$>")); text++) {
-		if (text[0] == '$' && text[1] == '<')
-			open++;
-		else if (*text == '>' && open)
-			open--;
-	}
-	return open;
-}

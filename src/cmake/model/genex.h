@@ -19,9 +19,6 @@ typedef struct {
  * and size. */
 char *genex_evaluate(const char *text, const GenexContext *context);
 
-/* How many expressions are open after `text`, when `open` were before it. */
-unsigned genex_count_open(const char *text, unsigned open);
-
 /* A property as CMake spells it, those that the model keeps elsewhere (TYPE, SOURCES...) included.
  * Returns new text, or NULL when it is not set. */
 char *genex_target_property(const Target *target, const char *name);

@@ -69,7 +69,13 @@ static const char *skip_bracket(Parser *parser, size_t length)
 			advance_to(parser, at + 1);
 			return at + 1 - length;
 		}
-		run = *at == ']' ? 1 : run && *at == '=' ? run + 1 : 0;
+
+		if (*at == ']')
+			run = 1;
+		else if (run && *at == '=')
+			run++;
+		else
+			run = 0;
 	}
 	complain(parser, parser->line, "a bracket is not closed");
 	advance_to(parser, parser->end);
@@ -101,18 +107,28 @@ static const char *read_bracket(Parser *parser, size_t length)
 {
 	const char *content = parser->at + length;
 	const char *text = keep_text(parser, content, skip_bracket(parser, length));
-	return text + (*text == '\n');
+	if (*text == '\n')
+		text++;
+	return text;
 }
 
 /* quoted_argument ::= '"' (<any but \ and "> | '\' <any>)* '"' */
 static const char *read_quoted(Parser *parser)
 {
-	const char *content = parser->at + 1, *at = content;
-	while (at < parser->end && *at != '"')
-		at += *at == '\\' && at + 1 < parser->end ? 2 : 1;
-	if (at == parser->end)
+	const char *content = parser->at + 1;
+	const char *at = content;
+	while (at < parser->end && *at != '"') {
+		if (*at == '\\' && at + 1 < parser->end)
+			at++;
+		at++;
+	}
+
+	if (at == parser->end) {
 		complain(parser, parser->line, "a quote is not closed");
-	advance_to(parser, at + (at < parser->end));
+		advance_to(parser, at);
+	} else {
+		advance_to(parser, at + 1);
+	}
 	return keep_text(parser, content, at);
 }
 
@@ -189,11 +205,15 @@ static bool read_arguments(Parser *parser)
 {
 	size_t depth = 0;
 	for (skip_separation(parser); parser->at < parser->end; skip_separation(parser)) {
-		if (*parser->at == ')' && depth-- == 0) {
+		if (*parser->at == ')' && depth == 0) {
 			parser->at++;
 			return true;
 		}
-		depth += *parser->at == '(';
+		if (*parser->at == ')')
+			depth--;
+		else if (*parser->at == '(')
+			depth++;
+
 		CmakeArgument argument = read_argument(parser);
 		g_array_append_val(parser->file->arguments, argument);
 	}

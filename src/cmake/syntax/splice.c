@@ -1,8 +1,7 @@
 #include "cmake/syntax/splice.h"
 
 #include "base/text.h"
-#include "cmake/model/declarations.h"
-#include "cmake/model/genex.h"
+#include "cmake/syntax/arguments.h"
 
 #define MAX_INDENTATION 8 /* more is an alignment under the first argument */
 
