@@ -120,6 +120,7 @@ static void add_symbols(Report *report, Cause *cause, const Fault *fault)
 	g_autoptr(GPtrArray) readable = demangle_all(printed);
 	g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) uses = new_set();
+
 	for (guint i = 0; i < members->len; i++) {
 		const Diagnostic *member = members->pdata[i];
 		const char *symbol = report_keep(report, readable->pdata[i]);
@@ -311,6 +312,7 @@ static void take_from_members(Report *report, Cause *cause, const Fault *fault)
 	FOR_EACH (const Diagnostic *, member, fault->members) {
 		if (member->kind != lead->kind)
 			continue;
+
 		if (!lead->subject && kind_group(fault->kind) != GROUP_COMPILE)
 			lead->subject = member->subject;
 		if (has_place && !cause->file && member->file) {

@@ -149,6 +149,7 @@ static void add_causes(Scan *scan, const GPtrArray *faults)
 			                MAX_CAUSES, faults->len);
 			break;
 		}
+
 		Cause *cause = describe_fault(scan, fault);
 		Cause *twin = report_find_cause(report, cause->fingerprint);
 		if (twin)
@@ -168,10 +169,12 @@ static Report *diagnose(LogReader *opened, const DiagnoseOptions *options, GErro
 	g_autoptr(LogReader) reader = opened;
 	if (!reader)
 		return NULL;
+
 	g_autoptr(Report) report = report_new();
 	g_autoptr(Scan) scan = scan_new(report, options->rules);
 	if (!scan_log(scan, reader, error))
 		return NULL;
+
 	if (report->truncated)
 		report_add_line(report, report->notes,
 		                "the log has more errors than are read; later ones may be left out");
@@ -180,6 +183,7 @@ static Report *diagnose(LogReader *opened, const DiagnoseOptions *options, GErro
 		report_add_line(report, report->notes, "the compressed log breaks off: %s",
 		                log_reader_damage(reader));
 	}
+
 	g_autoptr(GPtrArray) faults = group_steps(scan->steps);
 	report->status = options->status;
 	if (!report->status)

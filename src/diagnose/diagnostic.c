@@ -98,9 +98,11 @@ static bool append_field(GString *into, const Diagnostic *diagnostic, size_t fie
 		g_string_append_printf(into, "%u", number);
 		return number != 0;
 	}
+
 	const char *text = *(const char **)slot(diagnostic, field);
 	if (!text)
 		return false;
+
 	g_autofree char *valid = g_utf8_make_valid(text, -1);
 	bool cut = g_utf8_strlen(valid, -1) > MAX_FILLED_CHARACTERS;
 	if (cut)

@@ -53,6 +53,7 @@ static void add_define(Report *report, const char *define)
 	const char *value = strchr(define, '=');
 	if (!value || strchr(define, '$'))
 		return;
+
 	g_autofree char *name = g_strndup(define, strcspn(define, ":="));
 	g_autofree char *setting = g_strconcat(name, value, NULL);
 	add_setting(report, report->facts.defines, setting);
@@ -69,6 +70,7 @@ void facts_read_cmake_command(Report *report, const char *command)
 	g_auto(GStrv) words = split_command(command);
 	if (g_strv_contains((const char **)words, "-P") || g_strv_contains((const char **)words, "-E"))
 		return;
+
 	for (char **word = words; *word; word++) {
 		const char *next = word[1];
 		if (g_str_equal(*word, "--config") && next && !strchr(next, '$'))
@@ -97,10 +99,12 @@ void facts_read_compile_command(Report *report, const char *command)
 	BuildFacts *facts = &report->facts;
 	if (facts->macros->len)
 		return;
+
 	g_auto(GStrv) words = split_command(command);
 	for (char **word = words; *word; word++)
 		if (g_str_has_prefix(*word, "-D") || g_str_has_prefix(*word, "/D"))
 			add_setting(report, facts->macros, *word + 2);
+
 	if (!facts->build_type)
 		facts->build_type = build_type_of_flags((const char **)words);
 	if (words[0] && strstr(words[0], "clang"))
@@ -114,6 +118,7 @@ void facts_infer(Report *report, const Diagnostic *diagnostic)
 	learn_from_tool(facts, diagnostic->tool);
 	if (facts->system || !diagnostic->tool)
 		return;
+
 	if (strstr(text, ":\\") || strstr(text, ".obj") || strstr(text, ".exe"))
 		facts->system = "Windows";
 	else if (g_str_has_prefix(text, "/Users/"))

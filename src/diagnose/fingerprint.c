@@ -49,11 +49,13 @@ char *fingerprint_essence(Kind kind, const Diagnostic *diagnostic)
 		return compile_essence(kind, diagnostic);
 	if (diagnostic->team_rule)
 		return g_strdup(diagnostic->team_rule->name);
+
 	const char *target = or_empty(diagnostic->step->target);
 	if (diagnostic->name && kind_group(kind) != GROUP_CONFIGURE)
 		return g_strdup_printf("%s %s", diagnostic->rule->name, diagnostic->name);
 	if (diagnostic->role > ROLE_SUSPECT)
 		return g_strdup_printf("%s %s", target, log_path_name(or_empty(diagnostic->output)));
+
 	/* These tools are translated, so their words are no use. */
 	if (diagnostic->code)
 		return g_strdup_printf("%s %s", diagnostic->rule->name, diagnostic->code);
@@ -66,6 +68,7 @@ static unsigned count_parameters(const char *list)
 {
 	if (!list || g_str_has_prefix(list, "()") || g_str_has_prefix(list, "(void)"))
 		return 0;
+
 	unsigned count = 1;
 	for (int depth = 0; *list; list++) {
 		if (strchr("(<[", *list))
@@ -91,12 +94,14 @@ static void add_parts(GPtrArray *parts, const Fault *fault, const Cause *cause)
 		g_ptr_array_add(parts, symbol_essence(symbol));
 	if (parts->len)
 		return;
+
 	if (fault->kind == KIND_TEST_FAILED)
 		FOR_EACH (const Diagnostic *, member, fault->members)
 			if (member->subject)
 				g_ptr_array_add(parts, g_strdup(member->subject));
 	if (parts->len)
 		return;
+
 	/* Which of several files fails first depends on -j. */
 	char *least = NULL;
 	FOR_EACH (const Diagnostic *, lead, fault->leads) {
@@ -106,9 +111,11 @@ static void add_parts(GPtrArray *parts, const Fault *fault, const Cause *cause)
 			least = g_steal_pointer(&essence);
 		}
 	}
+
 	g_ptr_array_add(parts, least);
 	if (fault->kind == KIND_LINK_ERROR || fault->kind == KIND_COMMAND_FAILED)
 		g_ptr_array_add(parts, g_strdup(or_empty(cause->target)));
+
 	/* "exit code 1" is the same for every failure; the lines around it are not. */
 	if (fault->weight == WEIGHT_ECHO && fault->kind == KIND_UNKNOWN)
 		g_ptr_array_add(parts, wording_steady(cause->excerpt));
@@ -122,6 +129,7 @@ char *fingerprint_make(const Fault *fault, const Cause *cause)
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_checksum_update(sum, (const guchar *)kind_name(fault->kind), -1);
 	const char *previous = NULL;
+
 	FOR_EACH (const char *, part, parts) {
 		if (g_strcmp0(part, previous) != 0)
 			g_checksum_update(sum, (const guchar *)part, (gssize)strlen(part) + 1);

@@ -191,6 +191,7 @@ static void group_step(const Step *step, GPtrArray *faults)
 	g_autoptr(GPtrArray) compile_errors = g_ptr_array_new();
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
 	int64_t effects = 0;
+
 	FOR_EACH (Diagnostic *, diagnostic, step->diagnostics) {
 		if (diagnostic->dropped)
 			continue;
@@ -340,6 +341,7 @@ static void merge_same(GPtrArray *faults)
 		root->effects += fault->effects;
 		root->weight = MAX(root->weight, fault->weight);
 	}
+
 	drop_merged(faults);
 	FOR_EACH (Fault *, fault, faults)
 		g_ptr_array_sort(fault->members, compare_by_order);

@@ -66,6 +66,7 @@ static void add_vexing_fault(GPtrArray *faults, const GPtrArray *errors, guint f
 		else if (error->kind == KIND_VEXING_PARSE || g_strcmp0(error->code, MSVC_NOT_A_CLASS) == 0)
 			g_ptr_array_add(uses, error);
 	}
+
 	GPtrArray *members = declarations->len ? declarations : uses;
 	Fault *fault = fault_new(faults, KIND_VEXING_PARSE, members->pdata[0]);
 	g_ptr_array_extend(fault->members, members, NULL, NULL);
@@ -128,6 +129,7 @@ void group_compile_errors(const GPtrArray *diagnostics, GPtrArray *faults)
 			if (!unit)
 				unit = g_steal_pointer(&nameless);
 		}
+
 		if (!unit) {
 			unit = g_ptr_array_new();
 			g_ptr_array_add(units, unit);

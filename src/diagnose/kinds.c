@@ -140,6 +140,7 @@ Weight diagnostic_weight(const Diagnostic *diagnostic)
 		return weight;
 	if (diagnostic->role != ROLE_SUSPECT)
 		return kind == KIND_UNKNOWN ? WEIGHT_ECHO : MIN(weight, WEIGHT_SUSPECT);
+
 	/* These three make other tools report errors that are not there. */
 	if (kind == KIND_DISK_FULL || kind == KIND_OUT_OF_MEMORY || kind == KIND_INCOMPATIBLE_BINARY)
 		return weight;

@@ -34,6 +34,7 @@ static bool read_progress(Scan *scan, Diagnostic *draft)
 		if (above->objects.length > REMEMBERED_OBJECTS)
 			g_free(g_queue_pop_head(&above->objects));
 	}
+
 	if (draft->output)
 		g_string_assign(above->linking, draft->output);
 	g_string_truncate(above->test, 0);

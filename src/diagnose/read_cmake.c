@@ -73,6 +73,7 @@ void cmake_message_continue(Scan *scan)
 	CMakeMessage *message = &scan->cmake;
 	if (!message->open || scan_refine(scan, &(Diagnostic){ 0 }, "powershell", scan->text->str))
 		return;
+
 	if (g_str_has_prefix(scan->text->str, "Call Stack ("))
 		message->in_call_stack = true;
 	else if (is_past_message(scan))
@@ -91,6 +92,7 @@ void cmake_message_end(Scan *scan)
 	message->error = NULL;
 	if (!error)
 		return;
+
 	g_string_replace(message->body, "  ", " ", 0);
 	Diagnostic draft = *error;
 	const char *body = g_strstrip(message->body->str);

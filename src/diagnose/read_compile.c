@@ -72,6 +72,7 @@ static bool read_instantiation_note(Scan *scan, Diagnostic *draft)
 		error->column = draft->column;
 		error->source = NULL;
 	}
+
 	if (!error->unit && log_path_is_source(draft->file))
 		error->unit = scan_keep(scan, log_path_name(draft->file));
 	return true;
@@ -93,6 +94,7 @@ static void set_source(Scan *scan, Diagnostic *error, const char *source)
 		return;
 	if (!error->column || error->column > strlen(source) || source[error->column - 1] != '(')
 		return;
+
 	const char *end = source + error->column - 1;
 	while (end > source && end[-1] == ' ')
 		end--;

@@ -13,6 +13,7 @@ static void split_member(Scan *scan, Diagnostic *draft)
 {
 	if (draft->object)
 		rule_match(rules_of("member")->pdata[0], draft->object, scan->captures, draft);
+
 	/* Under MinGW, CMake packs a target's own objects into one archive. */
 	if (draft->library && g_str_equal(log_path_name(draft->library), "objects.a")) {
 		g_autofree char *folder =
@@ -47,6 +48,7 @@ static bool read_gnu_reference(Scan *scan, Diagnostic *draft)
 		draft->object = scan->above.object->str;
 		draft->function = scan->above.function->str;
 	}
+
 	if (strstr(draft->text, "gold") || strstr(draft->text, ": error: "))
 		draft->tool = "ld.gold";
 	split_member(scan, draft);
@@ -82,12 +84,14 @@ static bool read_use(Scan *scan, Diagnostic *draft)
 		last->target = scan_keep(scan, scan_hold(scan, object_path_target(draft->object)));
 	if (!last || !last->symbol)
 		return false;
+
 	split_member(scan, draft);
 	Diagnostic *use = next_use(scan, draft->file != NULL);
 	if (use && draft->file) {
 		use->file = scan_keep(scan, draft->file);
 		use->line = draft->line;
 	}
+
 	if (use && (draft->object || draft->library)) {
 		use->object = scan_keep(scan, draft->object);
 		use->library = scan_keep(scan, draft->library);

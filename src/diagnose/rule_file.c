@@ -145,6 +145,7 @@ bool rule_file_parse(const char *text, size_t length, GKeyFile *terms, GPtrArray
 	g_autoptr(GKeyFile) file = g_key_file_new();
 	if (!g_key_file_load_from_data(file, text, length, G_KEY_FILE_NONE, error))
 		return false;
+
 	g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
 	for (char **name = names; *name; name++) {
 		Rule *rule = g_new(Rule, 1);

@@ -38,6 +38,7 @@ static GPtrArray *load_built_in_rules(void)
 	g_autoptr(GError) error = NULL;
 	g_key_file_load_from_bytes(terms, term_text, G_KEY_FILE_NONE, &error);
 	GPtrArray *rules = g_ptr_array_new();
+
 	for (size_t i = 0; !error && i < G_N_ELEMENTS(rule_files); i++) {
 		g_autoptr(GBytes) text = rule_file(rule_files[i]);
 		rule_file_parse(g_bytes_get_data(text, NULL), g_bytes_get_size(text), terms, rules, &error);
@@ -52,6 +53,7 @@ static void *make_book(G_GNUC_UNUSED void *unused)
 	book->line_rules = g_ptr_array_new();
 	book->families = g_hash_table_new(g_str_hash, g_str_equal);
 	book->all = load_built_in_rules();
+
 	FOR_EACH (Rule *, rule, book->all) {
 		if (!rule->of) {
 			g_ptr_array_add(book->line_rules, rule);
@@ -62,6 +64,7 @@ static void *make_book(G_GNUC_UNUSED void *unused)
 			g_hash_table_insert(book->families, rule->of, g_ptr_array_new());
 		g_ptr_array_add(g_hash_table_lookup(book->families, rule->of), rule);
 	}
+
 	g_assert(book->line_rules->len <= RULES_MAX);
 	book->words = word_set_new();
 	FOR_EACH (const Rule *, rule, book->line_rules) {

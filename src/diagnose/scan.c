@@ -322,6 +322,7 @@ static void read_text(Scan *scan)
 	FOR_EACH (const Rule *, rule, rule_search_candidates(scan->search, text, scan->text->len))
 		if (apply_rule(scan, rule, text, &draft))
 			break;
+
 	if (!draft.rule && draft.flagged)
 		scan_refine(scan, &draft, "flagged", text);
 	if (scan->team_rules)

@@ -33,6 +33,7 @@ static bool compile_team_rule(UserRules *team, Rule *rule, GError **error)
 		return false;
 	if (g_regex_match(rule->regex, "", 0, NULL))
 		return fail(error, ERROR_INPUT, "the pattern matches an empty line");
+
 	g_autofree char *loose = without_anchors(rule->pattern);
 	GRegex *finder = g_regex_new(loose, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, error);
 	if (finder)
@@ -44,6 +45,7 @@ static bool compile_team_rules(UserRules *team, GError **error)
 {
 	if (team->rules->len > MAX_TEAM_RULES)
 		return fail(error, ERROR_LIMIT, "it has over %d rules", MAX_TEAM_RULES);
+
 	FOR_EACH (Rule *, rule, team->rules)
 		if (!compile_team_rule(team, rule, error)) {
 			g_prefix_error(error, "[%s]: ", rule->name);
@@ -58,6 +60,7 @@ static bool read_text(const char *path, GString *text, GError **error)
 	int descriptor = open(path, O_RDONLY | O_CLOEXEC);
 	if (descriptor < 0)
 		return fail(error, ERROR_INPUT, "%s", g_strerror(errno));
+
 	GError *trouble = NULL;
 	g_autoptr(LogReader) reader = log_reader_open_descriptor(descriptor, NULL, &trouble);
 	LogLine line;

@@ -111,6 +111,7 @@ void word_set_add(WordSet *set, const char *word, unsigned id)
 			entry.run = run_at(word + at);
 			entry.offset = at;
 		}
+
 	if (!entry.run) {
 		word_set_add_near(set, word, id);
 		return;

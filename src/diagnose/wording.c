@@ -54,11 +54,13 @@ static const char *append_sign(GString *plain, const char *at, bool *in_french_q
 		g_string_append_c(plain, '\'');
 		return at + strlen("« ");
 	}
+
 	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
 		if (g_str_has_prefix(at, signs[i].fancy)) {
 			g_string_append(plain, signs[i].plain);
 			return at + strlen(signs[i].fancy);
 		}
+
 	const char *next = g_utf8_next_char(at);
 	g_string_append_len(plain, at, next - at);
 	return next;
@@ -129,6 +131,7 @@ char *wording_quoted_names(const char *message)
 		const char *end = strchr(at + 1, *at == '`' ? '\'' : *at);
 		if (!end)
 			break;
+
 		bool is_path = memchr(at, '/', end - at) || memchr(at, '\\', end - at);
 		if (!is_path)
 			add_identifiers(names, at, end);

@@ -133,10 +133,12 @@ static bool take_prefix(LogLine *line)
 		const char *end = skip_shape(line->text, shape);
 		if (!end)
 			continue;
+
 		if (prefixes[i].meaning == PREFIX_LANE) {
 			line->lane = strtoul(line->text, NULL, 10);
 			line->margin = end - line->text;
 		}
+
 		if (prefixes[i].meaning == PREFIX_TEST)
 			line->test = strtoul(line->text, NULL, 10);
 		if (prefixes[i].meaning == PREFIX_ERROR)
@@ -158,6 +160,7 @@ static const char *skip_escape(const char *at, const char *end)
 		const char *next = memchr(at, ESCAPE, left);
 		return next ? next : end;
 	}
+
 	char type = *at++;
 	if (type == '[') {
 		while (at < end && *at >= ' ' && *at < '@')
@@ -192,6 +195,7 @@ void log_clean(const char *raw, size_t length, GString *buffer, LogLine *line)
 		g_autofree char *valid = g_utf8_make_valid(buffer->str, buffer->len);
 		g_string_assign(buffer, valid);
 	}
+
 	*line = (LogLine){ .text = skip_job_columns(buffer->str),
 		               .whole = buffer->str,
 		               .number = line->number };

@@ -24,6 +24,7 @@ Decoder *decoder_new(const char *encoding, GError **error)
 		fail(error, ERROR_INPUT, "unknown encoding \"%s\"; `iconv -l` lists the names", encoding);
 		return NULL;
 	}
+
 	Decoder *decoder = g_new(Decoder, 1);
 	*decoder = (Decoder){ converter, encoding != NULL, encoding != NULL, g_string_new(NULL) };
 	return decoder;
@@ -65,9 +66,11 @@ static void detect(Decoder *decoder)
 	const char *last_feed = length == SAMPLE_BYTES ? memrchr(sample, '\n', length) : NULL;
 	blank_decorations(sample, length);
 	uchardet_t detector = uchardet_new();
+
 	/* It distrusts a handful of characters, which is all that many logs have. */
 	for (int i = 0; i < SAMPLE_REPEATS; i++)
 		feed_lines(detector, sample, last_feed ? last_feed + 1 : sample + length);
+
 	uchardet_data_end(detector);
 	const char *name = uchardet_get_charset(detector);
 	if (*name && !g_str_equal(name, "UTF-8") && !g_str_equal(name, "ASCII"))
@@ -84,6 +87,7 @@ static void convert_waiting(Decoder *decoder, GString *into)
 		g_string_append_len(into, waiting->str, waiting->len);
 		g_string_truncate(waiting, 0);
 	}
+
 	char *in = waiting->str;
 	size_t left = waiting->len;
 	while (left) {
@@ -96,6 +100,7 @@ static void convert_waiting(Decoder *decoder, GString *into)
 			continue;
 		if (why == EINVAL || !left)
 			break;
+
 		g_string_append_c(into, '?');
 		in++;
 		left--;
@@ -123,6 +128,7 @@ void decoder_take(Decoder *decoder, GString *text, size_t start)
 {
 	if (decoder->known && decoder->converter == NO_CONVERTER)
 		return;
+
 	/* Gigabytes of ASCII may come first, which tell uchardet nothing. */
 	if (!decoder->known && !decoder->waiting->len)
 		start = skip_ascii(text, start);
@@ -142,6 +148,7 @@ void decoder_finish(Decoder *decoder, GString *text)
 	g_string_truncate(decoder->waiting, 0);
 	if (decoder->given)
 		return;
+
 	if (decoder->converter != NO_CONVERTER)
 		g_iconv_close(decoder->converter);
 	decoder->converter = NO_CONVERTER;

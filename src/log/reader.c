@@ -87,6 +87,7 @@ static void start_next_log(LogReader *reader)
 	drop_nuls(text, reader->whole);
 	if (text->len > reader->whole && text->str[text->len - 1] != '\n')
 		g_string_append_c(text, '\n');
+
 	const char *name = unpacker_next_log(reader->unpacker);
 	reader->ended = !name;
 	if (name)
@@ -129,6 +130,7 @@ static bool read_block(LogReader *reader, GError **error)
 		if (!last)
 			last = text->str + text->len - 1;
 	}
+
 	if (last)
 		reader->whole = last + 1 - text->str;
 	return true;
@@ -146,6 +148,7 @@ bool log_reader_next(LogReader *reader, LogLine *line, GError **error)
 {
 	if (!have_line(reader, error))
 		return false;
+
 	const char *start = reader->text->str + reader->at, *stop = reader->text->str + reader->whole;
 	const char *end = start + strcspn(start, "\r\n");
 	end = MIN(end, stop);

@@ -137,6 +137,7 @@ static void pass_on(LogRejoiner *rejoiner, const LogLine *line)
 		rejoiner->take(line, rejoiner->data);
 		return;
 	}
+
 	g_autoptr(GMatchInfo) match = NULL;
 	g_regex_match_full(rejoiner->patterns->line_break, line->text, line->length, 0, 0, &match,
 	                   NULL);

@@ -49,6 +49,7 @@ Unpacker *unpacker_open(int descriptor, const void *bytes, size_t length, GError
 	                             : archive_read_open_memory(archive, length ? bytes : "", length);
 	if (status == ARCHIVE_OK && !is_xz(archive))
 		return unpacker;
+
 	fail(error, ERROR_INPUT, "cannot read the log: %s",
 	     status == ARCHIVE_OK ? "it is packed with xz; unpack it first" : trouble(unpacker));
 	unpacker_free(unpacker);
@@ -66,6 +67,7 @@ const char *unpacker_next_log(Unpacker *unpacker)
 {
 	if (unpacker->damage)
 		return NULL;
+
 	struct archive_entry *entry;
 	int status = archive_read_next_header(unpacker->archive, &entry);
 	if (status == ARCHIVE_EOF)
@@ -74,6 +76,7 @@ const char *unpacker_next_log(Unpacker *unpacker)
 		unpacker->damage = g_strdup(trouble(unpacker));
 		return NULL;
 	}
+
 	unpacker->logs++;
 	const char *name = archive_entry_pathname_utf8(entry);
 	return name ? name : "log";
@@ -84,6 +87,7 @@ static bool check_limits(const Unpacker *unpacker, GError **error)
 	int64_t packed = archive_filter_bytes(unpacker->archive, -1), mib = unpacker->unpacked >> 20;
 	if (unpacker->logs > MAX_LOGS)
 		return fail(error, ERROR_LIMIT, "the zip holds more than %d files", MAX_LOGS);
+
 	if (mib >= ANY_RATIO_MIB && unpacker->unpacked / MAX_RATIO > packed)
 		return fail(error, ERROR_LIMIT,
 		            "the log unpacks to over %d MiB and %d times its size; unpack it first",

@@ -37,6 +37,7 @@ static bool read_entry(const Archive *archive, size_t offset, Entry *entry)
 	memcpy(&header, archive->file.start + offset, sizeof header);
 	if (memcmp(header.ar_fmag, ARFMAG, sizeof header.ar_fmag) != 0)
 		return false;
+
 	header.ar_fmag[0] = '\0'; /* ends ar_size, which comes just before */
 	const char *size = (const char *)&header + offsetof(struct ar_hdr, ar_size);
 	offset += sizeof header;
@@ -73,11 +74,13 @@ static char *member_name(const Archive *archive, Entry *entry)
 		entry->content = (Span){ entry->content.start + length, entry->content.size - length };
 		return name;
 	}
+
 	Span name = { entry->name, strlen(entry->name) };
 	size_t offset = entry->name[0] == '/' ? strtoull(entry->name + 1, NULL, 10) : SIZE_MAX;
 	if (offset < archive->long_names.size)
 		name = (Span){ archive->long_names.start + offset,
 			           MIN(archive->long_names.size - offset, PATH_MAX) };
+
 	size_t length = 0;
 	while (length < name.size && name.start[length] && name.start[length] != '\n')
 		length++;
@@ -89,6 +92,7 @@ static bool add_member(const Archive *archive, size_t *offset, GArray *members)
 	Entry entry;
 	if (!read_entry(archive, *offset, &entry))
 		return false;
+
 	*offset = entry.next;
 	ArchiveMember member = { .name = member_name(archive, &entry) };
 	member.bytes = archive->thin ? NULL : entry.content.start;
@@ -114,6 +118,7 @@ static bool add_indexed_members(const Archive *archive, ArchiveFilter wanted, co
 	size_t count = room ? index_number(archive, 0) : 0;
 	if (count >= room)
 		return false;
+
 	const char *name = archive->index.start + (count + 1) * archive->index_width;
 	const char *end = archive->index.start + archive->index.size;
 	g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);

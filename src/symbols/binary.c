@@ -13,6 +13,7 @@ void binary_free(Binary *binary)
 {
 	if (!binary)
 		return;
+
 	tables_clear(&binary->definitions);
 	tables_clear(&binary->uses);
 	g_ptr_array_unref(binary->facts.needed);
@@ -91,6 +92,7 @@ static GHashTable *index_readable(Binary *binary, GHashTable *mangled)
 		if (g_hash_table_lookup(mangled, symbol->name) == symbol)
 			g_ptr_array_add(names, (char *)symbol->name);
 	}
+
 	g_autoptr(GPtrArray) readable = demangle_all(names);
 	GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
 	for (guint i = 0; i < names->len; i++) {
@@ -111,6 +113,7 @@ static const BinarySymbol *find(Binary *binary, const char *printed, bool define
 		symbol = g_hash_table_lookup(tables->mangled, name + 1);
 	if (symbol || !spelling_is_readable(name))
 		return symbol;
+
 	if (!tables->readable)
 		tables->readable = index_readable(binary, tables->mangled);
 	g_autofree char *key = spelling_key(name);

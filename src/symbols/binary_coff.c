@@ -47,6 +47,7 @@ static void on_file(Reader *reader, char *value)
 	g_hash_table_remove_all(reader->shared_sections);
 	if (reader->binary->facts.type != BINARY_ARCHIVE)
 		return;
+
 	if (g_str_has_prefix(value, reader->path) && g_str_has_suffix(value, ")")) {
 		value[strlen(value) - 1] = '\0';
 		value += MIN(strlen(reader->path) + 1, strlen(value));
@@ -95,6 +96,7 @@ static void on_storage_class(Reader *reader, char *value)
 	BinaryType type = reader->binary->facts.type;
 	if ((!weak && !g_str_has_prefix(value, "External ")) || type >= BINARY_SHARED)
 		return;
+
 	weak |= reader->section
 	            ? g_hash_table_contains(reader->shared_sections, GINT_TO_POINTER(reader->section))
 	            : reader->value > 0;
@@ -139,6 +141,7 @@ static void read_line(Reader *reader, char *line)
 		reader->in_imports = g_str_has_suffix(line, "Import {");
 	if (g_str_equal(line, "}"))
 		reader->in_imports = false;
+
 	line += strspn(line, " ");
 	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
 		if (g_str_has_prefix(line, fields[i].key)) {
@@ -156,6 +159,7 @@ bool binary_read_coff(Binary *binary, const char *path, GError **error)
 		"llvm-readobj", binary->facts.type >= BINARY_SHARED ? of_linked : of_objects, error);
 	if (!output)
 		return false;
+
 	g_autoptr(GHashTable) sections = g_hash_table_new(NULL, NULL);
 	Reader reader = { .binary = binary, .path = path, .shared_sections = sections, .name = "" };
 	for (char *rest = output; rest;)

@@ -92,11 +92,13 @@ static bool find_sections(Reader *reader, bool is_linked)
 		GElf_Shdr header;
 		if (!gelf_getshdr(section, &header))
 			return false;
+
 		if (is_linked && (header.sh_type == SHT_RELA || header.sh_type == SHT_REL))
 			note_copies(reader, elf_getdata(section, NULL));
 		Section *slot = slot_for_section(reader, header.sh_type);
 		if (!slot)
 			continue;
+
 		*slot = (Section){ elf_getdata(section, NULL), header.sh_link };
 		bool has_names = header.sh_type != SHT_GNU_versym;
 		if (!slot->data || (has_names && !elf_strptr(reader->elf, slot->names, 0)))
@@ -184,9 +186,11 @@ static void look_up_version(const Reader *reader, int index, BinarySymbol *symbo
 	if (!reader->version_indexes.data ||
 	    !gelf_getversym(reader->version_indexes.data, index, &number))
 		return;
+
 	unsigned slot = number & ~VERSION_IS_OLD;
 	if (slot <= VER_NDX_GLOBAL || slot >= reader->versions->len)
 		return;
+
 	const Version *version = &g_array_index(reader->versions, Version, slot);
 	symbol->version = version->name;
 	symbol->library = version->library;
@@ -204,6 +208,7 @@ static void read_dynamic_symbols(Reader *reader, GHashTable *names)
 			raw.st_shndx == SHN_ABS && g_strcmp0(symbol.name, symbol.version) == 0;
 		if (GELF_ST_BIND(raw.st_info) == STB_LOCAL || names_a_version)
 			continue;
+
 		if (g_hash_table_contains(reader->copied, GINT_TO_POINTER(i)))
 			symbol.binding = BINDING_UNDEFINED;
 		g_hash_table_add(names, (char *)symbol.name);
@@ -238,6 +243,7 @@ static void read_hidden_symbols(Reader *reader, GHashTable *exported)
 		if (type == STT_FILE || type == STT_SECTION || raw.st_shndx == SHN_UNDEF ||
 		    strpbrk(name, "@.") || g_hash_table_contains(exported, name))
 			continue;
+
 		if (GELF_ST_BIND(raw.st_info) != STB_LOCAL || in_nameless_file ||
 		    GELF_ST_VISIBILITY(raw.st_other) != STV_DEFAULT || is_external_cxx_name(name))
 			binary_add(reader->binary,
@@ -261,10 +267,12 @@ static void read_object(Reader *reader)
 	for (int i = 1; reader->symtab.data && gelf_getsym(reader->symtab.data, i, &raw); i++) {
 		if (GELF_ST_BIND(raw.st_info) == STB_LOCAL)
 			continue;
+
 		BinarySymbol symbol = { .name = text_at(reader, &reader->symtab, raw.st_name),
 			                    .member = reader->member,
 			                    .binding = binding_of(&raw) };
 		reader->is_slim |= g_str_equal(symbol.name, "__gnu_lto_slim");
+
 		/* .symver leaves the version in an object's name. */
 		const char *at = strchr(symbol.name, '@');
 		g_autofree char *bare = at ? g_strndup(symbol.name, at - symbol.name) : NULL;
@@ -306,9 +314,11 @@ bool binary_read_elf(Binary *binary, char *bytes, size_t size, const char *membe
 		return fail(error, ERROR_INPUT, "it is cut short or damaged");
 	if (!header.e_shoff)
 		return fail(error, ERROR_INPUT, "its section headers were removed");
+
 	read_header(&reader, &header);
 	if (!section_count || !find_sections(&reader, header.e_type != ET_REL))
 		return fail(error, ERROR_INPUT, "it is cut short or damaged");
+
 	if (header.e_type == ET_REL)
 		read_object(&reader);
 	else

@@ -11,16 +11,19 @@ static bool read_darwin_line(const Binary *binary, char *line, BinarySymbol *sym
 		origin = strstr(line, " (dynamically looked up)");
 	if (origin)
 		*origin = '\0';
+
 	char *name = strrchr(line, ' ');
 	*name = '\0';
 	bool was_private = strstr(line, "(was a private external)");
 	if (strstr(line, "non-external") && !was_private)
 		return false;
+
 	bool weak = strstr(line, " weak ") || strstr(line, "(common)");
 	if (strstr(line, "(undefined)"))
 		symbol->binding = weak ? BINDING_WEAK_UNDEFINED : BINDING_UNDEFINED;
 	else
 		symbol->binding = weak ? BINDING_WEAK : BINDING_STRONG;
+
 	symbol->hidden = was_private && binary->facts.type >= BINARY_SHARED;
 	symbol->name = name + 1;
 	return true;
@@ -32,6 +35,7 @@ static bool read_plain_line(const char *line, BinarySymbol *symbol)
 	const char *name = strrchr(line, ' ');
 	if (name < line + 2 || name[-2] != ' ')
 		return false;
+
 	char letter = name[-1];
 	symbol->name = name + 1;
 	if (strchr("Uwv", letter))
@@ -63,6 +67,7 @@ bool binary_read_with_nm(Binary *binary, const char *nm, const char *path, GErro
 	g_autofree char *output = tool_output(nm, (const char *[]){ "-p", format, path, NULL }, error);
 	if (!output)
 		return false;
+
 	const char *prefix = binary->facts.format == BINARY_MACH_O ? "_" : "__imp_";
 	const char *member = NULL;
 	for (char *rest = output; rest;) {

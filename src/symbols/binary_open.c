@@ -58,6 +58,7 @@ static GMappedFile *map_file(const char *path, GError **error)
 		fail(error, errno == ENOENT ? ERROR_NOT_FOUND : ERROR_INPUT, "%s", g_strerror(errno));
 		return NULL;
 	}
+
 	struct stat status;
 	GMappedFile *file = NULL;
 	if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
@@ -94,15 +95,18 @@ static bool read_part(Binary *binary, char *bytes, size_t size, const char *memb
 	const struct Signature *signature = signature_of(bytes, size);
 	if (!signature)
 		return member || fail(error, ERROR_INPUT, "it is no library, object file or program");
+
 	binary->facts.format = signature->format;
 	*reader = MAX(*reader, signature->reader);
 	if (!member && signature->format == BINARY_MACH_O)
 		binary->facts.type = mach_o_type(bytes, size);
 	if (!member && *bytes == 'M')
 		return binary_read_pe(binary, bytes, size, error);
+
 	bool is_slim = false;
 	if (*reader == READER_ELF && !binary_read_elf(binary, bytes, size, member, &is_slim, error))
 		return false;
+
 	if (is_slim)
 		*reader = READER_GCC_NM;
 	return true;
@@ -114,6 +118,7 @@ static bool read_member(Binary *binary, const char *path, const ArchiveMember *m
 	const char *name = binary_keep(binary, member->name);
 	if (member->bytes)
 		return read_part(binary, member->bytes, member->size, name, reader, error);
+
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *outside = g_canonicalize_filename(name, folder);
 	g_autoptr(GMappedFile) file = map_file(outside, error);
@@ -147,6 +152,7 @@ static bool read_file(Binary *binary, const char *path, GError **error)
 	g_autoptr(GMappedFile) file = map_file(path, error);
 	if (!file)
 		return false;
+
 	char *bytes = g_mapped_file_get_contents(file);
 	size_t size = g_mapped_file_get_length(file);
 	ReaderKind reader = READER_NONE;
@@ -155,6 +161,7 @@ static bool read_file(Binary *binary, const char *path, GError **error)
 		return false;
 	if (reader <= READER_ELF)
 		return true;
+
 	if (binary->facts.type == BINARY_ARCHIVE || reader != READER_COFF)
 		g_array_set_size(binary->symbols, 0);
 	if (reader == READER_COFF)
@@ -170,6 +177,7 @@ Binary *binary_open_matching(const char *path, const GPtrArray *words, GError **
 	binary->symbols = g_array_new(false, false, sizeof(BinarySymbol));
 	binary->strings = g_string_chunk_new(4096);
 	binary->words = words;
+
 	/* No tool takes an absolute path for an option. */
 	g_autofree char *here = g_get_current_dir();
 	g_autofree char *absolute = g_build_filename(g_path_is_absolute(path) ? "" : here, path, NULL);

@@ -73,6 +73,7 @@ static bool read_exports(Binary *binary, const Image *image, size_t table)
 	if (table >= image->size || MAX(count, name_count) > MAX_EXPORTS ||
 	    addresses + 4 * count > image->size)
 		return false;
+
 	g_autofree bool *named = g_new0(bool, MAX_EXPORTS);
 	for (size_t i = 0; i < name_count; i++) {
 		size_t name = follow(image, names + 4 * i), index = number(image, indexes + 2 * i, 2);
@@ -83,6 +84,7 @@ static bool read_exports(Binary *binary, const Image *image, size_t table)
 		                                   .binding = BINDING_STRONG,
 		                                   .ordinal = first + index });
 	}
+
 	for (size_t i = 0; i < count; i++) {
 		if (named[i] || !number(image, addresses + 4 * i, 4))
 			continue;

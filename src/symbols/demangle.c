@@ -66,12 +66,14 @@ static void run_undname(const char *program, const GPtrArray *slots)
 	};
 	process_run((const char *const *)argv->pdata, &options, NULL);
 	char *rest = output->str;
+
 	FOR_EACH (char **, slot, slots) {
 		if (g_strcmp0(strsep(&rest, "\n"), msvc_name(*slot)) != 0)
 			return;
 		const char *readable = strsep(&rest, "\n");
 		if (!readable || !*readable)
 			continue;
+
 		bool imported = **slot == '_';
 		g_free(*slot);
 		*slot = g_strconcat(imported ? "__declspec(dllimport) " : "", readable, NULL);
@@ -90,6 +92,7 @@ static void demangle_msvc(GPtrArray *names)
 				bytes += strlen(names->pdata[next]) + 1;
 			}
 		}
+
 		if (!slots->len || (!program && !(program = tool_find("llvm-undname"))))
 			return;
 		run_undname(program, slots);

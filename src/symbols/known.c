@@ -44,6 +44,7 @@ static void *read_table(G_GNUC_UNUSED void *unused)
 	for (char **line = lines; *line; line++) {
 		if (**line == '#' || !**line)
 			continue;
+
 		g_auto(GStrv) cells = g_strsplit(*line, "\t", -1);
 		g_assert(g_strv_length(cells) == COLUMNS);
 		Row row = {
@@ -91,6 +92,7 @@ const KnownLibrary *known_library_for_symbol(const char *symbol, const char *sys
 	g_autofree char *name = g_strconcat(parsed->qualified, parsed->parameters ? "()" : "",
 	                                    parsed->of_class ? "::" : "", NULL);
 	const KnownLibrary *library = find_symbol(name, system);
+
 	/* Mach-O and 32-bit Windows put an underscore before C names. */
 	if (!library && *name == '_' && g_strcmp0(system, "Linux") != 0)
 		library = find_symbol(name + 1, system);

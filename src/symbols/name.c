@@ -56,6 +56,7 @@ static bool take_apart(SymbolName *name, const GString *text)
 	Declarator found;
 	if (!declarator_read(&found, first, end, NULL, true))
 		return false;
+
 	GString *scope = g_string_new(""), *leaf = g_string_new("");
 	declarator_append_scope(&found, scope);
 	declarator_append_leaf(&found, leaf);
@@ -86,16 +87,19 @@ SymbolName *symbol_name_parse(const char *symbol)
 			name->of_class = prefixes[row].of_class;
 		}
 	}
+
 	g_autoptr(GString) text = g_string_new(rest);
 	erase_abi_tags(text);
 	g_string_replace(text, "(anonymous namespace)::", "", 0);
 	g_string_replace(text, "`anonymous namespace'::", "", 0);
+
 	/* MSVC names what the compiler makes for a class like members: X::`vftable'. */
 	const char *generated = strstr(text->str, "::`");
 	if (generated) {
 		g_string_truncate(text, generated - text->str);
 		name->of_class = true;
 	}
+
 	if (!take_apart(name, text)) {
 		name->qualified = g_strdup(text->str);
 		name->scope = g_strdup("");

@@ -56,10 +56,12 @@ static void load(SourceCache *cache)
 	    status.st_size > SOURCE_CACHE_MAX_BYTES ||
 	    !g_file_get_contents(cache->path, &bytes, &size, NULL))
 		return;
+
 	g_autoptr(GBytes) file = g_bytes_new_take(bytes, size);
 	size_t at = sizeof(uint32_t);
 	if (size < at || *(const uint32_t *)bytes != checksum(bytes + at, size - at))
 		return;
+
 	while (size - at >= sizeof(Record)) {
 		const Record *record = (const Record *)(bytes + at);
 		size_t key = at + sizeof(Record), hashes = key + record->key_bytes;
@@ -120,6 +122,7 @@ static void append_entries(GString *file, const SourceCache *cache, bool used)
 		    file->len + sizeof record + record.key_bytes + record.hash_bytes >
 		        SOURCE_CACHE_MAX_BYTES)
 			continue;
+
 		g_string_append_len(file, (const char *)&record, sizeof record);
 		g_string_append(file, entry->key);
 		g_string_append_len(file, "\0\0\0", (gssize)(record.key_bytes - length));
@@ -131,6 +134,7 @@ void source_cache_save(SourceCache *cache)
 {
 	if (!cache->path || !cache->changed || g_mkdir_with_parents(cache->folder, 0700) != 0)
 		return;
+
 	uint32_t sum = 0;
 	g_autoptr(GString) file = g_string_new_len((const char *)&sum, sizeof sum);
 	append_entries(file, cache, true);

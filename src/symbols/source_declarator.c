@@ -78,6 +78,7 @@ bool declarator_read_name(Declarator *declarator, const Token *from, const Token
 			token = operator_end(token, end);
 		else
 			token++;
+
 		if (token < end && token_mark(token) == '<')
 			token = tokens_skip_group(token, end);
 		*declarator = (Declarator){ .name = from, .leaf = part, .name_end = token, .end = token };
@@ -105,12 +106,14 @@ static bool read_nested(Declarator *declarator, const Token *open, const Token *
 	const Token *after = tokens_skip_group(open, end), *token = open + 1;
 	if (after >= end || (token_mark(after) != '(' && token_mark(after) != '['))
 		return false;
+
 	bool pointer = false;
 	for (; token < after && (token->kind == TOKEN_MARK || token_is_specifier(token)); token++)
 		pointer = pointer || token_mark(token) == '*' || token_mark(token) == '&';
 	Declarator inner;
 	if (!declarator_read_name(&inner, token, after) || (!pointer && inner.end != after - 1))
 		return false;
+
 	*declarator = inner;
 	if (!pointer)
 		take_parameters(declarator, after, end);
@@ -151,6 +154,7 @@ static bool note_call(Reading *reading, Declarator *found, const Token *end, con
 	}
 	if (reading->types > 0 && !token_looks_like_macro(found->leaf))
 		return true;
+
 	bool follows_name = reading->data.name && reading->plain_types >= 2;
 	if (follows_name && found->parameters + 1 < end && token_mark(found->parameters + 1) == '(') {
 		/* Prototypes of old C wrap their parameters: int deflate OF((stream *)). */
@@ -159,6 +163,7 @@ static bool note_call(Reading *reading, Declarator *found, const Token *end, con
 		take_parameters(found, open, end);
 		return true;
 	}
+
 	if (reading->types > 0 && !follows_name && !reading->macro_like.name)
 		reading->macro_like = *found;
 	reading->types++;
@@ -200,6 +205,7 @@ bool declarator_read(Declarator *declarator, const Token *from, const Token *end
 			token = found.end;
 		}
 	}
+
 	bool macro_is_last = reading.macro_like.name &&
 	                     (!reading.data.name || reading.data.name < reading.macro_like.name ||
 	                      reading.macro_like.end == reading.data.name);

@@ -14,6 +14,7 @@ static void add_macros(GPtrArray *guards, const Branch *branch)
 	g_autoptr(GArray) tokens = tokens_between(start + 1, start + branch->condition.length);
 	const Token *keyword = &g_array_index(tokens, Token, 0);
 	bool reversed = token_among(keyword, " ifndef elifndef ") != branch->in_else, negated = false;
+
 	for (const Token *token = keyword + 1; token < keyword + tokens->len; token++) {
 		negated |= token_mark(token) == '!' && token_mark(token + 1) != '=';
 		if (token->kind != TOKEN_WORD || token_is(token, "defined"))
@@ -30,6 +31,7 @@ GPtrArray *source_guards(GBytes *file, const char *place)
 	Lexer lexer;
 	lexer_start(&lexer, g_bytes_get_data(file, NULL), g_bytes_get_size(file));
 	lexer.verbatim = true;
+
 	for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END && token.start < place;) {
 		const char *word = directive_word(&token);
 		if (g_str_has_prefix(word, "if"))
@@ -43,6 +45,7 @@ GPtrArray *source_guards(GBytes *file, const char *place)
 		else if (g_str_has_prefix(word, "endif"))
 			g_array_set_size(open, open->len - 1);
 	}
+
 	GPtrArray *guards = g_ptr_array_new_with_free_func(g_free);
 	for (guint at = 0; at < open->len; at++)
 		add_macros(guards, &g_array_index(open, Branch, at));

@@ -18,6 +18,7 @@ static bool defines(const Outline *outline, const Entity *entity, const SymbolNa
 		return false;
 	if (name->of_class)
 		return entity->kind == ENTITY_CLASS && match_scope(outline, entity, name->scope) >= 0;
+
 	return entity->kind <= ENTITY_DATA &&
 	       ((entity->c_linkage && !*name->scope) ||
 	        match_scope(outline, entity, name->scope) >= 0) &&
@@ -34,6 +35,7 @@ static void note_file(Search *search, const char *path, const Outline *outline)
 				MAX(presence, entity->is_inline && !entity->instantiation ? PRESENCE_INLINE
 			                                                              : PRESENCE_LIBRARY);
 	}
+
 	if (presence)
 		g_hash_table_insert(search->files, g_strdup(path), GINT_TO_POINTER(presence));
 	else
@@ -48,6 +50,7 @@ static Presence best_presence(const Search *search, char **file)
 	GHashTableIter files;
 	void *path, *value;
 	g_hash_table_iter_init(&files, search->files);
+
 	while (g_hash_table_iter_next(&files, &path, &value)) {
 		Presence presence = GPOINTER_TO_INT(value);
 		if (presence > best || (presence == best && g_strcmp0(path, best_path) < 0)) {
@@ -103,10 +106,12 @@ static SymbolChange *walk_back(Search *search, ChangeWalk *walk)
 	     search->budget->commits-- > 0 && (changed = change_walk_next(walk));) {
 		if (!may_matter(search, changed))
 			continue;
+
 		g_autofree char *new_file = NULL, *old_file = NULL;
 		Presence after = best_presence(search, &new_file);
 		if (!undo(search, walk, changed))
 			return NULL;
+
 		Presence before = best_presence(search, &old_file);
 		if ((before == PRESENCE_LIBRARY) != (after == PRESENCE_LIBRARY)) {
 			SymbolChange change = { change_walk_hash(walk), before, after,
@@ -122,10 +127,12 @@ SymbolChange *source_history_find(const char *repository, const char *revision, 
 {
 	if (budget->commits <= 0 || budget->bytes <= 0)
 		return NULL;
+
 	g_autoptr(ChangeWalk) walk = change_walk_open(repository, revision, NULL);
 	g_autoptr(SourceTree) tree = walk ? tree_open_commit(repository, revision, NULL) : NULL;
 	if (!tree)
 		return NULL;
+
 	g_autoptr(SymbolName) name = symbol_name_parse(symbol);
 	g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	Search search = { name, files, budget };

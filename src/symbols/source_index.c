@@ -55,6 +55,7 @@ SourceIndex *source_index_new(SourceTree *tree, const char *cache_folder)
 	index->outlines =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)outline_free);
 	index->strings = g_string_chunk_new(4096);
+
 	FOR_EACH (const char *, path, tree_files(tree)) {
 		g_autofree char *made = source_made_from(path);
 		if (made || source_is_code(path))
@@ -119,6 +120,7 @@ static void hash_files(SourceIndex *index)
 		else
 			g_thread_pool_push(pool, file, NULL);
 	}
+
 	g_thread_pool_free(pool, false, true);
 	for (guint at = 0; at < index->files->len; at++) {
 		if (files[at].key && files[at].hashes)
@@ -175,6 +177,7 @@ static void add_files_with(SourceIndex *index, const char *scope, const char *le
 		hash_files(index);
 		post_hashes(index);
 	}
+
 	uint32_t hash = match_hash(scope, leaf), group = hash % index->group_count;
 	for (uint32_t at = index->groups[group]; at < index->groups[group + 1]; at++) {
 		const Posting *posting = &g_array_index(index->postings, Posting, at);
@@ -191,6 +194,7 @@ static GArray *find_named(SourceIndex *index, const char *scope, const char *lea
 	add_files_with(index, scope, leaf, paths);
 	if (*scope && *leaf)
 		add_files_with(index, "", leaf, paths);
+
 	strings_sort(paths);
 	GArray *named = g_array_new(false, false, sizeof(Found));
 	const char *previous = NULL;
@@ -290,6 +294,7 @@ static void add_members(SourceIndex *index, const char *scope, const char *leaf,
 			found.guesses = match_scope(match->outline, entity, scope);
 		if (found.guesses < 0)
 			continue;
+
 		Likeness likeness = compare_signature(index, entity, name);
 		match->exact = likeness == LIKENESS_SAME && g_str_equal(entity->leaf, leaf);
 		if (!defines(match))
@@ -329,6 +334,7 @@ static void add_class_parts(SourceIndex *index, const char *class, const SymbolN
 	bool hints = !has_kind(all, MATCH_DEFINITION);
 	if (!*class || (!hints && !name->arguments))
 		return;
+
 	g_autoptr(GArray) named = find_named(index, class, "");
 	const char *hinted = NULL;
 	g_autofree char *header = all->len ? path_stem(g_array_index(all, Found, 0).match.file) : NULL;
@@ -377,10 +383,12 @@ static void add_class(SourceIndex *index, const SymbolName *name, GArray *all)
 		found.guesses = match_as_class(&found.match, name->qualified);
 		if (found.guesses < 0 || found.match.entity->instantiation)
 			continue;
+
 		g_array_append_val(all, found);
 		const Entity *key = key_function(&found.match);
 		if (!key)
 			continue;
+
 		g_autoptr(GArray) members = g_array_new(false, false, sizeof(Found));
 		add_members(index, name->qualified, key->leaf,
 		            &(SymbolName){ .parameters = "", .arguments = name->arguments }, members);
@@ -452,11 +460,13 @@ static GPtrArray *best_matches(SourceIndex *index, const GArray *all)
 		const Found *found = &g_array_index(all, Found, at);
 		least[found->match.kind] = MIN(least[found->match.kind], found->guesses);
 	}
+
 	for (guint at = 0; at < all->len && kept->len < SOURCE_MAX_MATCHES; at++) {
 		const Found *found = &g_array_index(all, Found, at);
 		if (found->guesses == least[found->match.kind] && !has_exact_overload(all, at))
 			g_array_append_val(kept, found->match);
 	}
+
 	g_array_sort(kept, compare_found);
 	GPtrArray *matches = g_ptr_array_new_with_free_func(g_free);
 	for (guint at = 0; at < kept->len; at++)
@@ -472,6 +482,7 @@ static GPtrArray *find_symbol(SourceIndex *index, const char *symbol)
 		add_class(index, name, all);
 	else if (*name->leaf)
 		add_members(index, name->scope, name->leaf, name, all);
+
 	/* Mach-O and 32-bit Windows put an underscore before C names. */
 	if (all->len == 0 && *name->qualified == '_' && name->leaf[1] && !name->parameters)
 		add_members(index, name->scope, name->leaf + 1, name, all);
@@ -497,6 +508,7 @@ GPtrArray *source_index_find_elsewhere(SourceIndex *index, const SymbolName *sym
 		if (entity->kind > ENTITY_DATA ||
 		    match_scope(found.match.outline, entity, symbol->scope) >= 0)
 			continue;
+
 		Likeness likeness = compare_signature(index, entity, symbol);
 		found.match.exact = likeness == LIKENESS_SAME;
 		found.match.kind = defines(&found.match) ? MATCH_DEFINITION : MATCH_DECLARATION;

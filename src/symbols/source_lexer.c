@@ -56,6 +56,7 @@ static const char *skip_literal(const Lexer *lexer, const char *quote)
 	const char *at = raw ? skip_raw_string(quote, lexer->end) : NULL;
 	if (at)
 		return at;
+
 	for (at = quote + 1; at < lexer->end && *at != '\n'; at++) {
 		if (*at == *quote)
 			return at + 1;
@@ -196,6 +197,7 @@ static TokenKind read_token(Lexer *lexer)
 			lexer->at++;
 		return TOKEN_NUMBER;
 	}
+
 	while (lexer->at < lexer->end && in_word(*lexer->at))
 		lexer->at++;
 	bool quoted = lexer->at < lexer->end && (*lexer->at == '"' || *lexer->at == '\'');
@@ -225,6 +227,7 @@ Token lexer_next(Lexer *lexer)
 	token.start = lexer->last = lexer->at;
 	if (lexer->at >= lexer->end)
 		return token;
+
 	token.kind = read_token(lexer);
 	token.length = lexer->at - token.start;
 	char mark = token_mark(&token);

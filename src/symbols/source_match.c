@@ -61,6 +61,7 @@ GBytes *match_hashes(const Outline *outline)
 		if (entity->defined && (*entity->qualifier || entity->instantiation))
 			hashes[count++] = match_hash(entity->kind == ENTITY_CLASS ? entity->leaf : scope, "");
 	}
+
 	qsort(hashes, count, sizeof *hashes, compare_hashes);
 	for (size_t at = 0; at < count; at++)
 		if (at == 0 || hashes[at] != hashes[distinct - 1])
@@ -102,8 +103,10 @@ static int parts_from_macros(const char *written, const char *wanted, int macros
 		written = next_part(written);
 		wanted = next_part(wanted);
 	}
+
 	if (!*written)
 		return *wanted ? -1 : 0;
+
 	for (int taken = 0; macros_left > 0 && taken <= MAX_MACRO_PARTS; taken++) {
 		int more = parts_from_macros(next_part(written), wanted, macros_left - 1);
 		if (more >= 0)
@@ -132,6 +135,7 @@ static int match_qualified(const Outline *outline, const Entity *entity, const c
 		if (parts_from_macros(scope, wanted, 0) < 0 && !strpbrk(scope, "*?") &&
 		    strncmp(scope, wanted, strlen(scope)) != 0)
 			break;
+
 		parts = match_joined(scope, length, "", entity->qualifier, wanted);
 		for (guint at = 0; parts < 0 && at < outline->usings->len; at++)
 			parts =
@@ -146,6 +150,7 @@ int match_scope(const Outline *outline, const Entity *entity, const char *scope)
 {
 	if (!*entity->qualifier)
 		return parts_from_macros(entity->scope, scope, MAX_MACROS);
+
 	int parts = match_qualified(outline, entity, scope);
 	for (const char *part = scope; parts < 0 && *part; part = next_part(part)) {
 		if (looks_versioned(part)) {

@@ -289,6 +289,7 @@ static void add_data(Reader *reader, const Head *head, Declarator name)
 	bool is_extern = head->is_extern || find_word(head->from, first, " extern ");
 	if (reader->block->owner && !find_word(head->from, first, " static "))
 		return;
+
 	for (;;) {
 		const Token *comma = tokens_find_mark(name.end, head->end, ',');
 		bool initialised = name.parameters || tokens_find_mark(name.end, comma, '=') < comma ||
@@ -303,6 +304,7 @@ static void add_data(Reader *reader, const Head *head, Declarator name)
 			entity->defined = entity->is_inline;
 		else
 			entity->defined = initialised || !is_extern;
+
 		entity->is_inline = entity->is_template || (entity->is_inline && !*entity->qualifier);
 		while (comma < head->end && comma->kind == TOKEN_MARK)
 			comma++;
@@ -330,9 +332,11 @@ static bool read_flag(Reader *reader, const Head *head)
 	if (head->end - macro < 5 || token_mark(macro + 1) != '(' || token_mark(macro + 3) != ',' ||
 	    !token_has(macro, "DEFINE_") || token_looks_like_macro(macro))
 		return false;
+
 	Declarator name;
 	if (!declarator_read_name(&name, macro + 2, macro + 3))
 		return false;
+
 	Entity *entity = add_entity(reader, ENTITY_DATA, head, &name);
 	g_string_printf(reader->scratch, "FLAGS_%s", entity->leaf);
 	entity->leaf = keep_scratch(reader);
@@ -355,11 +359,13 @@ static void read_using(Reader *reader, const Head *head)
 		add_entity(reader, ENTITY_ALIAS, head, &name);
 		return;
 	}
+
 	declarator_append_scope(&name, reader->scratch);
 	if (directive) {
 		declarator_append_leaf(&name, reader->scratch);
 		g_string_append(reader->scratch, "::");
 	}
+
 	const char *scope = keep_scratch(reader);
 	if (!reader->block->owner && reader->outline->usings->len < OUTLINE_MAX_DEPTH)
 		strings_add_once(reader->outline->usings, scope);
@@ -403,14 +409,17 @@ static void read_statement(Reader *reader)
 		read_using(reader, &head);
 		return;
 	}
+
 	const Token *key = find_word(head.from, head.end, " class struct union ");
 	if (key && head.instantiation && read_class_name(&name, key, head.end) && name.name) {
 		add_entity(reader, ENTITY_CLASS, &head, &name)->defined = !head.is_extern;
 		return;
 	}
+
 	const Entity *owner = reader->block->owner;
 	if (!declarator_read(&name, head.from, head.end, owner ? owner->leaf : NULL, false))
 		return;
+
 	if (find_word(head.from, name.name, " typedef ")) {
 		add_entity(reader, ENTITY_ALIAS, &head, &name);
 	} else if (name.parameters && !initialises_data(reader, &head, &name)) {
@@ -461,6 +470,7 @@ static void enter_namespace(Reader *reader, const Head *head, const Token *keywo
 		}
 		token = MAX(after, token + 1);
 	}
+
 	Block *block = enter_block(reader);
 	if (block && !named)
 		block->local = true;
@@ -601,6 +611,7 @@ static bool read_declaration(Reader *reader)
 		char mark = token_mark(&token);
 		if (token.kind == TOKEN_END)
 			return false;
+
 		if (mark == '{' && depth > 0) {
 			keep_braces(reader, token);
 		} else if (mark == '{') {

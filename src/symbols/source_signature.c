@@ -65,6 +65,7 @@ static void name_builtin(Type *type, const Token *from, const Token *end)
 			longs++;
 		else if (token_is(token, "__int64"))
 			longs += 2; /* MSVC's "long long" */
+
 		is_unsigned |= token_is(token, "unsigned");
 		is_signed |= token_is(token, "signed");
 		is_short |= token_is(token, "short");
@@ -105,12 +106,14 @@ static void name_class(Type *type, const Declarator *name)
 	type->kind = BASE_NAMED;
 	type->standard = in_std && token_among(leaf, standard_classes);
 	g_snprintf(type->name, sizeof type->name, "%.*s", (int)leaf->length, leaf->start);
+
 	for (size_t row = 0; row < G_N_ELEMENTS(aliases); row++) {
 		if ((in_std || leaf == name->name) && token_among(leaf, aliases[row].alias)) {
 			g_strlcpy(type->name, aliases[row].name, sizeof type->name);
 			type->kind = aliases[row].kind;
 		}
 	}
+
 	if (name->name_end - leaf > 3) {
 		type->argument = leaf + 2;
 		type->argument_end = tokens_find_mark(leaf + 2, name->name_end - 1, ',');
@@ -132,6 +135,7 @@ static Type read_type(const Token *from, const Token *end, bool is_parameter)
 		if (mark == '(' || token->kind == TOKEN_NUMBER || token_is(token, "auto") ||
 		    (mark == '[' && tokens_skip_group(token, end) < end))
 			return (Type){ 0 };
+
 		if (mark == '*' || mark == '&' || mark == '[') {
 			add_to_shape(&type, mark == '&' ? '&' : '*');
 			if (mark == '[')
@@ -149,10 +153,12 @@ static Type read_type(const Token *from, const Token *end, bool is_parameter)
 		}
 		token++;
 	}
+
 	/* A parameter's own const is no part of the signature. */
 	for (size_t at = strlen(type.shape);
 	     is_parameter && at > 0 && strchr("cv", type.shape[at - 1]);)
 		type.shape[--at] = '\0';
+
 	if (g_str_has_prefix(type.shape, "vc"))
 		memcpy(type.shape, "cv", 2);
 	return type;
@@ -199,6 +205,7 @@ static Likeness compare_types(const Type *written, const Type *wanted, GPtrArray
 	if (likeness != LIKENESS_SAME || !written->argument || !wanted->argument ||
 	    depth > MAX_TEMPLATE_DEPTH)
 		return likeness;
+
 	Type inner = read_type(written->argument, written->argument_end, false);
 	Type wanted_inner = read_type(wanted->argument, wanted->argument_end, false);
 	return compare_types(&inner, &wanted_inner, doubts, depth + 1);
@@ -212,6 +219,7 @@ static bool may_expand(const Token *from, const Token *end)
 		const Token *equals = tokens_find_mark(item, comma, '=');
 		if (token_looks_like_macro(item) && (item + 1 == comma || token_mark(item + 1) == '('))
 			return true;
+
 		for (const Token *token = item; token < comma; token++)
 			if ((token_is(token, "...") && token > item) ||
 			    (token > equals && token_mark(token) == '<' && comma == end))
@@ -256,10 +264,12 @@ static Likeness compare_items(const Token *item, const Token *close, const Token
 				g_ascii_strtoll(item->start, NULL, 0) == g_ascii_strtoll(wanted->start, NULL, 0);
 			of_item = equal ? LIKENESS_SAME : LIKENESS_DIFFERENT;
 		}
+
 		likeness = MIN(likeness, of_item);
 		item = comma + 1;
 		wanted = wanted_comma + 1;
 	}
+
 	/* Template arguments that were left to their defaults are printed all the same. */
 	if (item < close || (are_parameters && wanted < wanted_close))
 		return LIKENESS_DIFFERENT;
@@ -274,6 +284,7 @@ static Likeness compare_lists(const char *from, const char *to, const char *symb
 	g_autoptr(GArray) wanted_tokens = tokens_between(symbol_list, strchr(symbol_list, '\0'));
 	if (tokens->len < 2 || wanted_tokens->len < 2)
 		return LIKENESS_POSSIBLE;
+
 	const Token *open = &g_array_index(tokens, Token, 0), *end = open + tokens->len;
 	const Token *wanted = &g_array_index(wanted_tokens, Token, 0);
 	const Token *wanted_end = wanted + wanted_tokens->len;

@@ -85,6 +85,7 @@ GPtrArray *source_units_named(SourceUnits *units, const char *header)
 	GPtrArray *paths = g_ptr_array_new();
 	if (!namesakes)
 		return paths;
+
 	g_autofree char *tail = g_canonicalize_filename(header, "/");
 	FOR_EACH (char *, path, namesakes)
 		if (g_str_has_suffix(path, tail) || g_str_equal(path, tail + 1))
@@ -98,6 +99,7 @@ static const char *find_nearest(SourceUnits *units, const char *from, const char
 	g_autoptr(GPtrArray) paths = source_units_named(units, header);
 	if (paths->len < 2)
 		return paths->len ? paths->pdata[0] : NULL;
+
 	g_autofree char *folder = g_strdup_printf("/%.*s", (int)(path_name(from) - from), from);
 	g_autofree char *beside = g_canonicalize_filename(header, folder);
 	const char *best = NULL;
@@ -127,6 +129,7 @@ GPtrArray *source_includes(const SourceTree *tree, const char *path)
 	g_autoptr(GBytes) bytes = tree_read(tree, path);
 	if (!bytes)
 		return includes;
+
 	g_autoptr(GPtrArray) directives = source_directives(bytes);
 	FOR_EACH (const char *, directive, directives) {
 		char *header = directive_header(directive);
@@ -149,12 +152,14 @@ static const Directives *read_directives(SourceUnits *units, const char *path)
 	Directives *found = g_hash_table_lookup(units->directives, path);
 	if (found)
 		return found;
+
 	found = g_new(Directives, 1);
 	*found = (Directives){ g_ptr_array_new(), g_ptr_array_new_with_free_func(free_macro) };
 	g_hash_table_insert(units->directives, (char *)path, found);
 	g_autoptr(GBytes) bytes = tree_read(units->tree, path);
 	if (!bytes)
 		return found;
+
 	g_autoptr(GPtrArray) lines = source_directives(bytes);
 	FOR_EACH (const char *, line, lines) {
 		g_autofree char *header = directive_header(line);
@@ -172,6 +177,7 @@ const SourceUnit *source_units_get(SourceUnits *units, const char *path)
 	SourceUnit *unit = g_hash_table_lookup(units->units, path);
 	if (unit)
 		return unit;
+
 	unit = g_new(SourceUnit, 1);
 	*unit = (SourceUnit){ g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal),
 		                  new_table_of_arrays() };
@@ -179,6 +185,7 @@ const SourceUnit *source_units_get(SourceUnits *units, const char *path)
 	g_hash_table_insert(units->units, kept, unit);
 	g_hash_table_insert(unit->includers, kept, NULL);
 	g_ptr_array_add(unit->files, kept);
+
 	FOR_EACH (char *, file, unit->files) {
 		const Directives *directives = read_directives(units, file);
 		FOR_EACH (char *, header, directives->headers) {
@@ -225,6 +232,7 @@ static bool expansion_has(const SourceUnit *unit, const char *from, const char *
 	g_autoptr(GPtrArray) queue = g_ptr_array_new();
 	if (stretch_has(unit, from, to, text, queue))
 		return true;
+
 	FOR_EACH (const GPtrArray *, definitions, queue)
 		FOR_EACH (const Macro *, macro, definitions)
 			if (stretch_has(unit, macro->body, strchr(macro->body, '\0'), text, queue))

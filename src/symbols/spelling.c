@@ -134,6 +134,7 @@ char *spelling_bare(const char *printed)
 		name = mangled ? mangled + 1 : name + 1;
 		name[strcspn(name, mangled ? ")" : "\"")] = '\0';
 	}
+
 	const char *bare = skip_prefix(skip_prefix(name, "__declspec(dllimport) "), "__imp_");
 	/* An @ belongs to MSVC's names, and with a number to __stdcall ones. */
 	const char *at = *bare == '?' || *bare == '@' ? NULL : strchr(bare, '@');

@@ -25,6 +25,7 @@ char *tool_output(const char *name, const char *const *arguments, GError **error
 		fail(error, ERROR_SYSTEM, "reading it needs %s, which is not installed", name);
 		return NULL;
 	}
+
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_strv_builder_add(builder, program);
 	g_strv_builder_addv(builder, (const char **)arguments);

@@ -48,6 +48,7 @@ void calls_start(Evaluator *ev)
 	ev->definitions = g_ptr_array_new_with_free_func(free_definition);
 	for (const DeclaringCommand *command = declaring_commands; command->name; command++)
 		new_definition(ev, command->name)->declaring = command;
+
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
 		for (const Builtin *builtin = tables[i]; builtin->names; builtin++) {
 			g_auto(GStrv) names = g_strsplit(builtin->names, " ", -1);
@@ -69,6 +70,7 @@ void call_define(Evaluator *ev, const Body *body, unsigned index, const Words *s
 {
 	if (!words_count(signature) || substitution_depth(body->substitution) > MAX_MACROS_IN_MACROS)
 		return;
+
 	Definition *definition = new_definition(ev, word(signature, 0));
 	*definition = (Definition){ .script = body->script,
 		                        .index = index,
@@ -158,6 +160,7 @@ static void set_function_variables(Evaluator *ev, const Definition *function, co
 		write_digits(name + strlen("ARGV"), i);
 		set_variable(ev, name, word(args, i));
 	}
+
 	for (guint i = 0; i < parameters; i++)
 		set_variable(ev, word(function->signature, i + 1), word(args, i));
 	take_variable(ev, "ARGV", words_list(args, 0));
@@ -185,6 +188,7 @@ static bool call_definition(Evaluator *ev, const Definition *definition, const W
 {
 	if (!definition)
 		return false;
+
 	if (definition->builtin) {
 		definition->builtin->run(ev, args);
 	} else if (definition->declaring) {

@@ -72,6 +72,7 @@ static bool is_defined(const Evaluator *ev, const char *name)
 	bool cached = g_str_has_prefix(name, "CACHE{");
 	if (!g_str_has_suffix(name, "}") || !(cached || g_str_has_prefix(name, "ENV{")))
 		return variable(ev, name);
+
 	const char *start = strchr(name, '{') + 1;
 	g_autofree char *inner = g_strndup(start, strlen(start) - 1);
 	if (cached)
@@ -173,9 +174,11 @@ static guint reduce_comparison(Evaluator *ev, const Token *tokens, guint count, 
 		return 2;
 	if (count < 3)
 		return 0;
+
 	const char *name = keyword(&tokens[1]);
 	if (!g_ascii_isupper(*name) || name_among(name, "AND OR NOT"))
 		return 0;
+
 	const char *left = operand(ev, &tokens[0]), *right = operand(ev, &tokens[2]);
 	if (g_str_equal(name, "MATCHES")) {
 		*result = matches(ev, left, tokens[2].text);
@@ -210,6 +213,7 @@ static guint reduce_junction(Evaluator *ev, const Token *tokens, guint count, bo
 {
 	if (count < 3 || !name_among(keyword(&tokens[1]), "AND OR"))
 		return 0;
+
 	bool left = truth(ev, &tokens[0]), right = truth(ev, &tokens[2]);
 	if (is_keyword(&tokens[1], "AND"))
 		*result = left && right;

@@ -61,6 +61,7 @@ static char *macro_value(const Substitution *macro, const char *name, size_t len
 	for (guint i = 0; i < parameters; i++)
 		if (slice_is(name, length, word(macro->signature, i + 1)))
 			return g_strdup(word(macro->values, i));
+
 	if (!g_str_has_prefix(name, "ARG"))
 		return NULL;
 	if (slice_is(name, length, "ARGC"))
@@ -76,6 +77,7 @@ static char *macro_value(const Substitution *macro, const char *name, size_t len
 	const char *digits = name + strlen("ARGV");
 	if (digits + strspn(digits, G_CSET_DIGITS) != name + length)
 		return NULL;
+
 	guint64 index = g_ascii_strtoull(digits, NULL, 10);
 	if (index >= words_count(macro->values))
 		return NULL;
@@ -326,10 +328,12 @@ static size_t add_template_definition(Evaluator *ev, const char *at, GString *ou
 {
 	if (!g_str_has_prefix(at, "#cmakedefine"))
 		return 0;
+
 	const char *start = at + strlen("#cmakedefine");
 	bool numeric = g_str_has_prefix(start, "01");
 	if (numeric)
 		start += strlen("01");
+
 	start += strspn(start, " \t");
 	g_autofree char *name = g_strndup(start, strcspn(start, " \t\r\n"));
 	bool on = !value_is_off(variable(ev, name));

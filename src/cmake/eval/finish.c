@@ -24,6 +24,7 @@ static void copy_properties(Evaluator *ev, Target *target)
 	GHashTable *properties = properties_of(ev, "TARGET", target->name);
 	if (!properties)
 		return;
+
 	GHashTableIter iterator;
 	void *name, *value;
 	g_hash_table_iter_init(&iterator, properties);
@@ -40,6 +41,7 @@ void finish_project(Evaluator *ev)
 	FOR_EACH (Option *, option, project->options)
 		if (limits_hold(ev, strlen(variable_text(ev, option->name))))
 			option->value = project_keep(project, variable_text(ev, option->name));
+
 	FOR_EACH (Target *, target, project->targets)
 		copy_properties(ev, target);
 	declarations_finish(ev->model, variable(ev, "CMAKE_CXX_COMPILER_ID"),

@@ -22,6 +22,7 @@ static char *locate_source(const Evaluator *ev, const Folder *home, const char *
 	g_autofree char *completed = complete_source(ev, in_source);
 	if (disk_has_file(ev, completed))
 		return g_steal_pointer(&completed);
+
 	char *generated = disk_resolve(ev, home->binary, path);
 	if (disk_has_file(ev, generated) || g_hash_table_contains(ev->generated, generated))
 		return generated;

@@ -107,6 +107,7 @@ bool limits_in_time(Evaluator *ev)
 	int64_t now = read_clock(CLOCK_MONOTONIC_COARSE);
 	if (now < ev->next_clock_check)
 		return !ev->halted;
+
 	ev->next_clock_check = now + CLOCK_CHECK_MICROSECONDS;
 	int64_t spent = read_clock(CLOCK_THREAD_CPUTIME_ID) - ev->cpu_start;
 	const int64_t *earlier = ev->options->cpu_spent;

@@ -326,6 +326,7 @@ bool leads_add_assignments(OptionLeads *leads, const char *name, const char *val
 {
 	if (!g_hash_table_add(leads->assigned, g_strdup(name)))
 		return false;
+
 	bool found = false;
 	FOR_EACH (const Script *, script, leads->scripts)
 		if (sort_assignments(leads, script, name, value))

@@ -69,6 +69,7 @@ static Project *attempt(const OptionSearch *search, const char *left_out, Option
 	FOR_EACH (char *, setting, search->settings)
 		if (setting != left_out)
 			g_ptr_array_add(defines, setting);
+
 	EvaluateOptions options = *search->options;
 	options.defines = defines;
 	g_autoptr(Project) project = evaluate_watched(search->tree, &options, watch, NULL);
@@ -111,6 +112,7 @@ static bool learn(OptionSearch *search, const OptionWatch *watch)
 			g_ptr_array_add(search->settings, g_strdup(setting));
 		}
 	}
+
 	FOR_EACH (const char *, setting, watch->derived)
 		if (follow_assignments(search, setting))
 			more_leads = true;
@@ -210,6 +212,7 @@ Project *cmake_find_options(const SourceTree *tree, const EvaluateOptions *optio
 		scripts = script_table_new();
 		sharing.scripts = scripts;
 	}
+
 	int64_t cpu_spent = 0;
 	if (!sharing.cpu_spent)
 		sharing.cpu_spent = &cpu_spent;

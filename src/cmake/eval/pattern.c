@@ -38,6 +38,7 @@ static const char *translate_set(const char *at, GString *out)
 		else
 			add_literal(out, *at);
 	}
+
 	if (!*at)
 		return at - 1;
 	g_string_append_c(out, ']');
@@ -48,6 +49,7 @@ static GRegex *compile(const char *pattern, bool anchored, size_t most_steps)
 {
 	if (strlen(pattern) > MAX_PATTERN_BYTES)
 		return NULL;
+
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_string_printf(out, BOUNDS "%s(?:", most_steps, anchored ? "" : STEP_AHEAD);
 	for (const char *at = pattern; *at; at++) {
@@ -62,6 +64,7 @@ static GRegex *compile(const char *pattern, bool anchored, size_t most_steps)
 		else
 			g_string_append_c(out, *at);
 	}
+
 	g_string_append_c(out, ')');
 	return g_regex_new(out->str,
 	                   G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY | G_REGEX_ANCHORED, 0,
@@ -123,6 +126,7 @@ static const Pattern *find_pattern(Evaluator *ev, const char *text)
 	Pattern *pattern = g_hash_table_lookup(ev->patterns, text);
 	if (pattern)
 		return pattern;
+
 	bool anchored = *text == '^' && !strchr(text, '|');
 	GRegex *regex = compile(text, anchored, MIN(2 * ev->step_limit, G_MAXINT));
 	if (!regex) {
@@ -160,6 +164,7 @@ static const char *first_possible_start(const Pattern *pattern, const char *text
 		return text;
 	if (pattern->anchored)
 		return find_opening(pattern, text, length, 0);
+
 	for (size_t reach = FIRST_REACH_BYTES;; reach *= 2) {
 		const char *first = find_opening(pattern, text, length, reach);
 		if (first || reach >= length)
@@ -175,6 +180,7 @@ bool pattern_search(Evaluator *ev, const char *pattern, const char *text, size_t
 	const Pattern *compiled = find_pattern(ev, pattern);
 	if (!compiled)
 		return false;
+
 	const char *from = first_possible_start(compiled, text, length);
 	if (!from)
 		return false;

@@ -88,6 +88,7 @@ static void run_range_loop(Evaluator *ev, const Body *body, unsigned index, cons
 		start = stop;
 		stop = (int)g_ascii_strtoll(word(args, 3), NULL, 10);
 	}
+
 	int64_t step = (int)g_ascii_strtoll(word(args, 4), NULL, 10);
 	if (!step)
 		step = start > stop ? -1 : 1;
@@ -145,6 +146,7 @@ static void plan_loop(Evaluator *ev, const Words *args, Loop *loop)
 		add_column(ev, loop, word(args, 0), loop_items(ev, args));
 		return;
 	}
+
 	for (guint i = 0; in + 2 + i < words_count(args) && !ev->halted; i++) {
 		g_autofree char *numbered = g_strdup_printf("%s_%u", word(args, 0), i);
 		add_column(ev, loop, in == 1 ? numbered : word(args, i),
@@ -274,6 +276,7 @@ void run_range(Evaluator *ev, const Body *body, unsigned first, unsigned end)
 		ev->flow = FLOW_ABANDON;
 		return;
 	}
+
 	Frame *outer = ev->frame;
 	ev->depth++;
 	for (unsigned i = first; i < end && ev->flow == FLOW_NEXT; i++) {
@@ -281,6 +284,7 @@ void run_range(Evaluator *ev, const Body *body, unsigned first, unsigned end)
 		ev->frame = &frame;
 		if (limits_step(ev))
 			run_step(ev, body, i);
+
 		ev->frame = outer;
 		if (ev->halted)
 			break;

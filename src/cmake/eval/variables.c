@@ -61,6 +61,7 @@ void variables_free(Variables *variables)
 		g_autofree Binding *first = variables->spare;
 		variables->spare = first->below;
 	}
+
 	g_ptr_array_unref(variables->scopes);
 	g_hash_table_unref(variables->by_name);
 	g_free(variables);
@@ -249,6 +250,7 @@ GPtrArray *variables_names(const Variables *variables, bool only_cached)
 	GHashTableIter iterator;
 	void *entry;
 	g_hash_table_iter_init(&iterator, variables->by_name);
+
 	while (g_hash_table_iter_next(&iterator, NULL, &entry)) {
 		Variable *variable = entry;
 		const char *value = only_cached ? variable->cached : value_of(variable);

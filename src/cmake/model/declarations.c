@@ -159,6 +159,7 @@ static void take_folder_settings(Declarations *state, Target *target)
 	if (!declarations_hold(state,
 	                       (folder->includes->len + folder->links->len) * 2 * sizeof(Item *)))
 		return;
+
 	g_ptr_array_extend(target->includes, folder->includes, NULL, NULL);
 	g_ptr_array_extend(target->links, folder->links, NULL, NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(initialized_properties); i++) {
@@ -179,11 +180,13 @@ static Target *declare_target(Declarations *state, const char *name, TargetType 
 			declarations_note(state, "the target \"", name, "\" has no name of its own");
 		return NULL;
 	}
+
 	declarations_hold(state, TARGET_BYTES);
 	Target *target = project_add_target(state->project, name, type, running_call(state));
 	target->imported = imported;
 	if (imported && g_path_is_absolute(target->call->file))
 		target->call = NULL;
+
 	g_autofree char *folder =
 		state->host->model_path(state->data, state->folder, state->folder->source, PATH_OF_FOLDER);
 	target->folder = project_keep(state->project, folder);
@@ -213,10 +216,12 @@ static void declare_built(Declarations *state, const Words *args, TargetType typ
 			project_add_alias(state->project, word(args, 0), real);
 		return;
 	}
+
 	bool imported = words_find(args, 1, "IMPORTED") < first_source;
 	Target *target = declare_target(state, word(args, 0), type, imported);
 	if (target && words_find(args, 1, "EXCLUDE_FROM_ALL") < first_source)
 		state->host->set_property(state->data, target, "EXCLUDE_FROM_ALL", "TRUE");
+
 	for (guint i = first_source; target && i < words_count(args); i++) {
 		g_autofree char *source = words_take_item(args, &i);
 		add_item(state, target->sources, source, SCOPE_PRIVATE);
@@ -370,6 +375,7 @@ static void add_file_set(Declarations *state, Target *target, const Words *args,
 	bool headers = word_is(args, at, "HEADERS"), among_folders = false;
 	for (guint i = at + 1; i < end; i++)
 		headers |= word_is(args, i, "TYPE") && word_is(args, i + 1, "HEADERS");
+
 	for (guint i = at + 1; headers && i < end; i++) {
 		if (name_among(word(args, i), "TYPE BASE_DIRS FILES")) {
 			among_folders = word_is(args, i, "BASE_DIRS");
@@ -411,6 +417,7 @@ static void run_include_directories(Declarations *state, const Words *args)
 	for (guint i = 0; i < words_count(args) && declarations_step(state); i++) {
 		if (!*word(args, i) || name_among(word(args, i), "AFTER BEFORE SYSTEM"))
 			continue;
+
 		g_autofree char *written = words_take_item(args, &i);
 		g_autofree char *path = item_path(state, written);
 		const char *kept = project_keep(state->project, path);
@@ -419,6 +426,7 @@ static void run_include_directories(Declarations *state, const Words *args)
 			known |= item->value == kept;
 		if (known || !declarations_hold(state, state->folder->targets->len * sizeof(Item *)))
 			continue;
+
 		add_item(state, includes, path, SCOPE_PRIVATE);
 		FOR_EACH (Target *, target, state->folder->targets)
 			if (target_compiles(target))
@@ -506,6 +514,7 @@ void declarations_set_items(Declarations *state, GPtrArray *items, const char *n
 	if (!append)
 		clear_side(state, items, side);
 	g_autoptr(Words) values = words_split(list);
+
 	for (guint i = 0; i < words_count(values); i++) {
 		g_autofree char *item = words_take_item(values, &i);
 		add_item(state, items, item, side);

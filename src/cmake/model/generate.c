@@ -78,6 +78,7 @@ static void resolve_expression(const Resolution *resolution, const Item *item, G
 	g_autoptr(Words) values = values_of(item, &resolution->context);
 	g_autoptr(Words) usable = items == resolution->links ? values_of(item, &compiling) : NULL;
 	guint matched = 0;
+
 	FOR_EACH (const char *, value, values->items) {
 		guint added = items->len;
 		add_value(resolution, items, value, item);
@@ -134,6 +135,7 @@ static const char *imported_file(const Project *project, const Target *target, c
 	g_autofree char *order =
 		g_strconcat(project->configuration, ";;", offered ? offered : "", NULL);
 	g_auto(GStrv) configurations = g_strsplit(order, ";", -1);
+
 	for (char **configuration = configurations; *configuration; configuration++) {
 		g_autofree char *upper = g_ascii_strup(*configuration, -1);
 		g_autofree char *name = g_strconcat(property, *upper ? "_" : "", upper, NULL);
@@ -197,6 +199,7 @@ void declarations_finish(Declarations *state, const char *compiler, const char *
 	g_autoptr(GPtrArray) unknown = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
 	g_autofree Resolution *resolutions = g_new0(Resolution, targets->len);
+
 	for (guint i = 0; i < targets->len; i++) {
 		Target *target = targets->pdata[i];
 		resolutions[i] = (Resolution){
@@ -208,6 +211,7 @@ void declarations_finish(Declarations *state, const char *compiler, const char *
 		};
 		find_imported_files(&resolutions[i]);
 	}
+
 	for (guint i = 0; i < targets->len; i++)
 		resolve_target(&resolutions[i]);
 	for (const Resolution *done = resolutions; done && done < resolutions + targets->len; done++) {

@@ -246,17 +246,21 @@ static void run_property(const Expression *expression)
 {
 	if (!expression->count)
 		return;
+
 	const Target *target =
 		expression->count > 1 ? named_target(expression) : expression->context->target;
 	const char *name = parameter(expression, expression->count - 1);
 	Evaluation *evaluation = expression->evaluation;
+
 	/* A property that names itself would grow until it met a limit. */
 	for (const OpenProperty *open = evaluation->property; open; open = open->outer)
 		if (open->target == target && g_str_equal(open->name, name))
 			return;
+
 	g_autofree char *value = target ? genex_target_property(target, name) : NULL;
 	if (!value)
 		return;
+
 	OpenProperty property = { target, name, evaluation->property };
 	evaluation->property = &property;
 	evaluation->bytes += strlen(value);
@@ -359,8 +363,10 @@ static const char *evaluate_expression(Evaluation *evaluation, const char *at, G
 		at = evaluate_until(evaluation, at + 1, ",>", value);
 		g_ptr_array_add(parameters, g_string_free(value, false));
 	}
+
 	if (!*at)
 		return at;
+
 	size_t before = out->len;
 	apply(&(Expression){ evaluation, evaluation->context, name->str, (char **)parameters->pdata,
 	                     parameters->len, out });
@@ -415,6 +421,7 @@ char *genex_target_property(const Target *target, const char *name)
 		return g_strdup(target->name);
 	if (g_str_equal(name, "IMPORTED"))
 		return g_strdup(target->imported ? "TRUE" : "FALSE");
+
 	const GPtrArray *items = genex_property_items(target, name);
 	if (!items)
 		return g_strdup(target_property(target, name));

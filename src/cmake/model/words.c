@@ -43,6 +43,7 @@ static char *keep(Words *words, const char *text, size_t length)
 		words->spare_end = words->spare + size;
 		words->blocks = g_slist_prepend(words->blocks, words->spare);
 	}
+
 	char *kept = memcpy(words->spare, text, length + 1);
 	words->spare += length + 1;
 	return kept;
@@ -80,6 +81,7 @@ static void add_list(Words *words, const char *list, bool keep_empty)
 				words->size++;
 		return;
 	}
+
 	/* Nearly every list is plain, and is cut up where its one copy lies. */
 	for (char *at = keep(words, list, length), *end; at; at = end) {
 		end = strchrnul(at, ';');
@@ -87,6 +89,7 @@ static void add_list(Words *words, const char *list, bool keep_empty)
 			words_borrow(words, at, end - at);
 		else
 			words->size++;
+
 		if (*end)
 			*end++ = '\0';
 		else

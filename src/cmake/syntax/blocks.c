@@ -24,6 +24,7 @@ BlockStep *blocks_pair(const CmakeFile *file)
 	unsigned none = file->command_count;
 	BlockStep *steps = g_new(BlockStep, none + 1);
 	steps[none] = (BlockStep){ STEP_END, none, none };
+
 	/* For each open block, its latest branch; the opener itself if it has no other. */
 	g_autofree unsigned *branch = g_new(unsigned, none + 1);
 	unsigned open = none;

@@ -77,6 +77,7 @@ static const char *skip_bracket(Parser *parser, size_t length)
 		else
 			run = 0;
 	}
+
 	complain(parser, parser->line, "a bracket is not closed");
 	advance_to(parser, parser->end);
 	return parser->end;
@@ -154,6 +155,7 @@ static size_t legacy_quote_length(const char *at, const char *end)
 {
 	if (at == end || *at != '"')
 		return 0;
+
 	for (const char *last = at + 1; last < end;) {
 		if (*last == '"')
 			return last + 1 - at;
@@ -174,6 +176,7 @@ static const char *read_unquoted(Parser *parser)
 		if (!length)
 			length = legacy_quote_length(parser->at, parser->end);
 	}
+
 	if (parser->at == from) {
 		if (*from != '(' && *from != ')')
 			complain(parser, parser->line, "a stray character is among the arguments");
@@ -244,6 +247,7 @@ static void read_command(Parser *parser, GArray *commands)
 		g_array_set_size(arguments, first);
 		return;
 	}
+
 	command.argument_count = arguments->len - first;
 	command.end = parser->at - parser->start;
 	command.last_line = parser->line;
@@ -274,6 +278,7 @@ CmakeFile *cmake_parse(GBytes *text)
 		bytes = "";
 		length = 0;
 	}
+
 	CmakeFile *file = g_new0(CmakeFile, 1);
 	file->text = g_bytes_ref(text);
 	file->strings = g_string_chunk_new(MIN(length + 1, 2048));

@@ -36,6 +36,7 @@ const Script *script_table_load(GHashTable *table, const SourceTree *tree, const
 	g_autofree char *content = tree_content_key(tree, path);
 	if (!content)
 		return NULL;
+
 	g_autofree char *key = g_strconcat(content, " ", path, NULL);
 	Script *script = g_hash_table_lookup(table, key);
 	g_autoptr(GBytes) text = script ? NULL : tree_read(tree, path);

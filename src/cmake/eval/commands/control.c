@@ -28,6 +28,7 @@ static void run_return(Evaluator *ev, const Words *args)
 {
 	if (follows_fatal_error(ev->frame))
 		return;
+
 	ev->flow = FLOW_RETURN;
 	if (word_is(args, 0, "PROPAGATE")) {
 		g_clear_pointer(&ev->propagated, words_free);
@@ -41,6 +42,7 @@ static void run_message(Evaluator *ev, const Words *args)
 	bool is_error = name_among(word(args, 0), "FATAL_ERROR SEND_ERROR");
 	if (!is_error && !ev->options->messages)
 		return;
+
 	bool has_mode = is_error || name_among(word(args, 0), "STATUS NOTICE WARNING AUTHOR_WARNING "
 	                                                      "DEPRECATION VERBOSE DEBUG TRACE");
 	guint first = has_mode ? 1 : 0;

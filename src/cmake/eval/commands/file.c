@@ -27,6 +27,7 @@ static char *read_lines(Evaluator *ev, const char *path)
 		             MAX_SOURCES_READ);
 		return g_strdup("");
 	}
+
 	char *text = read_text(ev, path), *kept = text;
 	for (const char *at = text; *at; at++)
 		if (at[0] != '\r' || at[1] != '\n')
@@ -147,6 +148,7 @@ static void run_glob(Evaluator *ev, const Words *args)
 	const char *relative = words_after(args, "RELATIVE", NULL);
 	g_autofree char *base = relative ? disk_resolve(ev, NULL, relative) : NULL;
 	g_autoptr(Words) found = words_new();
+
 	for (guint i = 2; i < words_count(args) && limits_step(ev); i++) {
 		if (name_among(word(args, i), "LIST_DIRECTORIES RELATIVE")) {
 			i++;
@@ -156,6 +158,7 @@ static void run_glob(Evaluator *ev, const Words *args)
 			disk_glob(ev, pattern, recurse, with_folders, found);
 		}
 	}
+
 	strings_sort(found->items);
 	g_autoptr(GString) out = g_string_new(NULL);
 	for (guint i = 0; i < words_count(found); i++) {
@@ -243,6 +246,7 @@ static void run_aux_source_directory(Evaluator *ev, const Words *args)
 	g_autofree char *pattern = g_strconcat(folder, "/*", NULL);
 	g_autoptr(Words) found = words_new();
 	disk_glob(ev, pattern, false, false, found);
+
 	FOR_EACH (const char *, path, found->items) {
 		g_autofree char *source = g_strconcat(word(args, 0), "/", path_name(path), NULL);
 		if (name_among(path_extension(path), SOURCE_ENDINGS) && !ev->halted)

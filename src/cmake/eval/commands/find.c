@@ -38,6 +38,7 @@ static void describe_request(Evaluator *ev, const Words *args)
 		else if (listing)
 			g_ptr_array_add(components, (char *)text);
 	}
+
 	g_autofree char *list = strings_join(components, ";");
 	set_variable(ev, "CMAKE_FIND_PACKAGE_NAME", package);
 	set_package_variable(ev, package, "FIND_COMPONENTS", list);
@@ -64,6 +65,7 @@ static void run_find_package(Evaluator *ev, const Words *args)
 		set_package_variable(ev, package, "FOUND", NULL);
 		return;
 	}
+
 	g_autofree char *outer = g_strdup(variable(ev, "CMAKE_FIND_PACKAGE_NAME"));
 	describe_request(ev, args);
 	g_autofree char *name = g_strconcat("Find", package, NULL);
@@ -118,6 +120,7 @@ static void run_find(Evaluator *ev, const Words *args)
 	const char *command = ev->frame->command->name, *known = variable(ev, word(args, 0));
 	if (known && !g_str_has_suffix(known, "NOTFOUND"))
 		return;
+
 	const char *name = words_after(args, "NAMES", word(args, 1));
 	g_autofree char *path = find_in_tree(ev, args, name, strstr(command, "find_path"));
 	if (!path) {
@@ -126,6 +129,7 @@ static void run_find(Evaluator *ev, const Words *args)
 		assume_installed(ev, path);
 		assume_installed(ev, inside);
 	}
+
 	if (!words_have(args, "NO_CACHE"))
 		variables_set_cached(ev->variables, word(args, 0), path);
 	if (known || words_have(args, "NO_CACHE"))

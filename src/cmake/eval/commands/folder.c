@@ -15,10 +15,12 @@ void folder_enter(Evaluator *ev, const char *source, const char *binary)
 	g_hash_table_insert(ev->deferred, folder, g_ptr_array_new());
 	g_hash_table_insert(ev->folders, g_strdup(source), folder);
 	g_hash_table_insert(ev->folders, g_strdup(binary), folder);
+
 	for (size_t i = 0; parent && i < G_N_ELEMENTS(folder_options); i++)
 		if (parent->source != folder->source)
 			property_put(ev, "DIRECTORY", source, folder_options[i],
 			             property_get(ev, "DIRECTORY", parent->source, folder_options[i]), NULL);
+
 	set_variable(ev, "CMAKE_CURRENT_SOURCE_DIR", source);
 	set_variable(ev, "CMAKE_CURRENT_BINARY_DIR", binary);
 	set_variable(ev, "CMAKE_CURRENT_LIST_DIR", source);
@@ -88,6 +90,7 @@ bool include_file(Evaluator *ev, const char *path)
 	const Script *script = disk_load_script(ev, path);
 	if (!script)
 		return false;
+
 	g_autofree char *file = g_strdup(variable(ev, "CMAKE_CURRENT_LIST_FILE"));
 	g_autofree char *folder = g_strdup(variable(ev, "CMAKE_CURRENT_LIST_DIR"));
 	unsigned policies = ev->policies;
@@ -128,6 +131,7 @@ static void run_include(Evaluator *ev, const Words *args)
 		call_stand_in(ev, "module", name, args);
 		found = true;
 	}
+
 	if (!found && !words_have(args, "OPTIONAL"))
 		note_skipped(ev, "the included file %s is not in the tree", disk_model_path(ev, path));
 	const char *result = words_after(args, "RESULT_VARIABLE", NULL);

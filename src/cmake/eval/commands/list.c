@@ -138,6 +138,7 @@ static bool remove_in_text(Evaluator *ev, const char *name, const char *item)
 	g_autofree char *sought = g_strconcat(";", item, ";", NULL);
 	g_autoptr(GString) kept = g_string_new(NULL);
 	const char *at = text;
+
 	for (const char *found = strstr(at, sought); found; found = strstr(at, sought)) {
 		g_string_append_len(kept, at, found - at);
 		at = found + strlen(";") + strlen(item);
@@ -154,6 +155,7 @@ static void run_remove(Evaluator *ev, const Words *args)
 {
 	if (words_count(args) == 3 && remove_in_text(ev, word(args, 1), word(args, 2)))
 		return;
+
 	g_autoptr(Words) list = read_list(ev, args);
 	g_autoptr(Words) items = words_new();
 	g_autoptr(GHashTable) unwanted = g_hash_table_new(value_hash, g_str_equal);
@@ -243,6 +245,7 @@ static void run_sort(Evaluator *ev, const Words *args)
 		ordering.compare = strverscmp;
 	else if (words_have(args, "INSENSITIVE"))
 		ordering.compare = g_ascii_strcasecmp;
+
 	g_ptr_array_sort_with_data(list->items, compare_elements, &ordering);
 	if (words_have(args, "DESCENDING"))
 		reverse(list->items);

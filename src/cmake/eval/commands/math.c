@@ -36,6 +36,7 @@ static uint64_t read_operand(Formula *formula)
 		formula->failed = true;
 		return 0;
 	}
+
 	formula->at++;
 	formula->nesting++;
 	uint64_t value;
@@ -99,6 +100,7 @@ static uint64_t read_level(Formula *formula, size_t level)
 {
 	if (level == G_N_ELEMENTS(levels))
 		return read_operand(formula);
+
 	uint64_t value = read_level(formula, level + 1);
 	for (char sign = peek(formula); sign && strchr(levels[level], sign); sign = peek(formula)) {
 		formula->at++;

@@ -15,6 +15,7 @@ char *path_relative(const char *base, const char *path)
 	const char *below = *base ? path_below(base, path) : NULL;
 	if (below)
 		return g_strdup(below);
+
 	g_autoptr(Words) from = path_parts(base);
 	g_autoptr(Words) to = path_parts(path);
 	guint common = 0;
@@ -82,6 +83,7 @@ static char *normalized(const char *path)
 		else if (!g_str_equal(part, ".") && !(up && absolute))
 			g_ptr_array_add(kept, part);
 	}
+
 	if (!kept->len && absolute)
 		return g_strdup("/");
 	if (!kept->len)

@@ -30,12 +30,14 @@ void property_put(Evaluator *ev, const char *kind, const char *owner, const char
 {
 	if (separator && (!value || !*value))
 		return;
+
 	GHashTable *properties = properties_of(ev, kind, owner);
 	if (!properties) {
 		properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 		g_hash_table_insert(ev->properties, g_strconcat(kind, " ", owner, NULL), properties);
 		limits_hold(ev, strlen(owner) + TABLE_BYTES);
 	}
+
 	GString *text = g_hash_table_lookup(properties, name);
 	if (text && !separator) {
 		ev->held -= text->len;
@@ -44,11 +46,13 @@ void property_put(Evaluator *ev, const char *kind, const char *owner, const char
 	}
 	if (!value || ev->halted)
 		return;
+
 	if (!text) {
 		text = g_string_new(NULL);
 		g_hash_table_insert(properties, g_strdup(name), text);
 		limits_hold(ev, strlen(name) + TABLE_ENTRY_BYTES);
 	}
+
 	size_t before = text->len;
 	if (separator && text->len)
 		text_add(ev, text, separator);
@@ -109,6 +113,7 @@ static void set_property(Evaluator *ev, const char *kind, const char *given, con
 		if (target && declarations_set_target_items(ev->model, target, name, value, separator))
 			return;
 	}
+
 	GPtrArray *items = folder_items(ev, kind, owner, name);
 	if (items) {
 		declarations_set_items(ev->model, items, name, value, separator);

@@ -33,6 +33,7 @@ static char *text_without_genex(const char *text)
 		else if (*text == '>')
 			open--;
 	}
+
 	g_autoptr(Words) elements = words_new();
 	words_add_elements(elements, outside->str);
 	return words_list(elements, 0);
@@ -51,6 +52,7 @@ char *text_converted(const char *action, const char *text)
 		                  G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
 	if (!g_str_equal(action, "HEX"))
 		return g_strstrip(g_strdup(text));
+
 	GString *hex = g_string_new(NULL);
 	for (; *text; text++)
 		g_string_append_printf(hex, "%02x", (guchar)*text);
@@ -282,6 +284,7 @@ static void run_json(Evaluator *ev, const Words *args)
 		note_skipped(ev, "string(JSON %s) is not evaluated", word(args, mode));
 		return;
 	}
+
 	g_autoptr(cJSON) root = json_parse(word(args, mode + 1), strlen(word(args, mode + 1)), NULL);
 	g_autofree char *answer = json_answer(args, mode, root);
 	set_variable(ev, word(args, 1), answer ? answer : "NOTFOUND");

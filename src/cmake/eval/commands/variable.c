@@ -10,6 +10,7 @@ static bool set_environment(Evaluator *ev, const char *name, const char *value)
 {
 	if (!g_str_has_prefix(name, "ENV{") || !g_str_has_suffix(name, "}"))
 		return false;
+
 	g_autofree char *inner = g_strndup(name + strlen("ENV{"), strlen(name) - strlen("ENV{}"));
 	if (!*value)
 		g_hash_table_remove(ev->environment, inner);
@@ -145,6 +146,7 @@ static void add_keyword_value(Keyword *keyword, const char *text, bool escape)
 		g_string_append(keyword->value, text);
 		return;
 	}
+
 	for (; *text; text++) {
 		if (*text == ';')
 			g_string_append_c(keyword->value, '\\');
@@ -197,6 +199,7 @@ static void publish_keywords(Evaluator *ev, const char *prefix, const GArray *ke
 		if (keyword->lacks_value)
 			g_ptr_array_add(lacking, (char *)keyword->name);
 	}
+
 	strings_sort(lacking);
 	g_autofree char *name = g_strconcat(prefix, "_KEYWORDS_MISSING_VALUES", NULL);
 	take_variable(ev, name, lacking->len ? strings_join(lacking, ";") : NULL);
@@ -238,6 +241,7 @@ static void run_parse_arguments(Evaluator *ev, const Words *args)
 				g_array_append_vals(keywords, &(Keyword){ word(names, i), .kind = kind }, 1);
 		}
 	}
+
 	Keyword unparsed = { "UNPARSED_ARGUMENTS", .kind = KEYWORD_MULTIPLE };
 	sort_arguments(ev, values, keywords, &unparsed, from_function);
 	publish_keywords(ev, word(args, prefix), keywords);
@@ -254,6 +258,7 @@ static void run_separate_arguments(Evaluator *ev, const Words *args)
 			take_variable(ev, name, g_strdelimit(g_strdup(variable(ev, name)), " ", ';'));
 		return;
 	}
+
 	const char *line = word(args, MAX(words_count(args) - 1, 2));
 	g_auto(GStrv) parts = NULL;
 	bool parsed = g_shell_parse_argv(line, NULL, &parts, NULL);
