@@ -70,6 +70,7 @@ bench:
 
 lint:
 	tools/install-packages build lint
+	$(PYTHON) tools/check-layers
 	clang-format --dry-run -Werror $(C_FILES)
 	$(MAKE) -j$(JOBS) WERROR=-Werror $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
 	$(PYTHON) -m flake8 . tools/demo tools/check-layers
