@@ -49,6 +49,11 @@ static bool has_upload_token(const Request *request)
 	return false;
 }
 
+Rights request_rights(const Request *request)
+{
+	return has_full_token(request) || has_session(request) ? RIGHTS_OWNER : RIGHTS_ANONYMOUS;
+}
+
 bool request_may(const Request *request, Access access)
 {
 	if (access == ACCESS_OPEN || access == ACCESS_HOOK || has_full_token(request))

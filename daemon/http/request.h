@@ -14,6 +14,13 @@ typedef enum {
 	ACCESS_WRITE,  /* the token or its cookie */
 } Access;
 
+/* Who sent a request, by token or by cookie. */
+typedef enum {
+	RIGHTS_ANONYMOUS, /* may read only if reading is public; an upload token counts as this */
+	RIGHTS_READER,    /* the read token */
+	RIGHTS_OWNER,     /* the service's own token, or anyone if the service has none */
+} Rights;
+
 typedef struct {
 	const char *method; /* GET also answers HEAD; a row with NULL ends a table */
 	/* "/api/v1/builds/{id}/log". A last part "{name...}" takes all the rest. */
@@ -45,6 +52,7 @@ bool request_check_arguments(const Request *request, const GPtrArray *names, con
 const GString *request_body(const Request *request);
 cJSON *request_json(const Request *request, GError **error);
 
+Rights request_rights(const Request *request);
 /* Whether the sender would be let into a route of this level. */
 bool request_may(const Request *request, Access access);
 bool request_may_upload(const Request *request, const char *project);
