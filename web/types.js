@@ -28,6 +28,8 @@
  * @property {string[]} [evidence]
  * @property {string[]} [after]
  * @property {Edge[]} [edges]
+ * @property {string[]} [checked]
+ * @property {string[]} [checked_in]
  * @property {Proof} [proof]
  */
 
@@ -53,6 +55,7 @@
  * @property {string} [advice]
  * @property {string[]} [evidence]
  * @property {Fix[]} [fixes]
+ * @property {{summary: string, why: string}[]} [rejected]
  */
 
 /**

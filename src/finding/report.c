@@ -74,6 +74,7 @@ Cause *report_new_cause(Report *report)
 	cause->providers = new_array(report);
 	cause->evidence = new_array(report);
 	cause->fixes = new_array(report);
+	cause->rejected = new_array(report);
 	return cause;
 }
 
@@ -101,6 +102,8 @@ Fix *report_new_fix(Report *report)
 	fix->evidence = new_array(report);
 	fix->after = new_array(report);
 	fix->edges = new_array(report);
+	fix->checked = new_array(report);
+	fix->checked_in = new_array(report);
 	return fix;
 }
 
@@ -117,6 +120,18 @@ Proof *report_new_proof(Report *report)
 	proof->reference = new_array(report);
 	proof->already_broken = new_array(report);
 	return proof;
+}
+
+void report_reject(Report *report, Cause *cause, const char *summary, const char *why)
+{
+	FOR_EACH (const Rejection *, known, cause->rejected)
+		if (g_str_equal(known->summary, summary))
+			return;
+
+	Rejection *rejection = new_record(report, sizeof *rejection);
+	rejection->summary = report_keep(report, summary);
+	rejection->why = report_keep(report, why);
+	g_ptr_array_add(cause->rejected, rejection);
 }
 
 void report_adopt(Report *report, Report *other)

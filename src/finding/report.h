@@ -61,8 +61,18 @@ typedef struct {
 	GPtrArray *evidence; /* of const char * */
 	GPtrArray *after;    /* of const char *: fingerprints of causes whose patches come first */
 	GPtrArray *edges;    /* of Edge */
+	/* Of const char *: what holds for the patch, each as a phrase such as "the right definition" */
+	GPtrArray *checked;
+	/* Of const char *: the other configurations in which it was checked, such as "WITH_GPU=OFF" */
+	GPtrArray *checked_in;
 	Proof *proof;
 } Fix;
+
+/* A patch that is not offered, because it would do harm even if it built. */
+typedef struct {
+	const char *summary;
+	const char *why;
+} Rejection;
 
 typedef struct {
 	Kind kind;
@@ -84,6 +94,7 @@ typedef struct {
 	GPtrArray *providers;  /* of Provider */
 	GPtrArray *evidence;   /* of const char *: what a look at the project showed */
 	GPtrArray *fixes;      /* of Fix, best first */
+	GPtrArray *rejected;   /* of Rejection */
 } Cause;
 
 /* What a log or a build tree tells of how the build was configured. It guides suggestions. */
@@ -129,6 +140,9 @@ Provider *report_new_provider(Report *report);
 Fix *report_new_fix(Report *report);
 Edge *report_new_edge(Report *report);
 Proof *report_new_proof(Report *report);
+
+/* Adds to the cause's rejected patches, unless one with that summary is there already. */
+void report_reject(Report *report, Cause *cause, const char *summary, const char *why);
 
 /* `other` now dies with `report`, so its records may be used there. */
 void report_adopt(Report *report, Report *other);

@@ -14,6 +14,7 @@ Candidate *candidate_new(const ProjectView *view, Report *report, SourceTree *ed
 	candidate->fix = fix;
 	candidate->edited = tree_ref(edited);
 	candidate->targets = g_ptr_array_new_with_free_func(g_free);
+	candidate->to_confirm = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
 	return candidate;
 }
 
@@ -44,6 +45,7 @@ void candidate_free(Candidate *candidate)
 {
 	tree_unref(candidate->edited);
 	g_ptr_array_unref(candidate->targets);
+	g_ptr_array_unref(candidate->to_confirm);
 	g_free(candidate);
 }
 

@@ -221,7 +221,8 @@ Candidate *fix_declare_links(const ProjectView *view, Report *report, const GArr
 	return hand_over(view, report, candidate);
 }
 
-Candidate *fix_adopt_patch(const ProjectView *view, Report *report, SourceTree *edited)
+Candidate *fix_adopt_patch(const ProjectView *view, Report *report, G_GNUC_UNUSED Cause *cause,
+                           SourceTree *edited, G_GNUC_UNUSED GError **error)
 {
 	Candidate *candidate = candidate_new(view, report, edited, "apply the patch that was given");
 	return hand_over(view, report, candidate);

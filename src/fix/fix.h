@@ -26,6 +26,11 @@ typedef struct {
 	SourceTree *edited; /* the view's tree with the patch */
 	GPtrArray *targets; /* of char *: the targets whose declaration or sources it changes */
 	const Fixer *fixer; /* NULL for a patch of `check` or of the user */
+	/* Of GStrv: the other configurations that the patch's conditions lead to, each as the
+	 * "VAR=VALUE" settings to put on top of the present ones. The gates have only estimated that
+	 * these still work; where there is a build tree, the build system should confirm it. Empty for
+	 * a patch that involves no condition. */
+	GPtrArray *to_confirm;
 } Candidate;
 
 void candidate_free(Candidate *candidate);
@@ -36,7 +41,7 @@ bool fix_may_help(const Cause *cause);
 
 /* Fills in what the project shows about `cause`: reason, title, advice, providers and evidence.
  * Returns its Candidates, best first; none where the choice is the maintainer's. Their fixes are
- * not yet among the cause's. */
+ * not yet among the cause's. Those that fail a gate go to the cause's `rejected` instead. */
 GPtrArray *fix_propose(const ProjectView *view, Report *report, Cause *cause);
 
 /* A link that a target should declare. */
@@ -49,5 +54,8 @@ Candidate *fix_declare_links(const ProjectView *view, Report *report, const GArr
                              GError **error);
 
 /* The candidate for a patch that someone else wrote: `edited` is the view's tree with it. Where the
- * tree does not configure, the view has nothing but that tree. */
-Candidate *fix_adopt_patch(const ProjectView *view, Report *report, SourceTree *edited);
+ * tree does not configure, the view has nothing but that tree. `cause` is the failure that it is
+ * meant for, or NULL. A patch that fails a gate gives NULL with the reason, and is added to the
+ * cause's `rejected`. */
+Candidate *fix_adopt_patch(const ProjectView *view, Report *report, Cause *cause,
+                           SourceTree *edited, GError **error);

@@ -34,7 +34,7 @@ static bool may_go_on(Search *search)
 
 /* Where the fixers have the same patch, theirs moves to the front: it comes with its evidence. */
 static void put_given_first(Search *search, const PatchStep *step, const ProjectView *view,
-                            GPtrArray *candidates)
+                            Cause *cause, GPtrArray *candidates)
 {
 	SourceTree *given = g_steal_pointer(&search->given);
 	g_autofree char *patch = patch_between(step->version.tree, given);
@@ -50,8 +50,9 @@ static void put_given_first(Search *search, const PatchStep *step, const Project
 	ProjectView unconfigured = { .tree = step->version.tree };
 	if (!view)
 		view = &unconfigured;
-	Candidate *candidate = fix_adopt_patch(view, search->prover->report, given);
-	g_ptr_array_insert(candidates, 0, candidate);
+	Candidate *candidate = fix_adopt_patch(view, search->prover->report, cause, given, NULL);
+	if (candidate)
+		g_ptr_array_insert(candidates, 0, candidate);
 }
 
 static GPtrArray *propose(Search *search, PatchStep *step, Cause *cause)
@@ -64,7 +65,7 @@ static GPtrArray *propose(Search *search, PatchStep *step, Cause *cause)
 		g_ptr_array_extend_and_steal(candidates, fix_propose(view, prover->report, cause));
 	}
 	if (search->given)
-		put_given_first(search, step, view, candidates);
+		put_given_first(search, step, view, cause, candidates);
 
 	g_ptr_array_add(step->examined, cause);
 	FOR_EACH (const Candidate *, candidate, candidates) {

@@ -47,6 +47,14 @@ static cJSON *edge_to_json(const Edge *edge)
 	return json;
 }
 
+static cJSON *rejection_to_json(const Rejection *rejection)
+{
+	cJSON *json = cJSON_CreateObject();
+	json_put_string(json, "summary", rejection->summary);
+	json_put_string(json, "why", rejection->why);
+	return json;
+}
+
 cJSON *proof_to_json(const Proof *proof)
 {
 	cJSON *json = cJSON_CreateObject();
@@ -80,6 +88,8 @@ static cJSON *fix_to_json(const Fix *fix)
 	json_put_strings(json, "evidence", fix->evidence);
 	json_put_strings(json, "after", fix->after);
 	PUT_RECORDS(json, "edges", fix->edges, edge_to_json);
+	json_put_strings(json, "checked", fix->checked);
+	json_put_strings(json, "checked_in", fix->checked_in);
 	if (fix->proof)
 		cJSON_AddItemToObject(json, "proof", proof_to_json(fix->proof));
 	return json;
@@ -113,6 +123,7 @@ cJSON *cause_to_json(const Cause *cause)
 	json_put_string(json, "insight", cause->insight);
 	json_put_strings(json, "evidence", cause->evidence);
 	PUT_RECORDS(json, "fixes", cause->fixes, fix_to_json);
+	PUT_RECORDS(json, "rejected", cause->rejected, rejection_to_json);
 	return json;
 }
 

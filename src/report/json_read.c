@@ -103,9 +103,20 @@ static void *read_fix(Report *report, const cJSON *json)
 	read_strings(report, json, "evidence", fix->evidence);
 	read_strings(report, json, "after", fix->after);
 	read_records(report, json, "edges", read_edge, fix->edges);
+	read_strings(report, json, "checked", fix->checked);
+	read_strings(report, json, "checked_in", fix->checked_in);
 	if (cJSON_IsObject(json_get(json, "proof")))
 		fix->proof = read_proof(report, json_get(json, "proof"));
 	return fix;
+}
+
+static void read_rejections(Report *report, const cJSON *json, Cause *cause)
+{
+	const cJSON *list = json_get(json, "rejected");
+	for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
+		if (cJSON_IsObject(item))
+			report_reject(report, cause, read_required(report, item, "summary"),
+			              read_required(report, item, "why"));
 }
 
 static void *read_cause(Report *report, const cJSON *json)
@@ -137,6 +148,7 @@ static void *read_cause(Report *report, const cJSON *json)
 	read_records(report, json, "sites", read_site, cause->sites);
 	read_records(report, json, "providers", read_provider, cause->providers);
 	read_records(report, json, "fixes", read_fix, cause->fixes);
+	read_rejections(report, json, cause);
 	return cause;
 }
 

@@ -144,6 +144,16 @@ static void add_providers(Page *page, const Cause *cause)
 	page_add_rest(page, "found in", count, MOST_PROVIDERS);
 }
 
+static void add_rejections(Page *page, const Cause *cause)
+{
+	for (guint i = 0; i < MIN(cause->rejected->len, MOST_FIXES); i++) {
+		const Rejection *rejection = cause->rejected->pdata[i];
+		const char *line = page_format(page, "%s: %s", rejection->summary, rejection->why);
+		page_add_row(page, "rejected", NULL, folded(page, line, EVIDENCE_COLUMNS));
+	}
+	page_add_rest(page, "rejected", cause->rejected->len, MOST_FIXES);
+}
+
 /* The cause's own places; where it has none, the one that its best fix edits. */
 static void choose_sites(Page *page, const Cause *cause, GPtrArray *sites)
 {
@@ -178,6 +188,7 @@ void layout_cause(Page *page, const Cause *cause)
 	add_providers(page, cause);
 	page_add_row(page, "reason", NULL, reason_name(cause->reason));
 	add_lines(page, "evidence", cause->evidence);
+	add_rejections(page, cause);
 	if (cause->truncated)
 		page_add_row(page, "cut", NULL, "this cause is past a limit, so its lists are not whole");
 	page_add_row(page, "advice", NULL, cause->advice);
@@ -244,6 +255,18 @@ static void add_chain(Page *page, const GPtrArray *edges)
 	page_add_rest(page, "links", edges->len, MOST_EVIDENCE);
 }
 
+/* "the right definition and the conditions around it; also with WITH_GPU=OFF" */
+static void add_checks(Page *page, const Fix *fix)
+{
+	g_autofree char *checks = strings_enumerate(fix->checked, MOST_EVIDENCE);
+	g_autofree char *configurations = strings_enumerate(fix->checked_in, MOST_EVIDENCE);
+
+	g_autoptr(GString) line = g_string_new(fix->checked->len ? checks : NULL);
+	if (fix->checked_in->len)
+		add_part(line, "; ", page_format(page, "also with %s", configurations));
+	page_add_row(page, "checked", NULL, line->len ? line->str : NULL);
+}
+
 void layout_fix(Page *page, const Fix *fix, bool is_best)
 {
 	bool refuted = fix->verdict == VERDICT_REFUTED;
@@ -259,6 +282,7 @@ void layout_fix(Page *page, const Fix *fix, bool is_best)
 	if (!section->is_aside) {
 		add_chain(page, fix->edges);
 		add_lines(page, "evidence", fix->evidence);
+		add_checks(page, fix);
 	}
 	if (fix->after->len)
 		page_add_row(page, "after", NULL,

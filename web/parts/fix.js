@@ -77,6 +77,13 @@ export const fixHeadline = (fix) =>
 		el("span", {}, prose(fix.summary)),
 	);
 
+/** @param {Fix} fix */
+function checks({ checked, checked_in }) {
+	const parts = [checked?.join(", "), checked_in && `also with ${checked_in.join(", ")}`];
+	const line = parts.filter(Boolean).join("; ");
+	return line ? el("p.quiet", {}, "Checked: ", prose(line)) : undefined;
+}
+
 /** @type {(fix: Fix, name: string) => HTMLElement} */
 function fixInFull(fix, name) {
 	const drawing =
@@ -102,6 +109,7 @@ function fixInFull(fix, name) {
 				{},
 				`It applies after the patch of ${count(fix.after.length, "other cause")}.`,
 			),
+		checks(fix),
 		fix.patch && diff(fix.patch),
 		(drawing || grounds.some(Boolean)) &&
 			el("div.grounds", {}, el("div.stack", {}, grounds), drawing),
@@ -109,12 +117,17 @@ function fixInFull(fix, name) {
 }
 
 /**
- * A cause's best fix, with its runners-up folded away.
+ * A cause's best fix, with its runners-up folded away, and the patches that were rejected.
  * @param {import("../types.js").Cause} cause
  */
-export function fixes({ fixes = [], fingerprint }) {
+export function fixes({ fixes = [], rejected, fingerprint }) {
 	const [best, ...others] = fixes.map((fix, at) =>
 		fixInFull(fix, `buildlens-${fingerprint.slice(0, 8)}${at ? `-${at + 1}` : ""}.patch`),
 	);
-	return [best, others.length > 0 && fold(count(others.length, "other candidate"), others)];
+	const rejections = rejected?.map(({ summary, why }) => `${summary}: ${why}`);
+	return [
+		best,
+		others.length > 0 && fold(count(others.length, "other candidate"), others),
+		rejections && el("div", {}, el("h3", {}, "Rejected patches"), evidence(rejections)),
+	];
 }
