@@ -9,6 +9,12 @@
 
 static const char *const state_names[] = { "queued", "done", "error" };
 static const char *const stage_names[] = { NULL, "analysed", "suggested", "runner", "proven" };
+static const char *const event_names[] = { NULL, "push", "pull", "queue", "schedule" };
+
+const char *build_event_name(BuildEvent event)
+{
+	return event_names[event];
+}
 
 const char *build_state_name(BuildState state)
 {
@@ -109,6 +115,8 @@ bool build_check(const Build *build, GError **error)
 		{ "CI address", build->ci_url }, { "base branch", build->base_branch },
 		{ "encoding", build->encoding }, { "Idempotency-Key", build->key },
 		{ "attempt", build->attempt },   { "variant", build->variant },
+		{ "leg", build->leg },           { "round", build->round },
+		{ "step", build->step },         { "step's key", build->step_key },
 	};
 	if (!check_name("project", build->project, error) ||
 	    !check_name("commit", build->commit, error) ||
@@ -117,6 +125,8 @@ bool build_check(const Build *build, GError **error)
 	for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
 		if (!check_line(lines[i].what, lines[i].text, BUILD_MAX_FIELD_BYTES, error))
 			return false;
+	if (build->started && !build->step_key)
+		return fail(error, ERROR_INPUT, "a step that has only started needs a step_key");
 	if (build->ci_url && !g_str_has_prefix(build->ci_url, "https://") &&
 	    !g_str_has_prefix(build->ci_url, "http://"))
 		return fail(error, ERROR_INPUT, "the CI address must start with http:// or https://");
@@ -142,6 +152,21 @@ bool build_read_status(Build *build, const char *text, GError **error)
 	       fail(error, ERROR_INPUT, "the status must be passed or failed, not \"%s\"", text);
 }
 
+bool build_read_event(Build *build, const char *text, GError **error)
+{
+	if (!text || !*text)
+		return true;
+
+	for (BuildEvent event = EVENT_PUSH; event <= EVENT_SCHEDULE; event++) {
+		if (g_ascii_strcasecmp(text, event_names[event]) == 0) {
+			build->event = event;
+			return true;
+		}
+	}
+	return fail(error, ERROR_INPUT, "the event must be push, pull, queue or schedule, not \"%s\"",
+	            text);
+}
+
 void json_put_id(cJSON *object, const char *key, int64_t id)
 {
 	g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, id);
@@ -157,6 +182,9 @@ cJSON *build_to_json(const Build *build)
 	json_put_string(json, "built_commit", build->built_commit);
 	json_put_string(json, "job", build->job);
 	json_put_string(json, "variant", build->variant);
+	json_put_string(json, "leg", build->leg);
+	json_put_string(json, "event", build_event_name(build->event));
+	json_put_flag(json, "allowed_failure", build->allowed_failure);
 	json_put_string(json, "branch", build->branch);
 	json_put_count(json, "pull", build->pull);
 	json_put_string(json, "base_branch", build->base_branch);
@@ -164,7 +192,12 @@ cJSON *build_to_json(const Build *build)
 	json_put_string(json, "ci_url", build->ci_url);
 	json_put_strings(json, "defines", build->defines);
 	json_put_time(json, "time", build->time);
-	json_put_string(json, "status", status_name(build->status));
+	if (build->job_time)
+		json_put_time(json, "job_time", build->job_time);
+
+	bool too_early = build->running && build->status == STATUS_PASSED;
+	json_put_string(json, "status", status_name(too_early ? STATUS_UNKNOWN : build->status));
+	json_put_flag(json, "running", build->running);
 	json_put_string(json, "state", build_state_name(build->state));
 	json_put_string(json, "error", build->error);
 	json_put_string(json, "stage", stage_name(build->stage));

@@ -4,6 +4,7 @@
 #include "store/failures.h"
 #include "store/queue.h"
 #include "store/sql.h"
+#include "store/steps.h"
 #include "store/times.h"
 
 static const char *keep(Build *build, Rows *rows, int column)
@@ -32,7 +33,8 @@ static void read_defines(Build *build, Rows *rows, int column)
 		g_ptr_array_add(build->defines, g_string_chunk_insert(build->strings, define->valuestring));
 }
 
-char *builds_label(Db *db, const char *project, const char *job, const char *variant)
+char *builds_label(Db *db, const char *project, const char *job, const char *variant,
+                   const char *leg)
 {
 	bool has_namesake =
 		variant &&
@@ -40,7 +42,13 @@ char *builds_label(Db *db, const char *project, const char *job, const char *var
 	               "SELECT 1 FROM builds WHERE project = ?1 AND job = ?2 AND variant < ?3 UNION ALL"
 	               " SELECT 1 FROM builds WHERE project = ?1 AND job = ?2 AND variant > ?3 LIMIT 1",
 	               sql_text(project), sql_text(job), sql_text(variant));
-	return has_namesake ? g_strdup_printf("%s [%s]", job, variant) : g_strdup(job);
+
+	GString *label = g_string_new(job);
+	if (leg)
+		g_string_append_printf(label, " (%s)", leg);
+	if (has_namesake)
+		g_string_append_printf(label, " [%s]", variant);
+	return g_string_free(label, false);
 }
 
 Build *builds_get(Db *db, int64_t id)
@@ -50,7 +58,9 @@ Build *builds_get(Db *db, int64_t id)
 	             "SELECT project, commit_id, built_commit, job, branch, base_branch, ci_url,"
 	             " encoding, idempotency_key, attempt, error, variant,"
 	             " pull, fork, time, log_version, log_bytes, log_stored_bytes, defines,"
-	             " status, verdict, state, stage, sent_status FROM builds WHERE id = ?",
+	             " status, verdict, state, stage, sent_status,"
+	             " leg, round, step, event, allowed_failure, job_time, in_steps"
+	             " FROM builds WHERE id = ?",
 	             sql_int(id));
 	if (!rows_next(rows))
 		return NULL;
@@ -70,7 +80,17 @@ Build *builds_get(Db *db, int64_t id)
 	build->log = (StoredLog){ id, rows_int(rows, 15), rows_int(rows, 16), rows_int(rows, 17) };
 	read_defines(build, rows, 18);
 	read_outcome(build, rows, 19);
-	g_autofree char *label = builds_label(db, build->project, build->job, build->variant);
+
+	build->leg = keep(build, rows, 24);
+	build->round = keep(build, rows, 25);
+	build->step = keep(build, rows, 26);
+	build_read_event(build, rows_text(rows, 27), NULL);
+	build->allowed_failure = rows_int(rows, 28);
+	build->job_time = rows_int(rows, 29);
+	build->running = rows_int(rows, 30) && steps_are_running(db, id);
+
+	g_autofree char *label =
+		builds_label(db, build->project, build->job, build->variant, build->leg);
 	build->label = g_string_chunk_insert(build->strings, label);
 	return build;
 }
@@ -138,29 +158,33 @@ void builds_fill_in(Db *db, int64_t id, const Build *details)
 		"UPDATE builds SET branch = coalesce(branch, ?2), pull = coalesce(pull, ?3),"
 		" base_branch = coalesce(base_branch, ?4), built_commit = coalesce(built_commit, ?5),"
 		" ci_url = coalesce(ci_url, ?6), fork = max(fork, ?7),"
-		" defines = iif(defines = '[]', ?8, defines), variant = coalesce(variant, ?9)"
-		" WHERE id = ?1 AND ((variant IS NULL AND ?9 NOT NULL) OR"
+		" defines = iif(defines = '[]', ?8, defines), variant = coalesce(variant, ?9),"
+		" leg = coalesce(leg, ?10), event = coalesce(event, ?11),"
+		" allowed_failure = max(allowed_failure, ?12)"
+		" WHERE id = ?1 AND ((variant IS NULL AND ?9 NOT NULL) OR (leg IS NULL AND ?10 NOT NULL) OR"
+		" (event IS NULL AND ?11 NOT NULL) OR allowed_failure < ?12 OR"
 		" (branch IS NULL AND ?2 NOT NULL) OR (pull IS NULL AND ?3 NOT NULL) OR"
 		" (base_branch IS NULL AND ?4 NOT NULL) OR (built_commit IS NULL AND ?5 NOT NULL) OR"
 		" (ci_url IS NULL AND ?6 NOT NULL) OR fork < ?7 OR (defines = '[]' AND ?8 != '[]'))",
 		sql_int(id), branch_value(details->branch), sql_id(details->pull),
 		branch_value(details->base_branch), unless_empty(built_commit),
 		unless_empty(details->ci_url), sql_int(details->fork), sql_text(defines),
-		unless_empty(details->variant));
+		unless_empty(details->variant), unless_empty(details->leg),
+		sql_text(build_event_name(details->event)), sql_int(details->allowed_failure));
 	if (!changed)
 		return;
 	failures_refresh(db, id);
 	builds_queue(db, id, TASK_FOLLOW_UP);
 }
 
-static void put_log(Db *db, StoredLog *place, const char *encoding, LogWriter *log)
+static void put_log(Db *db, StoredLog *place, const Build *sent, LogWriter *log)
 {
 	log_place(db, log, place);
 	db_run(db,
-	       "UPDATE builds SET log_version = ?, log_bytes = ?, log_stored_bytes = ?, encoding = ?"
-	       " WHERE id = ?",
+	       "UPDATE builds SET log_version = ?, log_bytes = ?, log_stored_bytes = ?, encoding = ?,"
+	       " step = ? WHERE id = ?",
 	       sql_int(place->version), sql_int(place->bytes), sql_int(place->stored_bytes),
-	       unless_empty(encoding), sql_int(place->build));
+	       unless_empty(sent->encoding), unless_empty(sent->step), sql_int(place->build));
 }
 
 static void analyse_afresh(Db *db, int64_t id, Status status)
@@ -177,8 +201,15 @@ static void analyse_afresh(Db *db, int64_t id, Status status)
 /* The legs of a GitHub matrix cannot tell their attempts apart. Only uploads have keys. */
 static bool is_sibling(const Build *known, const Build *newcomer)
 {
-	return known->key && newcomer->key && known->status != STATUS_PASSED &&
+	return known->key && newcomer->key && !newcomer->started && known->status != STATUS_PASSED &&
 	       newcomer->status != STATUS_PASSED;
+}
+
+static bool is_step(const Build *sent, const LogWriter *log)
+{
+	/* A hook has a log only if it failed, and never a key. */
+	bool is_upload = log && (sent->key || sent->status != STATUS_FAILED);
+	return sent->step || sent->step_key || (sent->attempt && is_upload);
 }
 
 /* An upload that passed says nothing of the job's other steps, which have logs of their own. */
@@ -186,7 +217,7 @@ static Status joint_status(const Build *known, const Build *newcomer, const LogW
 {
 	if (known->status == STATUS_PASSED || newcomer->status == STATUS_FAILED)
 		return newcomer->status;
-	bool speaks_for_all = !log || !known->log.bytes;
+	bool speaks_for_all = (!log && !is_step(newcomer, log)) || !known->log.bytes;
 	bool settles = newcomer->status == STATUS_PASSED && known->sent_status == STATUS_UNKNOWN;
 	return speaks_for_all && settles ? STATUS_PASSED : known->sent_status;
 }
@@ -202,8 +233,8 @@ static void merge(Db *db, const Build *known, const Build *newcomer, LogWriter *
 	bool takes_log = went_wrong || fills_a_gap || shows_failure;
 	if (takes_log) {
 		log_give_up(db, &known->log);
-		put_log(db, &(StoredLog){ .build = known->id, .version = known->log.version + 1 },
-		        newcomer->encoding, log);
+		put_log(db, &(StoredLog){ .build = known->id, .version = known->log.version + 1 }, newcomer,
+		        log);
 	}
 	if (newcomer->key && (takes_log || !known->key))
 		db_run(db, "UPDATE builds SET idempotency_key = ? WHERE id = ?",
@@ -213,7 +244,6 @@ static void merge(Db *db, const Build *known, const Build *newcomer, LogWriter *
 	else
 		db_run(db, "UPDATE builds SET sent_status = ? WHERE id = ?", sql_text(status_name(status)),
 		       sql_int(known->id));
-	builds_fill_in(db, known->id, newcomer);
 }
 
 static int64_t insert(Db *db, const Build *build)
@@ -227,34 +257,76 @@ static int64_t insert(Db *db, const Build *build)
 		db,
 		"INSERT INTO builds (project, commit_id, built_commit, job, variant, branch, pull,"
 		" base_branch, fork, ci_url, defines, idempotency_key, attempt, time, status, state,"
-		" log_version, log_bytes, log_stored_bytes, change)"
+		" log_version, log_bytes, log_stored_bytes, change, leg, event, allowed_failure, in_steps)"
 		" VALUES (?, ?, ?, coalesce(?, '" BUILD_DEFAULT_JOB "'), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-		" 'unknown', 'queued', 0, 0, 0, 0) RETURNING id",
+		" 'unknown', 'done', 0, 0, 0, 0, ?, ?, ?, 1) RETURNING id",
 		sql_text(build->project), sql_text(commit), unless_empty(built_commit),
 		unless_empty(build->job), unless_empty(build->variant), branch_value(build->branch),
 		sql_id(build->pull), branch_value(build->base_branch), sql_int(build->fork),
-		unless_empty(build->ci_url), sql_text(defines), unless_empty(build->key),
-		unless_empty(build->attempt), sql_int(build->time ? build->time : time_now()));
+		unless_empty(build->ci_url), sql_text(defines),
+		unless_empty(build->started ? NULL : build->key), unless_empty(build->attempt),
+		sql_int(build->time ? build->time : time_now()), unless_empty(build->leg),
+		sql_text(build_event_name(build->event)), sql_int(build->allowed_failure));
 }
 
-int64_t builds_add(Db *db, const Build *build, LogWriter *log)
+/* `known` is the build that has its attempt already, or NULL. */
+static int64_t add_fresh(Db *db, const Build *build, const Build *known, LogWriter *log)
 {
-	int64_t id = db_integer(db, "SELECT id FROM builds WHERE project = ? AND idempotency_key = ?",
-	                        sql_text(build->project), sql_text(build->key));
-	if (id)
-		return id;
-	g_autoptr(Build) known = builds_find_attempt(db, build);
-	if (known && !is_sibling(known, build)) {
-		merge(db, known, build, log);
-		return known->id;
-	}
 	Build fresh = *build;
 	fresh.attempt = known ? NULL : build->attempt;
 	db_run(db, "UPDATE builds SET attempt = NULL WHERE project = ? AND attempt = ?",
 	       sql_text(fresh.project), sql_text(fresh.attempt));
-	id = insert(db, &fresh);
-	put_log(db, &(StoredLog){ .build = id, .version = 1 }, build->encoding, log);
-	analyse_afresh(db, id, build->status);
+	int64_t id = insert(db, &fresh);
+
+	if (!build->started) {
+		put_log(db, &(StoredLog){ .build = id, .version = 1 }, build, log);
+		analyse_afresh(db, id, build->status);
+	}
+	return id;
+}
+
+/* What every sender adds to a build, whether it made it or joined it. */
+static void note_sender(Db *db, int64_t id, const Build *sent, const LogWriter *log)
+{
+	if (is_step(sent, log))
+		steps_put(db, id, sent);
+
+	/* A cancelled job's hook does not say that its steps have ended well. */
+	bool whole_job = !is_step(sent, log) && sent->status != STATUS_UNKNOWN;
+	db_run(db,
+	       "UPDATE builds SET in_steps = in_steps AND NOT ?2, round = coalesce(?3, round, ?4),"
+	       " job_time = nullif(max(coalesce(job_time, 0), ?5), 0) WHERE id = ?1",
+	       sql_int(id), sql_int(whole_job), unless_empty(sent->round), unless_empty(sent->attempt),
+	       sql_int(MIN(sent->job_time, time_now())));
+
+	/* Analysis ends in a follow-up of its own. */
+	if (!queue_has(db, TASK_ANALYSE, id))
+		builds_queue(db, id, TASK_FOLLOW_UP);
+}
+
+int64_t builds_add(Db *db, const Build *build, LogWriter *log)
+{
+	StoredStep step = steps_find(db, build);
+	if (step.build && (step.has_ended || build->started))
+		return step.build;
+
+	int64_t id = db_integer(db, "SELECT id FROM builds WHERE project = ? AND idempotency_key = ?",
+	                        sql_text(build->project), sql_text(build->key));
+	if (id)
+		return id;
+
+	g_autoptr(Build) known =
+		step.build ? builds_get(db, step.build) : builds_find_attempt(db, build);
+	if (known && !is_sibling(known, build)) {
+		id = known->id;
+		if (!build->started)
+			merge(db, known, build, log);
+		builds_fill_in(db, id, build);
+	} else {
+		id = add_fresh(db, build, known, log);
+	}
+
+	note_sender(db, id, build, log);
 	return id;
 }
 

@@ -319,7 +319,7 @@ static const char *label_of(CommitGraph *graph, const char *job, const char *var
 	g_autofree char *key = g_strconcat(job, "\n", variant, NULL);
 	const char *known = g_hash_table_lookup(graph->labels, key);
 	if (!known) {
-		g_autofree char *label = builds_label(graph->db, graph->project, job, variant);
+		g_autofree char *label = builds_label(graph->db, graph->project, job, variant, NULL);
 		known = intern(graph, label);
 		g_hash_table_insert(graph->labels, g_steal_pointer(&key), (char *)known);
 	}
