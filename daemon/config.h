@@ -9,7 +9,7 @@
 typedef struct {
 	const char *listen; /* ADDRESS:PORT */
 	const char *data;
-	const char *token;
+	const char *token, *read_token;
 	bool public_read;
 	const char *public_url; /* without a last slash */
 	const char *tls_cert_file, *tls_key_file;

@@ -216,6 +216,7 @@ const ConfigKey service_keys[] = {
 	{ "listen", read_text, SERVICE(listen), "127.0.0.1:8642" },
 	{ "data", read_path, SERVICE(data), NULL },
 	{ "token-file", read_secret, SERVICE(token), NULL },
+	{ "read-token-file", read_secret, SERVICE(read_token), NULL },
 	{ "public-read", read_flag, SERVICE(public_read), NULL },
 	{ "public-url", read_url, SERVICE(public_url), NULL },
 	{ "tls-cert-file", read_path, SERVICE(tls_cert_file), NULL },

@@ -3,6 +3,7 @@
 
 #include "daemon/config.h"
 #include "daemon/http/request.h"
+#include "daemon/http/wrong_tokens.h"
 #include "daemon/log_index.h"
 #include "daemon/metrics.h"
 #include "daemon/tasks/workers.h"
@@ -19,6 +20,7 @@ typedef struct Service {
 	Metrics *metrics;
 	GAsyncQueue *idle_children; /* of AnalyseChild */
 	LogIndexCache *log_indexes;
+	WrongTokens wrong_tokens;
 	gssize pooled_bytes; /* atomic; see body.c */
 } Service;
 

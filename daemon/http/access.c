@@ -1,14 +1,7 @@
-/* Who may do what: tokens, the sign-in cookie, and the guards against other sites' pages.
- *
- * The cookie is its expiry time, signed with the token, so the service keeps no sessions and a new
- * token signs everyone out. */
+/* Who may do what: the tokens, and the guards of a service that has none. */
 #include "daemon/http/request_private.h"
 
 #include "daemon/providers/signature.h"
-#include "store/times.h"
-
-#define COOKIE "buildlens_session"
-#define SESSION_SECONDS (30 * 86400)
 
 static const char *bearer(const Request *request)
 {
@@ -18,27 +11,13 @@ static const char *bearer(const Request *request)
 	return header + 7 + strspn(header + 7, " ");
 }
 
-static char *make_cookie(const char *token, int64_t expiry)
+Rights access_rights_of(const Service *service, const char *token)
 {
-	g_autofree char *text = g_strdup_printf("session until %" G_GINT64_FORMAT, expiry);
-	g_autofree char *signature = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)token,
-	                                                       strlen(token), text, -1);
-	return g_strdup_printf("%" G_GINT64_FORMAT ".%s", expiry, signature);
-}
-
-static bool has_session(const Request *request)
-{
-	const char *cookie = MHD_lookup_connection_value(request->connection, MHD_COOKIE_KIND, COOKIE);
-	if (!cookie || !request->service->token)
-		return false;
-	int64_t expiry = g_ascii_strtoll(cookie, NULL, 10);
-	g_autofree char *expected = make_cookie(request->service->token, expiry);
-	return expiry > time_now() && secret_matches(cookie, expected);
-}
-
-static bool has_full_token(const Request *request)
-{
-	return !request->service->token || secret_matches(bearer(request), request->service->token);
+	if (!service->token || secret_matches(token, service->token))
+		return RIGHTS_OWNER;
+	if (secret_matches(token, service->config->service.read_token))
+		return RIGHTS_READER;
+	return RIGHTS_ANONYMOUS;
 }
 
 static bool has_upload_token(const Request *request)
@@ -51,37 +30,76 @@ static bool has_upload_token(const Request *request)
 
 Rights request_rights(const Request *request)
 {
-	return has_full_token(request) || has_session(request) ? RIGHTS_OWNER : RIGHTS_ANONYMOUS;
+	return MAX(request->token_rights, request->session_rights);
 }
 
 bool request_may(const Request *request, Access access)
 {
-	if (access == ACCESS_OPEN || access == ACCESS_HOOK || has_full_token(request))
+	switch (access) {
+	case ACCESS_READ:
+		return request_rights(request) >= RIGHTS_READER ||
+		       request->service->config->service.public_read;
+	case ACCESS_UPLOAD:
+		return request->token_rights == RIGHTS_OWNER || has_upload_token(request);
+	case ACCESS_WRITE:
+		return request_rights(request) == RIGHTS_OWNER;
+	default:
 		return true;
-	if (access == ACCESS_UPLOAD)
-		return has_upload_token(request);
-	return has_session(request) ||
-	       (access == ACCESS_READ && request->service->config->service.public_read);
+	}
 }
 
 bool request_may_upload(const Request *request, const char *project)
 {
 	const ProjectConfig *section = config_find_project(request->service->config, project);
-	return has_full_token(request) ||
+	return request->token_rights == RIGHTS_OWNER ||
 	       (section && secret_matches(bearer(request), section->upload_token));
 }
 
-static bool is_our_host(const Service *service, const char *host)
+static bool is_on_this_machine(const char *url)
+{
+	g_autofree char *name = NULL;
+	if (!g_uri_split_network(url, 0, NULL, &name, NULL, NULL))
+		return false;
+
+	g_autoptr(GInetAddress) address = g_inet_address_new_from_string(name);
+	if (address)
+		return g_inet_address_get_is_loopback(address);
+	return g_ascii_strcasecmp(name, "localhost") == 0;
+}
+
+bool access_check_config(const ServiceConfig *config, GError **error)
+{
+	if (config->token) {
+		if (g_strcmp0(config->token, config->read_token) == 0)
+			return fail(error, ERROR_INPUT,
+			            "read-token-file holds the service's own token, which may do everything: "
+			            "give readers another");
+		return true;
+	}
+
+	if (config->read_token)
+		return fail(error, ERROR_INPUT,
+		            "with read-token-file the service needs a token of its own, or everyone may do "
+		            "everything: set token-file or BUILDLENS_TOKEN");
+	if (config->public_url && !is_on_this_machine(config->public_url))
+		return fail(error, ERROR_INPUT,
+		            "anyone who reaches the public-url %s could read every log and store builds: "
+		            "set token-file or BUILDLENS_TOKEN, and public-read = true if reading is meant "
+		            "to be open",
+		            config->public_url);
+	return true;
+}
+
+static bool is_our_host(const char *host)
 {
 	g_autofree char *url = g_strconcat("http://", host, NULL);
-	g_autofree char *name = NULL, *public_name = NULL;
-	if (strchr(host, '@') || !g_uri_split_network(url, 0, NULL, &name, NULL, NULL))
-		return false;
-	g_uri_split_network(service->url, 0, NULL, &public_name, NULL, NULL);
-	g_autoptr(GInetAddress) address = g_inet_address_new_from_string(name);
-	return (address && g_inet_address_get_is_loopback(address)) ||
-	       g_ascii_strcasecmp(name, "localhost") == 0 ||
-	       (public_name && g_ascii_strcasecmp(name, public_name) == 0);
+	return !strchr(host, '@') && is_on_this_machine(url);
+}
+
+static bool came_through_proxy(const Request *request)
+{
+	return request_header(request, "Forwarded") || request_header(request, "X-Forwarded-For") ||
+	       request_header(request, "X-Real-IP");
 }
 
 static bool is_our_origin(const Service *service, const char *origin, const char *host)
@@ -99,10 +117,14 @@ static bool admit_local(Request *request)
 {
 	const char *host = request_header(request, "Host");
 	const char *origin = request_header(request, "Origin");
-	if (host && !is_our_host(request->service, host))
-		return request_refuse(
-			request, 403,
-			"without a token, the service answers only as localhost or at its public-url");
+	if (host && !is_our_host(host))
+		return request_refuse(request, 403,
+		                      "without a token, the service answers only as localhost");
+	/* A proxy may well name us as localhost. A public-url is a local one here. */
+	if (came_through_proxy(request) && !request->service->config->service.public_url)
+		return request_refuse(request, 403,
+		                      "behind a proxy the service needs a token: set token-file or "
+		                      "BUILDLENS_TOKEN where it runs");
 	if (origin && !is_our_origin(request->service, origin, host))
 		return request_refuse(request, 403, "requests from other sites' pages are refused");
 	return true;
@@ -118,11 +140,18 @@ static bool admit_change(Request *request)
 	                      "a change needs a bearer token, or the header X-Requested-With");
 }
 
-static bool refuse_stranger(Request *request, const char *message)
+bool access_refuse_stranger(Request *request, const char *message)
 {
 	reply_error(request, 401, "%s", message);
 	reply_header(request, "WWW-Authenticate", "Bearer realm=\"buildlens\"");
 	return false;
+}
+
+/* Even an open route's answer may tell whether a token is right, so every route counts. */
+static bool has_wrong_token(const Request *request)
+{
+	return bearer(request) && request->token_rights == RIGHTS_ANONYMOUS &&
+	       request->session_rights != RIGHTS_OWNER && !has_upload_token(request);
 }
 
 bool access_admit(Request *request)
@@ -130,72 +159,22 @@ bool access_admit(Request *request)
 	Access access = request->route->access;
 	if (access == ACCESS_HOOK)
 		return true;
+
+	request->token_rights = access_rights_of(request->service, bearer(request));
 	if (!request->service->token)
 		return admit_local(request);
+
+	request->session_rights = session_rights(request);
+	if (has_wrong_token(request) && !wrong_token_delay(request))
+		return false;
 	if (request_may(request, access))
 		return admit_change(request);
+
+	if (request_rights(request) == RIGHTS_READER)
+		return request_refuse(request, 403, "this token may only read");
 	if (has_upload_token(request))
 		return request_refuse(request, 403, "this token may only upload");
-	return refuse_stranger(request, bearer(request)
-	                                    ? "the token is wrong"
-	                                    : "a token is needed: send Authorization: Bearer TOKEN");
+	if (bearer(request))
+		return access_refuse_stranger(request, "the token is wrong");
+	return access_refuse_stranger(request, "a token is needed: send Authorization: Bearer TOKEN");
 }
-
-static bool reply_session(Request *request, bool signed_in)
-{
-	const Service *service = request->service;
-	bool may_write = signed_in || has_full_token(request);
-	g_autoptr(cJSON) json = cJSON_CreateObject();
-	cJSON_AddBoolToObject(json, "signed_in", signed_in);
-	cJSON_AddBoolToObject(json, "may_read", may_write || service->config->service.public_read);
-	cJSON_AddBoolToObject(json, "may_write", may_write);
-	cJSON_AddBoolToObject(json, "needs_token", service->token != NULL);
-	return reply_json(request, 200, json);
-}
-
-/* With no Path, a browser takes the folder of /session, whatever prefix a proxy has put there. */
-static void set_cookie(Request *request, const char *value, int seconds)
-{
-	bool secure = g_str_has_prefix(request->service->url, "https:");
-	g_autofree char *header = g_strdup_printf(COOKIE "=%s; Max-Age=%d; HttpOnly; SameSite=Lax%s",
-	                                          value, seconds, secure ? "; Secure" : "");
-	reply_header(request, "Set-Cookie", header);
-}
-
-static bool get_session(Request *request, G_GNUC_UNUSED GError **error)
-{
-	return reply_session(request, has_session(request));
-}
-
-static bool sign_in(Request *request, GError **error)
-{
-	const char *token = request->service->token;
-	g_autoptr(cJSON) json = request_json(request, error);
-	if (!json)
-		return false;
-	if (!token)
-		return reply_session(request, false);
-	g_autofree char *given = g_strdup(json_get_string(json, "token"));
-	if (!given || !secret_matches(g_strstrip(given), token))
-		return !refuse_stranger(request, "the token is wrong");
-	g_autofree char *cookie = make_cookie(token, time_now() + SESSION_SECONDS);
-	reply_session(request, true);
-	set_cookie(request, cookie, SESSION_SECONDS);
-	return true;
-}
-
-static bool sign_out(Request *request, G_GNUC_UNUSED GError **error)
-{
-	reply_session(request, false);
-	set_cookie(request, "", 0);
-	return true;
-}
-
-static const Route routes[] = {
-	{ "GET", "/session", ACCESS_OPEN, .handle = get_session },
-	{ "POST", "/session", ACCESS_OPEN, .handle = sign_in },
-	{ "DELETE", "/session", ACCESS_OPEN, .handle = sign_out },
-	{ 0 },
-};
-
-const ServicePart part_session = { .routes = routes };

@@ -107,15 +107,20 @@ static int64_t latest_deadline(const Connections *connections)
 	return g_get_monotonic_time() + connections->limits->idle_seconds * G_TIME_SPAN_SECOND;
 }
 
-void connections_add(Connections *connections, int socket, const struct sockaddr *peer)
+char *connections_address(const struct sockaddr *peer)
 {
 	char address[NI_MAXHOST] = "";
 	socklen_t size =
 		peer->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
 	getnameinfo(peer, size, address, sizeof address, NULL, 0, NI_NUMERICHOST);
+	return g_strdup(address);
+}
+
+void connections_add(Connections *connections, int socket, const struct sockaddr *peer)
+{
 	Connection *connection = g_new(Connection, 1);
 	*connection =
-		(Connection){ socket, g_strdup(address), .deadline = latest_deadline(connections) };
+		(Connection){ socket, connections_address(peer), .deadline = latest_deadline(connections) };
 	LOCK(connections);
 	g_hash_table_insert(connections->by_socket, GINT_TO_POINTER(socket), connection);
 	/* With all the spare ones in use, the server would accept nobody's. */

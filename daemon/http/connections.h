@@ -19,6 +19,9 @@ typedef struct Connections Connections;
 Connections *connections_new(const ServiceConfig *limits);
 void connections_free(Connections *connections);
 
+/* The IP address, as text. */
+char *connections_address(const struct sockaddr *peer);
+
 /* A connection is known by its socket. Its clock starts at once. */
 void connections_add(Connections *connections, int socket, const struct sockaddr *peer);
 void connections_remove(Connections *connections, int socket);

@@ -35,6 +35,11 @@ void request_free(Request *request)
 	g_free(request);
 }
 
+const struct sockaddr *request_peer(struct MHD_Connection *connection)
+{
+	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+}
+
 Service *request_service(const Request *request)
 {
 	return request->service;

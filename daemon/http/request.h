@@ -9,7 +9,7 @@ typedef struct Request Request;
 typedef enum {
 	ACCESS_OPEN,   /* anyone: the sign-in page and what it loads */
 	ACCESS_HOOK,   /* anyone, under any Host: the handler checks the sender itself */
-	ACCESS_READ,   /* the token or its cookie, unless reading is public */
+	ACCESS_READ,   /* the token, the read token or a cookie, unless reading is public */
 	ACCESS_UPLOAD, /* the token, or an upload token: the handler calls request_may_upload */
 	ACCESS_WRITE,  /* the token or its cookie */
 } Access;

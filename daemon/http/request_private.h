@@ -1,6 +1,7 @@
 /* A Request's insides, for the files that make up the HTTP server. */
 #pragma once
 
+#include "daemon/http/connections.h"
 #include "daemon/service.h"
 
 #include <microhttpd.h>
@@ -13,9 +14,10 @@ struct Request {
 	const char *method;
 	char *path;
 	const Route *route;
-	GHashTable *parts;    /* by name */
-	GPtrArray *arguments; /* a name, its value, a name... */
-	int64_t started;      /* monotonic */
+	GHashTable *parts;                   /* by name */
+	GPtrArray *arguments;                /* a name, its value, a name... */
+	int64_t started;                     /* monotonic */
+	Rights token_rights, session_rights; /* what the bearer token and the cookie give */
 
 	GString *body;
 	gssize pooled_bytes; /* its part of Service.pooled_bytes */
@@ -35,6 +37,17 @@ bool router_route(Request *request, const char *url);
 
 /* access.c: sets a reply if the sender may not use the route. */
 bool access_admit(Request *request);
+/* Refuses settings under which strangers or readers could do everything. */
+bool access_check_config(const ServiceConfig *config, GError **error);
+Rights access_rights_of(const Service *service, const char *token);
+/* Replies 401, and returns false. */
+bool access_refuse_stranger(Request *request, const char *message);
+
+/* session.c: what the request's cookie gives. */
+Rights session_rights(const Request *request);
+
+/* wrong_tokens.c: logs a wrong token, and may wait. Sets a reply when it returns false. */
+bool wrong_token_delay(Request *request);
 
 /* body.c. These set a reply when they return false. */
 bool body_prepare(Request *request);
@@ -46,6 +59,7 @@ int64_t body_declared_length(const Request *request);
 /* request.c */
 Request *request_new(Service *service, struct MHD_Connection *connection, const char *method);
 void request_free(Request *request);
+const struct sockaddr *request_peer(struct MHD_Connection *connection);
 /* Replies with an error and returns false, for `return request_refuse(...)`. */
 bool request_refuse(Request *request, int status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Replies with the status that suits the error. */

@@ -39,11 +39,6 @@ static int socket_of(struct MHD_Connection *connection)
 	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-static const struct sockaddr *peer_of(struct MHD_Connection *connection)
-{
-	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-}
-
 static enum MHD_Result send_reply(Server *server, Request *request)
 {
 	connections_excuse(server->connections, socket_of(request->connection));
@@ -103,6 +98,9 @@ static enum MHD_Result take_end(Server *server, Request *request)
 	MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
 	if (!request->response && body_finish(request))
 		request_call(request, request->route->handle);
+	/* Some providers send a hook's secret as it is, so it can be guessed like a token. */
+	if (request->status == 401 && request->route->access == ACCESS_HOOK)
+		wrong_token_delay(request);
 	MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
 	                          (unsigned)server->config->idle_seconds);
 	return send_reply(server, request);
@@ -139,7 +137,7 @@ static void on_connection(void *data, struct MHD_Connection *connection, G_GNUC_
 {
 	Server *server = data;
 	if (event == MHD_CONNECTION_NOTIFY_STARTED)
-		connections_add(server->connections, socket_of(connection), peer_of(connection));
+		connections_add(server->connections, socket_of(connection), request_peer(connection));
 	else
 		connections_remove(server->connections, socket_of(connection));
 }
@@ -197,6 +195,9 @@ static bool bind_socket(Server *server, GError **error)
 
 Server *server_listen(const ServiceConfig *config, GError **error)
 {
+	if (!access_check_config(config, error))
+		return NULL;
+
 	g_autoptr(Server) server = g_new0(Server, 1);
 	server->config = config;
 	server->connections = connections_new(config);

@@ -39,7 +39,9 @@ def site(tmp_path_factory):
     write_files(repository.folder, {"CMakeLists.txt": LISTS.format("")})
     bad = repository.commit("Trim the links of net")
     log = failing_build(configure(repository.folder, folder / "build"))
-    with Service(folder / "service", repository.section() + PROOF, TOKEN) as service:
+    write_files(folder, {"read.token": "for-reading"})
+    config = "[service]\nread-token-file = ../read.token\n" + repository.section() + PROOF
+    with Service(folder / "service", config, TOKEN) as service:
         build = service.upload(log.encode(), commit=bad, job="linux-debug", branch="main")
         send_outcome(service, good, "ok")
         send_outcome(service, good, "disk", job="windows")
@@ -58,9 +60,9 @@ def site(tmp_path_factory):
             yield types.SimpleNamespace(url=url, pages=pages, service=service, folder=folder)
 
 
-def sign_in(browser, site, page):
+def sign_in(browser, site, page, token=TOKEN):
     browser.open(site.url + site.pages[page], "Sign in")
-    browser.press(TOKEN, browser.keys.ENTER)
+    browser.press(token, browser.keys.ENTER)
     browser.find("button", "Sign out")
     browser.find("main h1")
     assert browser.driver.current_url == site.url + site.pages[page]
@@ -129,6 +131,13 @@ def test_a_note_a_mute_and_a_new_proof(browser, site):
 
     browser.click("Sign out")
     browser.find("main h1", "Sign in")
+
+
+def test_a_reader_is_offered_no_change(browser, site):
+    sign_in(browser, site, "cause", "for-reading")
+    browser.find(".card", "signed in to read only")
+    text = browser.find("main").text
+    assert not any(offer in text for offer in ("Add note", "Mute", "Prove again", "Sign in"))
 
 
 def test_a_wrong_token_is_refused_and_next_stays_inside(browser, site):

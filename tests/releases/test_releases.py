@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from releases.promises import RELEASES, interface, log_digest
-from support import buildlens_json
+from support import ROOT, buildlens_json
 from support.ci_mocks import GitHub, all_builds, watching
 from support.service import Service, link_log
 
@@ -23,6 +23,12 @@ def without_additions(now, then):
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return [without_additions(*pair) for pair in zip(now, then)]
     return now
+
+
+def test_each_migration_has_the_next_number():
+    """Of two with one number, a database that has had the first would never get the second."""
+    numbers = sorted(int(path.name[:3]) for path in ROOT.glob("schema/*.sql"))
+    assert numbers == list(range(1, len(numbers) + 1))
 
 
 def test_nothing_has_left_the_interface(release):

@@ -134,6 +134,17 @@ function occurrences(project, { cause, occurrences, next }) {
 	];
 }
 
+/** @param {import("../types.js").Session} session */
+function whyNoChanges(session) {
+	if (session.signed_in) return el("p.quiet", {}, "You are signed in to read only.");
+	return el(
+		"p.quiet",
+		{},
+		el("a", { href: signInAddress() }, "Sign in"),
+		" to add a note, mute this cause or ask for a proof.",
+	);
+}
+
 /** @type {(view: CauseView, visit: import("../types.js").Visit) => import("../app.js").View} */
 export function render(view, { names: [project, fingerprint], session }) {
 	const { build, cause, history } = view;
@@ -198,14 +209,7 @@ export function render(view, { names: [project, fingerprint], session }) {
 				card(
 					"Notes",
 					notes.length > 0 && el("ul.notes", {}, notes),
-					session.may_write
-						? noteForm(path)
-						: el(
-								"p.quiet",
-								{},
-								el("a", { href: signInAddress() }, "Sign in"),
-								" to add a note, mute this cause or ask for a proof.",
-							),
+					session.may_write ? noteForm(path) : whyNoChanges(session),
 				),
 			),
 		),

@@ -14,7 +14,7 @@ function leave(next = "/") {
 /** @param {import("../types.js").Visit} visit */
 export async function load({ session, query }) {
 	// A link from another site arrives without the cookie, although the user is signed in.
-	if (session.may_write) leave(query.next);
+	if (session.signed_in || session.may_write) leave(query.next);
 }
 
 /** @type {import("../app.js").Page["render"]} */
@@ -43,7 +43,7 @@ export function render(_data, { query }) {
 		el(
 			"p.quiet",
 			{},
-			"Use the service's token: its ",
+			"Use the read token to look around. To make changes, use the service's own token: its ",
 			el("code", {}, "BUILDLENS_TOKEN"),
 			", or the text of its ",
 			el("code", {}, "token-file"),
