@@ -78,17 +78,7 @@ static bool read_positive(G_GNUC_UNUSED const ValueContext *context, const char 
 static bool read_size(G_GNUC_UNUSED const ValueContext *context, const char *value, void *field,
                       GError **error)
 {
-	static const char units[] = "KMGT";
-	g_auto(GStrv) parts =
-		g_regex_split_simple("^(\\d{1,18}) *(?:([KMGT])i?)?B?$", value, G_REGEX_CASELESS, 0);
-	if (g_strv_length(parts) < 3)
-		return fail(error, ERROR_INPUT, "'%s' is no size such as 500M or 2G", value);
-	int64_t count = g_ascii_strtoll(parts[1], NULL, 10);
-	int shift = *parts[2] ? 10 * (int)(strchr(units, g_ascii_toupper(*parts[2])) - units + 1) : 0;
-	if (count > G_MAXINT64 >> shift)
-		return fail(error, ERROR_INPUT, "%s is too large", value);
-	*(int64_t *)field = count << shift;
-	return true;
+	return text_parse_size(value, field, error);
 }
 
 static bool read_path(const ValueContext *context, const char *value, void *field, GError **error)

@@ -51,6 +51,8 @@ static bool read_pipes(Child *child, int milliseconds)
 			g_string_append_len(kept, bytes, length);
 		if (length > 0 && i == 0 && options->on_output)
 			options->on_output(bytes, length, options->data);
+		if (length > 0 && i == 1 && options->on_errors)
+			options->on_errors(bytes, length, options->data);
 		if (length == 0 || (length < 0 && errno != EINTR)) {
 			close(child->pipes[i]);
 			child->pipes[i] = -1;

@@ -12,6 +12,7 @@ typedef struct {
 	GString *errors; /* likewise standard error; the same GString keeps the two in order */
 	/* Called with each piece of standard output as it comes. */
 	void (*on_output)(const char *bytes, size_t length, void *data);
+	void (*on_errors)(const char *bytes, size_t length, void *data); /* likewise */
 	void *data;
 } ProcessOptions;
 

@@ -65,3 +65,18 @@ guint value_hash(const void *text)
 	memcpy(&bytes, end - 8, 8);
 	return mix(hash, bytes);
 }
+
+bool text_parse_size(const char *text, int64_t *bytes, GError **error)
+{
+	static const char units[] = "KMGT";
+	g_auto(GStrv) parts =
+		g_regex_split_simple("^(\\d{1,18}) *(?:([KMGT])i?)?B?$", text, G_REGEX_CASELESS, 0);
+	if (g_strv_length(parts) < 3)
+		return fail(error, ERROR_INPUT, "'%s' is no size such as 500M or 2G", text);
+	int64_t count = g_ascii_strtoll(parts[1], NULL, 10);
+	int shift = *parts[2] ? 10 * (int)(strchr(units, g_ascii_toupper(*parts[2])) - units + 1) : 0;
+	if (count > G_MAXINT64 >> shift)
+		return fail(error, ERROR_INPUT, "%s is too large", text);
+	*bytes = count << shift;
+	return true;
+}

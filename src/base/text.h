@@ -19,3 +19,6 @@ bool name_among(const char *text, const char *names);
 
 /* For tables of names and paths. It reads eight bytes at a time, and g_str_hash only one. */
 guint value_hash(const void *text);
+
+/* Reads a size such as "500M" or "2 GiB". */
+bool text_parse_size(const char *text, int64_t *bytes, GError **error);

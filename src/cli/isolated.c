@@ -2,10 +2,11 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "cli/signals.h"
+#include "prove/build/journal.h"
 #include "prove/build/staged_edits.h"
 #include "prove/isolate/bubblewrap.h"
 
-#include <glib-unix.h>
 #include <stdio.h>
 
 /* How the program tells its own second run, inside the sandbox, that it is there. The value is
@@ -20,19 +21,6 @@ typedef struct {
 	void *data;
 	GVariant *changes; /* to apply in the end */
 } Job;
-
-/* Turns the signals that end a program into a cancellation, so that it can tidy up first. */
-typedef struct {
-	GMainContext *context;
-	GThread *thread;
-	GCancellable *cancellable;
-	int signal, finished;
-} SignalWatch;
-
-typedef struct {
-	SignalWatch *watch;
-	int signal;
-} SignalHandler;
 
 const GOptionEntry *build_flags_entries(BuildFlags *flags)
 {
@@ -83,52 +71,15 @@ bool build_flags_check(const BuildFlags *flags, Isolation *isolation, GError **e
 	return !flags->isolation || isolation_parse(flags->isolation, isolation, error);
 }
 
-static gboolean on_signal(void *data)
-{
-	const SignalHandler *handler = data;
-	g_atomic_int_set(&handler->watch->signal, handler->signal);
-	g_cancellable_cancel(handler->watch->cancellable);
-	return G_SOURCE_CONTINUE;
-}
-
-static void *watch_signals(void *data)
-{
-	SignalWatch *watch = data;
-	while (!g_atomic_int_get(&watch->finished))
-		g_main_context_iteration(watch->context, true);
-	return NULL;
-}
-
-static void start_watch(SignalWatch *watch)
-{
-	*watch = (SignalWatch){ .context = g_main_context_new(), .cancellable = g_cancellable_new() };
-	const int signals[] = { SIGINT, SIGTERM, SIGHUP };
-	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
-		if (signals[i] == SIGHUP && signal_is_ignored(SIGHUP))
-			continue;
-		g_autoptr(GSource) source = g_unix_signal_source_new(signals[i]);
-		SignalHandler handler = { watch, signals[i] };
-		g_source_set_callback(source, on_signal, g_memdup2(&handler, sizeof handler), g_free);
-		g_source_attach(source, watch->context);
-	}
-	signal(SIGPIPE, SIG_IGN); /* a reader of our progress may leave while a file is edited */
-	watch->thread = g_thread_new("signals", watch_signals, watch);
-}
-
-/* Returns the signal that came, or 0. */
-static int end_watch(SignalWatch *watch)
-{
-	g_atomic_int_set(&watch->finished, true);
-	g_main_context_wakeup(watch->context);
-	g_thread_join(watch->thread);
-	g_main_context_unref(watch->context);
-	g_object_unref(watch->cancellable);
-	return watch->signal;
-}
-
 static void show_progress(const char *line)
 {
 	cli_say("%s", line);
+}
+
+static void show_step(ProofStep step)
+{
+	g_autofree char *line = proof_step_line(step);
+	fprintf(stderr, "%s\n", line);
 }
 
 static int work_in(Job *job, const BuildTree *place, const char *isolation, GError **error)
@@ -218,6 +169,36 @@ static int work_isolated(Job *job, Isolation wanted, char **argv, GError **error
 	return EXIT_USAGE;
 }
 
+static bool recover(const Job *job, GError **error)
+{
+	g_autoptr(GPtrArray) news = g_ptr_array_new_with_free_func(g_free);
+	if (!journal_recover(job->home, news, error))
+		return false;
+	FOR_EACH (const char *, line, news)
+		cli_say("%s", line);
+	return true;
+}
+
+/* The journal of a run that is still going is not ours to undo. */
+static bool recover_unless_in_use(const Job *job, GError **error)
+{
+	if (!journal_exists(job->home->folder))
+		return true;
+	g_auto(FileLock) lock = journal_lock(job->home->folder, g_get_monotonic_time() - 1, NULL, NULL);
+	return lock < 0 || recover(job, error);
+}
+
+static int work_in_place(Job *job, GError **error)
+{
+	g_auto(FileLock) lock =
+		journal_lock(job->home->folder, job->options.deadline, job->options.cancellable, error);
+	if (lock < 0 || !recover(job, error))
+		return EXIT_USAGE;
+
+	job->options.keeps_journal = true;
+	return work_in(job, job->home, "in-place", error);
+}
+
 static int apply(const Job *job, int status, GError **error)
 {
 	if (!changes_apply(job->changes, job->home->top, error))
@@ -246,6 +227,8 @@ int cli_run_isolated(const BuildFlags *flags, char **argv, IsolatedWork work, vo
 		                            .wrappers = wrappers,
 		                            .cache_folder = cache_folder,
 		                            .progress = show_progress };
+	if (g_getenv(STEPS_VARIABLE))
+		job.options.on_step = show_step;
 	if (g_getenv(SANDBOX_VARIABLE))
 		return work_inside_sandbox(&job, g_getenv(SANDBOX_VARIABLE), error);
 
@@ -253,14 +236,17 @@ int cli_run_isolated(const BuildFlags *flags, char **argv, IsolatedWork work, vo
 		job.options.deadline =
 			g_get_monotonic_time() + (int64_t)(flags->timeout * G_TIME_SPAN_SECOND);
 	SignalWatch watch;
-	start_watch(&watch);
+	signal_watch_start(&watch);
 	job.options.cancellable = watch.cancellable;
-	int status = flags->in_place ? work_in(&job, home, "in-place", error)
-	                             : work_isolated(&job, isolation, argv, error);
+	int status = EXIT_USAGE;
+	if (flags->in_place)
+		status = work_in_place(&job, error);
+	else if (recover_unless_in_use(&job, error))
+		status = work_isolated(&job, isolation, argv, error);
 	if (job.changes && !g_cancellable_is_cancelled(watch.cancellable))
 		status = apply(&job, status, error);
 	g_clear_pointer(&job.changes, g_variant_unref);
-	int stopped_by = end_watch(&watch);
+	int stopped_by = signal_watch_end(&watch);
 	if (!stopped_by)
 		return status;
 	g_clear_error(error);

@@ -10,8 +10,9 @@ import uuid
 
 import pytest
 
-from support import PROGRAM, git, run, write_files
+from support import PROGRAM, commit_all, git, run, write_files
 from support.proofs import HEAD, LISTS, Sample, cures, processes_with, state_of
+from support.service import wait_for
 
 KINDS = ["overlay", "bind", "copy"]
 LAYOUTS = {
@@ -232,4 +233,35 @@ def test_apply_refuses_a_file_that_changed_meanwhile(tmp_path, kind):
     lists.write_text(mine)
     (tmp_path / "go").touch()
     assert held.end() == 2 and "changed while buildlens was working" in held.errors
+    assert lists.read_text() == mine
+
+
+def killed_in_place(folder):
+    held = Held(folder, "--in-place")
+    held.wait_for_the_patched_build()
+    held.process.kill()
+    held.process.communicate()
+    (folder / "go").touch()
+    wait_for(lambda: not processes_with(str(held.sample.source / "hold.sh")))
+    assert git(held.sample.top, "status", "--porcelain") == "M CMakeLists.txt"
+    return held.sample
+
+
+@pytest.mark.parametrize("kind", ["auto", "in-place"])
+def test_the_next_run_puts_back_the_edit_of_a_killed_one(tmp_path, kind):
+    sample = killed_in_place(tmp_path)
+    assert cures(sample.fix(*flags_for(kind)))
+    assert git(sample.top, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("later", ["edited", "saved-alike", "committed"])
+def test_what_the_user_did_after_the_kill_stays(tmp_path, later):
+    sample = killed_in_place(tmp_path)
+    lists = sample.source / "CMakeLists.txt"
+    mine = lists.read_text() + "# my own change\n" * (later == "edited")
+    if later == "committed":
+        commit_all(sample.top, "Link codec")
+    else:
+        lists.write_text(mine)
+    assert "left alone" in run(PROGRAM, "fix", "-C", sample.build, "--in-place").stderr
     assert lists.read_text() == mine

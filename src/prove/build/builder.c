@@ -77,7 +77,7 @@ Builder *builder_open(const BuildTree *place, const BuildTree *home, const Build
 		.trace_file = g_build_filename(place->folder, "buildlens-trace.json", NULL),
 		.environment = build_environment(),
 		.base = base,
-		.staged = staged_edits_new(base, place->top),
+		.staged = staged_edits_new(base, place->top, options->keeps_journal ? place->folder : NULL),
 		.views = g_ptr_array_new_with_free_func(free_view),
 		.configure_log = g_string_new(NULL),
 		.search_time_left = SEARCH_BUDGET,
@@ -181,6 +181,12 @@ static void show_progress(const char *bytes, size_t length, void *data)
 	builder_say(builder, "  %.*s", (int)(end + 1 - bytes), bytes);
 }
 
+static void announce(const Builder *builder, ProofStep step)
+{
+	if (builder->options->on_step)
+		builder->options->on_step(step);
+}
+
 /* Runs a tool with `tree` on disk. Its log speaks of the user's folders, wherever it ran. */
 static int run_tool(Builder *builder, SourceTree *tree, GStrv argv, int64_t deadline, GString *log,
                     GError **error)
@@ -275,6 +281,7 @@ static BuildModel *run_cmake(Builder *builder, SourceTree *tree, GError **error)
 	if (!restore_cache(builder, error) || !build_model_request(place, error))
 		return NULL;
 
+	announce(builder, PROOF_CONFIGURING);
 	GString *log = g_string_truncate(builder->configure_log, 0);
 	int status = run_tool(builder, tree, argv, builder->options->deadline, log, error);
 	if (status > 0) {
@@ -356,6 +363,8 @@ static BuildResult *build_until(Builder *builder, SourceTree *tree, const GPtrAr
 	g_auto(GStrv) argv = command_line_build(builder->place, model, builder->options->jobs, targets);
 	g_autoptr(GString) log = g_string_new(NULL);
 	builder->build_count++;
+	announce(builder,
+	         tree == builder->base ? PROOF_BUILDING_WITHOUT_PATCH : PROOF_BUILDING_WITH_PATCH);
 	int status = run_tool(builder, tree, argv, deadline, log, error);
 	if (status < 0)
 		return NULL;

@@ -7,6 +7,7 @@
 #include "cmake/tree/build_model.h"
 #include "fix/fix.h"
 #include "prove/build/result.h"
+#include "prove/build/steps.h"
 
 typedef struct {
 	const char *isolation;     /* its name, for Proof.isolation */
@@ -17,6 +18,8 @@ typedef struct {
 	int64_t deadline;          /* as in ProcessOptions */
 	GCancellable *cancellable;
 	void (*progress)(const char *line); /* or NULL */
+	void (*on_step)(ProofStep step);    /* or NULL */
+	bool keeps_journal;                 /* of its edits; see journal.h */
 } BuilderOptions;
 
 typedef struct Builder Builder;

@@ -1,5 +1,7 @@
 #include "prove/build/staged_edits.h"
 
+#include "prove/build/journal.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -21,7 +23,7 @@ typedef struct {
 
 struct StagedEdits {
 	SourceTree *base;
-	char *top;
+	char *top, *journal;
 	GHashTable *files;   /* by the path in the tree */
 	int64_t opened;      /* in g_get_real_time()'s terms */
 	int64_t last_output; /* likewise: no output is later */
@@ -37,12 +39,13 @@ static void free_staged_file(void *data)
 	g_free(file);
 }
 
-StagedEdits *staged_edits_new(SourceTree *base, const char *top)
+StagedEdits *staged_edits_new(SourceTree *base, const char *top, const char *journal)
 {
 	StagedEdits *staged = g_new(StagedEdits, 1);
 	*staged = (StagedEdits){
 		.base = tree_ref(base),
 		.top = g_strdup(top),
+		.journal = g_strdup(journal),
 		.files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_staged_file),
 		.opened = g_get_real_time(),
 		.last_output = g_get_real_time(),
@@ -54,6 +57,7 @@ void staged_edits_free(StagedEdits *staged)
 {
 	tree_unref(staged->base);
 	g_free(staged->top);
+	g_free(staged->journal);
 	g_hash_table_unref(staged->files);
 	g_free(staged);
 }
@@ -100,15 +104,14 @@ static bool copy_owner_and_mode(const char *path, const struct stat *from)
 	return g_chmod(path, from->st_mode & 07777) == 0;
 }
 
-/* Through a new file, so that a full disk cannot cut the old one short. Keeps links and modes. */
-static bool replace_file(const char *path, GBytes *bytes, GError **error)
+bool replace_file(const char *path, GBytes *bytes, GError **error)
 {
 	g_autofree char *real = realpath(path, NULL);
 	struct stat status;
 	if (!real || stat(real, &status) != 0)
 		return fail(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(errno));
 
-	g_autofree char *draft = g_strconcat(real, ".buildlens", NULL);
+	g_autofree char *draft = g_strconcat(real, DRAFT_SUFFIX, NULL);
 	gsize length;
 	const char *data = g_bytes_get_data(bytes, &length);
 	bool written = g_file_set_contents_full(draft, length ? data : "", (gssize)length,
@@ -178,12 +181,35 @@ static bool write_staged_file(const StagedEdits *staged, StagedFile *file, GByte
 	return true;
 }
 
+static void clear_entry(void *entry)
+{
+	g_bytes_unref(((JournalEntry *)entry)->edited);
+}
+
+static bool keep_journal(const StagedEdits *staged, const SourceTree *tree, const GPtrArray *edited,
+                         bool written, GError **error)
+{
+	if (!staged->journal || !edited->len)
+		return true;
+
+	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(JournalEntry));
+	g_array_set_clear_func(entries, clear_entry);
+	FOR_EACH (const char *, path, edited) {
+		const StagedFile *file = g_hash_table_lookup(staged->files, path);
+		JournalEntry entry = { file->path, file->original, tree_read(tree, path) };
+		g_array_append_val(entries, entry);
+	}
+	return journal_write(staged->journal, entries, written, error);
+}
+
 bool staged_edits_write(StagedEdits *staged, const SourceTree *tree, GError **error)
 {
 	g_autoptr(GPtrArray) edited = tree_changed_paths(NULL, tree);
 	FOR_EACH (const char *, path, edited)
 		if (!g_hash_table_contains(staged->files, path) && !add_staged_file(staged, path, error))
 			return false;
+	if (!keep_journal(staged, tree, edited, false, error))
+		return false;
 
 	GHashTableIter files;
 	void *path, *value;
@@ -195,7 +221,7 @@ bool staged_edits_write(StagedEdits *staged, const SourceTree *tree, GError **er
 		if (!write_staged_file(staged, file, bytes, error))
 			return false;
 	}
-	return true;
+	return keep_journal(staged, tree, edited, true, error);
 }
 
 bool staged_edits_undo(StagedEdits *staged, GError **error)
@@ -221,6 +247,9 @@ bool staged_edits_undo(StagedEdits *staged, GError **error)
 		else
 			all_undone = false;
 	}
+
+	if (all_undone && staged->journal)
+		journal_clear(staged->journal);
 	return all_undone;
 }
 

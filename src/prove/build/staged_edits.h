@@ -8,8 +8,9 @@
 
 typedef struct StagedEdits StagedEdits;
 
-/* `base` has no edits. `top` is the folder to write to: the tree's own top, or a copy of it. */
-StagedEdits *staged_edits_new(SourceTree *base, const char *top);
+/* `base` has no edits. `top` is the folder to write to: the tree's own top, or a copy of it.
+ * `journal` is the build folder in which to keep a journal (see journal.h), or NULL for none. */
+StagedEdits *staged_edits_new(SourceTree *base, const char *top, const char *journal);
 void staged_edits_free(StagedEdits *staged);
 
 /* Fails for a file that someone else has changed meanwhile. Call staged_edits_undo in either case.
@@ -19,6 +20,11 @@ bool staged_edits_undo(StagedEdits *staged, GError **error);
 
 /* Whether a tool has undone an edit of this file, by writing it anew. */
 bool staged_edits_saw_regenerated(const StagedEdits *staged, const char *path);
+
+/* Writes through a draft beside the file, so that a full disk cannot cut it short. Keeps links and
+ * modes. */
+#define DRAFT_SUFFIX ".buildlens"
+bool replace_file(const char *path, GBytes *bytes, GError **error);
 
 /* Each file that `tree` edits, with its old and new bytes, in a form that can leave a sandbox. */
 #define CHANGES_TYPE G_VARIANT_TYPE("a(ayayay)")
