@@ -1,9 +1,14 @@
 /* The routes that take builds and reports, and give them back. */
+#include "base/text.h"
+#include "daemon/providers/names.h"
 #include "daemon/service.h"
+#include "diagnose/diagnose.h"
 #include "history/build_view.h"
 #include "report/json.h"
+#include "store/runners.h"
 #include "store/search.h"
 
+#define LOG_END_BYTES (8 << 10)
 #define HARMLESS_BACKLOG 100
 #define SECONDS_PER_WAITING_TASK 0.002
 #define LONGEST_DELAY_SECONDS 2.0
@@ -11,24 +16,32 @@
 typedef struct {
 	Build build; /* borrows from the request */
 	LogWriter *log;
+	GString *log_end;
 } Upload;
 
 static const char *const upload_arguments[] = {
-	"commit",      "job",  "branch", "pull",    "status",   "define",  "built_commit",
-	"base_branch", "fork", "ci_url", "attempt", "encoding", "variant",
+	"commit",          "job",          "branch",      "pull",   "status",
+	"define",          "built_commit", "base_branch", "fork",   "ci_url",
+	"attempt",         "encoding",     "variant",     "leg",    "event",
+	"allowed_failure", "job_time",     "round",       "runner", "step",
+	"step_key",        "started",
 };
 
 static void upload_free(void *data)
 {
 	Upload *upload = data;
 	g_ptr_array_unref(upload->build.defines);
+	g_string_chunk_free(upload->build.strings);
+	g_string_free(upload->log_end, true);
 	log_writer_free(upload->log);
 	g_free(upload);
 }
 
 static bool take_log(const void *bytes, size_t length, void *data, GError **error)
 {
-	return log_writer_add(((Upload *)data)->log, bytes, length, error);
+	Upload *upload = data;
+	text_keep_end(upload->log_end, LOG_END_BYTES, bytes, length);
+	return log_writer_add(upload->log, bytes, length, error);
 }
 
 static GPtrArray *read_defines(const Request *request)
@@ -41,13 +54,26 @@ static GPtrArray *read_defines(const Request *request)
 	return defines;
 }
 
-static bool read_fork(const Request *request, Build *build, GError **error)
+static bool read_flag(const Request *request, const char *name, bool *flag, GError **error)
 {
-	const char *text = request_filled_argument(request, "fork");
-	if (!text || config_parse_flag(text, &build->fork, error))
+	const char *text = request_filled_argument(request, name);
+	if (!text || config_parse_flag(text, flag, error))
 		return true;
-	g_prefix_error(error, "fork: ");
+	g_prefix_error(error, "%s: ", name);
 	return false;
+}
+
+static bool read_job_time(const Request *request, Build *build, GError **error)
+{
+	const char *text = request_filled_argument(request, "job_time");
+	if (!text || g_ascii_string_to_signed(text, 10, 1, G_MAXINT64, &build->job_time, NULL))
+		return true;
+
+	build->job_time = names_read_time(text);
+	return build->job_time ||
+	       fail(error, ERROR_INPUT,
+	            "job_time must be like 2026-01-02T03:04:05Z or seconds since 1970, not \"%.60s\"",
+	            text);
 }
 
 static bool read_build(const Request *request, Build *build, GError **error)
@@ -63,6 +89,12 @@ static bool read_build(const Request *request, Build *build, GError **error)
 		.ci_url = request_filled_argument(request, "ci_url"),
 		.encoding = request_filled_argument(request, "encoding"),
 		.attempt = request_filled_argument(request, "attempt"),
+		.leg = request_filled_argument(request, "leg"),
+		.round = request_filled_argument(request, "round"),
+		.runner = request_filled_argument(request, "runner"),
+		.step = request_filled_argument(request, "step"),
+		.step_key = request_filled_argument(request, "step_key"),
+		.strings = g_string_chunk_new(64),
 		.key = request_header(request, "Idempotency-Key"),
 		.defines = read_defines(request),
 	};
@@ -70,7 +102,11 @@ static bool read_build(const Request *request, Build *build, GError **error)
 	for (size_t i = 0; i < G_N_ELEMENTS(upload_arguments); i++)
 		g_ptr_array_add(names, (char *)upload_arguments[i]);
 	return request_check_arguments(request, names, "define", error) &&
-	       read_fork(request, build, error) &&
+	       read_flag(request, "fork", &build->fork, error) &&
+	       read_flag(request, "allowed_failure", &build->allowed_failure, error) &&
+	       read_flag(request, "started", &build->started, error) &&
+	       read_job_time(request, build, error) &&
+	       build_read_event(build, request_argument(request, "event"), error) &&
 	       build_read_pull(build, request_argument(request, "pull"), error) &&
 	       build_read_status(build, request_argument(request, "status"), error) &&
 	       build_check(build, error);
@@ -93,6 +129,7 @@ static bool begin_upload(Request *request, GError **error)
 	if (service_refuse_if_busy(request))
 		return true;
 	Upload *upload = g_new0(Upload, 1);
+	upload->log_end = g_string_new(NULL);
 	int64_t most_bytes = service->config->service.max_log_bytes;
 	upload->log = log_writer_new(service->store, most_bytes);
 	request_stream_body(request, most_bytes, take_log, upload, upload_free);
@@ -130,18 +167,37 @@ static void keep_pace(Service *service)
 		service_pause(service, MIN(excess * SECONDS_PER_WAITING_TASK, LONGEST_DELAY_SECONDS));
 }
 
+static int64_t add_upload(Db *db, const Upload *upload)
+{
+	Build build = upload->build;
+	names_read_queue_branch(&build, build.strings);
+	build.doubtful_log =
+		build.status == STATUS_PASSED && diagnose_may_end_in_failure(upload->log_end);
+
+	g_autoptr(Build) hooked = build.runner ? runners_find_hooked(db, &build, build.runner) : NULL;
+	if (hooked)
+		build.attempt = hooked->attempt;
+
+	int64_t id = builds_add(db, &build, upload->log);
+	runners_put(db, id, &(RunnerTurn){ .name = build.runner });
+	return id;
+}
+
 static bool finish_upload(Request *request, GError **error)
 {
 	Service *service = request_service(request);
 	Upload *upload = request_stream_data(request);
+	if (upload->build.started && (log_writer_bytes(upload->log) || upload->build.status))
+		return fail(error, ERROR_INPUT, "a step that has only started has no log and no status");
 	if (!log_writer_finish(upload->log, error))
 		return false;
 	keep_pace(service);
 	g_autoptr(Db) db = store_write(service->store);
-	int64_t id = builds_add(db, &upload->build, upload->log);
+	int64_t id = add_upload(db, upload);
 	if (!db_commit(db, error))
 		return false;
-	service_count(service, "uploads_total", NULL, NULL);
+	if (!upload->build.started)
+		service_count(service, "uploads_total", NULL, NULL);
 	return reply_address(request, 202, id);
 }
 
@@ -226,9 +282,9 @@ static bool put_report(Request *request, GError **error)
 	if (!build)
 		return db_check(db, error) && fail(error, ERROR_NOT_FOUND, "the build has been deleted");
 	/* While the log is unread, nothing shows that a build did not fail. */
-	bool open = build->status == STATUS_UNKNOWN &&
-	            (build->state != BUILD_QUEUED || report->status == STATUS_FAILED);
-	if (report->status != build->status && !open)
+	bool open = build->status == STATUS_UNKNOWN && build->state != BUILD_QUEUED;
+	bool overrules = build->state == BUILD_QUEUED && report->status == STATUS_FAILED;
+	if (report->status != build->status && !open && !overrules)
 		return reply_error(request, 409, "the report's status is %s, but the build's is %s",
 		                   status_name(report->status), status_name(build->status));
 	if (!builds_put_report(db, build, report, STAGE_RUNNER))

@@ -39,6 +39,7 @@ bool hook_read(Hook *hook, const Config *config, const cJSON *event, GError **er
 	if (build->ci_url && !g_regex_match_simple("^https?://", build->ci_url, G_REGEX_RAW, 0))
 		build->ci_url = NULL;
 	build->project = hook->project->name;
+	build->whole_job = true;
 	return build_check(build, error);
 }
 

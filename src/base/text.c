@@ -80,3 +80,10 @@ bool text_parse_size(const char *text, int64_t *bytes, GError **error)
 	*bytes = count << shift;
 	return true;
 }
+
+void text_keep_end(GString *end, size_t least, const char *bytes, size_t length)
+{
+	if (end->len > 2 * least)
+		g_string_erase(end, 0, (gssize)(end->len - least));
+	g_string_append_len(end, bytes, (gssize)length);
+}

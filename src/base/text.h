@@ -22,3 +22,6 @@ guint value_hash(const void *text);
 
 /* Reads a size such as "500M" or "2 GiB". */
 bool text_parse_size(const char *text, int64_t *bytes, GError **error);
+
+/* Appends to `end`, which keeps at least the last `least` bytes of all that it is given. */
+void text_keep_end(GString *end, size_t least, const char *bytes, size_t length);

@@ -1,6 +1,8 @@
 #include "cli/ci_job.h"
 
 #include "base/files.h"
+#include "base/text.h"
+#include "daemon/providers/names.h"
 #include "git/commit.h"
 #include "git/head.h"
 
@@ -57,6 +59,17 @@ static void fill_workflow(const Job *job, const char *reference)
 	fill(job, &job->build->variant, file ? path_name(file) : NULL);
 }
 
+/* GITHUB_JOB is the same in every leg of a matrix, but each leg has a runner to itself. */
+static char *actions_attempt(const Build *build, bool job_was_named)
+{
+	if (job_was_named || !build->runner)
+		return g_strjoin(":", build->round, build->job, NULL);
+
+	/* This is new for each job that a runner takes, though a container does not see it. */
+	const char *turn = variable("RUNNER_TRACKING_ID");
+	return g_strjoin(":", build->round, build->job, build->runner, turn, NULL);
+}
+
 static void read_actions(const Job *job)
 {
 	Build *build = job->build;
@@ -67,6 +80,7 @@ static void read_actions(const Job *job)
 	                        ? NULL
 	                        : json_get(event, "pull_request");
 	fill(job, &build->project, repository ? path_name(repository) : NULL);
+	bool job_was_named = build->job;
 	fill(job, &build->job, variable("GITHUB_JOB"));
 	fill_workflow(job, variable("GITHUB_WORKFLOW_REF"));
 	fill_commit(job, variable("GITHUB_SHA"), json_get_string(pull, "head.sha"));
@@ -75,14 +89,32 @@ static void read_actions(const Job *job)
 	fill(job, &build->base_branch, json_get_string(pull, "base.ref"));
 	build->pull = build->pull ? build->pull : json_get_integer(pull, "number");
 	build->fork = pull && g_strcmp0(json_get_string(pull, "head.repo.full_name"), repository) != 0;
+	build->event = pull ? EVENT_PULL : names_actions_event(variable("GITHUB_EVENT_NAME"));
 	if (!run || !build->job)
 		return;
+
 	const char *attempt = variable("GITHUB_RUN_ATTEMPT"), *server = variable("GITHUB_SERVER_URL");
-	g_autofree char *id = g_strjoin(":", run, attempt ? attempt : "1", build->job, NULL);
-	fill_attempt(job, variable("GITEA_ACTIONS") ? "gitea" : "github", id);
+	const char *system = variable("GITEA_ACTIONS") ? "gitea" : "github";
+	g_autofree char *round = g_strjoin(":", system, run, attempt ? attempt : "1", NULL);
+	fill(job, &build->round, round);
+	fill(job, &build->runner, variable("RUNNER_NAME"));
+	g_autofree char *id = actions_attempt(build, job_was_named);
+	fill(job, &build->attempt, id);
+
 	g_autofree char *url =
 		server && repository ? g_strjoin("/", server, repository, "actions/runs", run, NULL) : NULL;
 	fill(job, &build->ci_url, url);
+}
+
+static BuildEvent gitlab_event(const char *source)
+{
+	if (g_strcmp0(variable("CI_MERGE_REQUEST_EVENT_TYPE"), "merge_train") == 0)
+		return EVENT_QUEUE;
+	if (variable("CI_MERGE_REQUEST_IID"))
+		return EVENT_PULL;
+	if (source && name_among(source, "schedule web"))
+		return EVENT_SCHEDULE;
+	return g_strcmp0(source, "push") == 0 ? EVENT_PUSH : EVENT_UNKNOWN;
 }
 
 static void read_gitlab(const Job *job)
@@ -99,6 +131,39 @@ static void read_gitlab(const Job *job)
 	fill_pull(job, variable("CI_MERGE_REQUEST_IID"));
 	fill_attempt(job, "gitlab", variable("CI_JOB_ID"));
 	build->fork = source && g_strcmp0(source, variable("CI_MERGE_REQUEST_PROJECT_ID")) != 0;
+
+	/* A job in a child pipeline is not told which job triggered it. */
+	const char *trigger = variable("CI_PIPELINE_SOURCE");
+	build->event = gitlab_event(trigger);
+	if (g_strcmp0(trigger, "parent_pipeline") == 0 && !build->variant) {
+		fill(job, &build->variant, UNNAMED_CHILD);
+		fill(job, &build->round, UNNAMED_CHILD_ROUND "0");
+	}
+}
+
+/* Under the merge strategy, the checkout is a merge of the base into the pull request's head, which
+ * only this agent has. NULL for any other commit, such as a merge that the author pushed. */
+static char *jenkins_merged_head(const Commit *commit)
+{
+	if (!commit || commit->parents->len != 2)
+		return NULL;
+
+	const char *first_parent = commit->parents->pdata[0];
+	g_autofree char *reference = g_strconcat("refs/remotes/origin/", variable("BRANCH_NAME"), NULL);
+	g_autoptr(Commit) fetched = commit_read(".", reference, NULL);
+	bool is_own_merge = fetched ? g_str_equal(fetched->hash, first_parent)
+	                            : g_str_has_suffix(commit->subject, " into HEAD");
+	return is_own_merge ? g_strdup(first_parent) : NULL;
+}
+
+static void fill_jenkins_commit(const Job *job)
+{
+	/* A scripted pipeline does not set the variable. */
+	const char *checked_out = variable("GIT_COMMIT");
+	g_autoptr(Commit) commit =
+		variable("CHANGE_ID") ? commit_read(".", checked_out ? checked_out : "HEAD", NULL) : NULL;
+	g_autofree char *head = jenkins_merged_head(commit);
+	fill_commit(job, head ? commit->hash : checked_out, head);
 }
 
 static void read_jenkins(const Job *job)
@@ -109,7 +174,8 @@ static void read_jenkins(const Job *job)
 	g_autofree char *folder = path_folder(variable("JOB_NAME") ? variable("JOB_NAME") : "");
 	fill(job, &build->job, variable("BRANCH_NAME") ? path_name(folder) : variable("JOB_BASE_NAME"));
 	fill(job, &build->variant, variable("BRANCH_NAME") ? folder : variable("JOB_NAME"));
-	fill_commit(job, variable("GIT_COMMIT"), NULL);
+	fill_jenkins_commit(job);
+	build->event = names_jenkins_event(variable("BRANCH_NAME"));
 	fill(job, &build->branch, variable("CHANGE_BRANCH"));
 	fill(job, &build->branch, variable("BRANCH_NAME"));
 	fill(job, &build->branch,
@@ -135,6 +201,8 @@ static void read_buildkite(const Job *job)
 	fill(job, &build->ci_url, variable("BUILDKITE_BUILD_URL"));
 	fill_pull(job, variable("BUILDKITE_PULL_REQUEST"));
 	fill_attempt(job, "buildkite", variable("BUILDKITE_JOB_ID"));
+	if (g_strcmp0(variable("BUILDKITE_SOURCE"), "schedule") == 0)
+		build->event = EVENT_SCHEDULE;
 	build->fork = build->pull && branch && strchr(branch, ':'); /* "owner:branch" */
 }
 
@@ -153,6 +221,7 @@ void ci_job_describe(Build *build, GStringChunk *pool)
 	Job job = { build, pool };
 	fill(&job, &build->project, variable("BUILDLENS_PROJECT"));
 	fill(&job, &build->job, variable("BUILDLENS_JOB"));
+	fill(&job, &build->variant, variable("BUILDLENS_VARIANT"));
 	for (size_t i = 0; i < G_N_ELEMENTS(systems); i++) {
 		if (variable(systems[i].sign)) {
 			systems[i].read(&job);

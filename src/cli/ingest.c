@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define WAIT_SECONDS 60
+#define MOST_TRIES 4
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
@@ -122,8 +123,15 @@ static cJSON *store_here(const Ingest *ingest, GError **error)
 
 static cJSON *send_to_server(const Ingest *ingest, GError **error)
 {
-	g_autoptr(cJSON) receipt =
-		upload_build(ingest->place.server, &ingest->build, ingest->log, error);
+	g_autofree char *query = upload_query(&ingest->build);
+	g_autofree char *key = g_uuid_string_random();
+	Upload upload = {
+		.project = ingest->build.project, .query = query, .key = key, .log = ingest->log
+	};
+	Uploader uploader = { .server = ingest->place.server,
+		                  .patience.left = WAIT_SECONDS * G_TIME_SPAN_SECOND,
+		                  .most_tries = MOST_TRIES };
+	g_autoptr(cJSON) receipt = upload_build(&uploader, &upload, error);
 	if (!receipt || !ingest->waits)
 		return g_steal_pointer(&receipt);
 	/* An upload token may not read, and the build is stored all the same. */
@@ -198,7 +206,7 @@ static int run(const Command *command, char **argv, GError **error)
 		TEXT("branch", branch, "The branch", "NAME"),
 		TEXT("pull", pull, "The pull request", "NUMBER"),
 		TEXT("base-branch", base, "The branch that the pull request is for", "NAME"),
-		TEXT("status", status, "The CI's word, which overrides the log's", "passed|failed"),
+		TEXT("status", status, "The CI's word on the outcome", "passed|failed"),
 		{ "define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &define_words,
 		  "A CMake variable of the build", "VAR=VALUE" },
 		TEXT("source", source, "A checkout with the commit, for history and suggested fixes",

@@ -71,7 +71,7 @@ static void explain_refusal(const char *server, const HttpReply *reply, const cJ
 	if (status == 401)
 		fail(error, ERROR_INPUT, "%s wants its token in BUILDLENS_TOKEN (401: %s)", server,
 		     message ? message : "unauthorized");
-	else if (status >= 502 && status <= 504)
+	else if (status == 408 || status == 429 || (status >= 500 && status != 501))
 		fail(error, ERROR_TIMEOUT, "%s answered %d: %s", server, status,
 		     message ? message : "try later");
 	else if (status == 404 && strstr(server, "/api/v1"))
@@ -98,8 +98,9 @@ static GStrv headers_with_token(const HttpCall *call)
 	return g_strv_builder_end(headers);
 }
 
-cJSON *server_call(const char *server, const HttpCall *call, GError **error)
+cJSON *server_try(const char *server, const HttpCall *call, ServerAnswer *answer, GError **error)
 {
+	*answer = (ServerAnswer){ 0 };
 	g_autofree char *url = g_strconcat(server, call->url + g_str_has_suffix(server, "/"), NULL);
 	g_auto(GStrv) headers = headers_with_token(call);
 	HttpCall full = *call;
@@ -113,10 +114,17 @@ cJSON *server_call(const char *server, const HttpCall *call, GError **error)
 		return NULL;
 	}
 	g_autoptr(cJSON) json = json_parse(reply->body->str, reply->body->len, NULL);
+	*answer =
+		(ServerAnswer){ reply->status, reply->retry_after, json_get_string(json, "error") != NULL };
 	if (reply->status / 100 == 2 && call->on_body)
 		return cJSON_CreateObject();
 	if (reply->status / 100 == 2 && cJSON_IsObject(json))
 		return g_steal_pointer(&json);
 	explain_refusal(server, reply, json, error);
 	return NULL;
+}
+
+cJSON *server_call(const char *server, const HttpCall *call, GError **error)
+{
+	return server_try(server, call, &(ServerAnswer){ 0 }, error);
 }

@@ -38,3 +38,12 @@ void address_add_argument(GString *address, const char *name, const char *value)
  * JSON, which is an empty object if `call->on_body` took it. A refusal becomes an error with the
  * service's words: ERROR_TIMEOUT if a later try may succeed. */
 cJSON *server_call(const char *server, const HttpCall *call, GError **error);
+
+typedef struct {
+	int status;          /* 0: no answer came */
+	int64_t retry_after; /* seconds, or 0 */
+	bool is_service;     /* it has the form of a service's answer, which a proxy's has not */
+} ServerAnswer;
+
+/* server_call, for a caller that may try again. */
+cJSON *server_try(const char *server, const HttpCall *call, ServerAnswer *answer, GError **error);

@@ -61,20 +61,19 @@ static bool write_all(int descriptor, const char *bytes, size_t length)
 	return true;
 }
 
-static void copy_lines(Stream *stream, FILE *copy, bool all)
+static void copy_lines(Stream *stream, OutputCopy *copy, bool all)
 {
 	GString *text = stream->unfinished;
 	const char *last = memrchr(text->str, '\n', text->len);
 	size_t length = last ? (size_t)(last + 1 - text->str) : 0;
 	if (all || text->len > PIECE_BYTES)
 		length = text->len;
-	if (copy)
-		fwrite(text->str, 1, length, copy);
+	output_copy_add(copy, text->str, length);
 	g_string_erase(text, 0, (gssize)length);
 }
 
 /* When our reader has gone, closing the pipe lets the command find out as it would without us. */
-static void pass_piece(Stream *stream, FILE *copy)
+static void pass_piece(Stream *stream, OutputCopy *copy)
 {
 	char bytes[PIECE_BYTES];
 	ssize_t length = read(stream->from, bytes, sizeof bytes);
@@ -97,13 +96,14 @@ static bool take_signal(int signals, GPid child, Relayed *relayed)
 		return false;
 	if (info.ssi_signo == SIGCHLD)
 		return waitpid(child, &relayed->wait_status, WNOHANG) == child;
-	relayed->interrupted = true;
+	relayed->interrupted = (int)info.ssi_signo;
 	if (info.ssi_code != SI_KERNEL) /* a terminal has sent it to the command too */
 		kill(child, (int)info.ssi_signo);
 	return false;
 }
 
-static void relay_streams(Stream *streams, int signals, GPid child, FILE *copy, Relayed *relayed)
+static void relay_streams(Stream *streams, int signals, GPid child, OutputCopy *copy,
+                          Relayed *relayed)
 {
 	bool ended = false;
 	for (int pieces_left = LAST_PIECES; pieces_left > 0; pieces_left -= ended) {
@@ -145,7 +145,7 @@ static void unblock_signals(const Setup *setup)
 	sigprocmask(SIG_SETMASK, &setup->mask, NULL);
 }
 
-Relayed relay_command(char **argv, FILE *copy)
+Relayed relay_command(char **argv, OutputCopy *copy)
 {
 	Setup setup = block_signals();
 	setup.merged = streams_are_merged();
@@ -196,7 +196,7 @@ Relayed relay_into(char **argv, FILE *output)
 	return wait_for(child, &setup);
 }
 
-void relay_aside(void (*work)(void *data), void *data)
+Relayed relay_aside(void (*work)(void *data), void *data)
 {
 	Setup setup = block_signals();
 	GPid child = fork();
@@ -206,10 +206,7 @@ void relay_aside(void (*work)(void *data), void *data)
 		work(data);
 		exit(EXIT_DONE);
 	}
-	Relayed relayed = wait_for(child, &setup);
-	if (relayed.wait_status)
-		cli_say("the report or the upload was %s",
-		        relayed.interrupted ? "interrupted" : "cut short");
+	return wait_for(child, &setup);
 }
 
 int relay_finish(const Relayed *relayed)

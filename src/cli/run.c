@@ -3,14 +3,13 @@
 #include "cli/ci_job.h"
 #include "cli/isolated.h"
 #include "cli/relay.h"
-#include "cli/upload.h"
+#include "cli/step.h"
 #include "diagnose/diagnose.h"
 #include "prove/reconcile.h"
 #include "report/json.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 typedef struct {
@@ -43,6 +42,7 @@ typedef struct {
 	char **words;
 	Status status;
 	FILE *log;
+	const StepOptions *step;
 } Ended;
 
 /* Without "--", the -j8 of `run make -j8` would be taken as ours, and the command run without. */
@@ -151,21 +151,11 @@ static GStrv fix_command(const Ended *ended, const GPtrArray *targets)
 	return g_strv_builder_end(words);
 }
 
-static FILE *open_scratch_file(void)
-{
-	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "buildlens-run-XXXXXX", NULL);
-	int descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-	if (descriptor < 0)
-		return NULL;
-	g_unlink(path);
-	return fdopen(descriptor, "w+");
-}
-
 /* `fix` may start itself again in a sandbox, so it has to be a process of its own. */
 static Report *ask_fix(const Ended *ended, const GPtrArray *targets, bool *interrupted)
 {
 	g_auto(GStrv) argv = fix_command(ended, targets);
-	g_autoptr(FILE) output = open_scratch_file();
+	g_autoptr(FILE) output = scratch_file_open();
 	if (!output)
 		return NULL;
 	*interrupted = relay_into(argv, output).interrupted;
@@ -224,49 +214,18 @@ static void write_report(const Flags *flags, const Report *report)
 		cli_say("cannot write the report to %s: %s", flags->report_file, g_strerror(errno));
 }
 
-/* NULL for none. An empty --server turns BUILDLENS_SERVER off. */
-static char *choose_server(const Flags *flags)
+static Report *diagnose_log(const Ended *ended, GError **error)
 {
-	g_auto(Place) place = { .server = g_strdup(flags->server) };
-	g_autoptr(GError) error = NULL;
-	if (flags->server && !*flags->server)
-		return NULL;
-	if (place_settle(&place, &error))
-		return g_steal_pointer(&place.server);
-	cli_say("the log was not uploaded: %s", error->message);
-	return NULL;
-}
-
-/* Returns the build's id. */
-static char *upload_log(const Ended *ended, const char *server)
-{
-	const Flags *flags = ended->flags;
-	GStringChunk *pool = g_string_chunk_new(256);
-	g_autoptr(GPtrArray) defines = cli_strings(flags->defines);
-	g_autoptr(GError) error = NULL;
-	g_autofree char *commit =
-		flags->commit ? ci_job_resolve_commit(NULL, flags->commit, &error) : NULL;
-	Build build = { .project = flags->project,
-		            .commit = commit,
-		            .job = flags->job,
-		            .branch = flags->branch,
-		            .status = ended->status,
-		            .defines = defines };
-	g_autoptr(cJSON) reply = NULL;
-	if (!error && build_read_pull(&build, flags->pull, &error)) {
-		ci_job_describe(&build, pool);
-		if (build.project && build.commit)
-			reply = upload_build(server, &build, ended->log, &error);
-		else
-			fail(&error, ERROR_INPUT,
-			     "this is no CI job or git checkout, so give --project and --commit");
+	DiagnoseOptions options = { .status = ended->status, .rules = ended->flags->rules };
+	int descriptor = fileno(ended->log);
+	if (descriptor >= 0) {
+		lseek(descriptor, 0, SEEK_SET);
+		return diagnose_descriptor(descriptor, &options, error);
 	}
-	if (reply)
-		cli_say("uploaded as %s", json_get_string(reply, "url"));
-	else
-		cli_say("the log was not uploaded: %s", error->message);
-	g_string_chunk_free(pool);
-	return g_strdup(json_get_string(reply, "id"));
+
+	size_t size = log_file_size(ended->log);
+	g_autofree char *bytes = g_malloc(size + 1);
+	return diagnose_bytes(bytes, fread(bytes, 1, size, ended->log), &options, error);
 }
 
 /* The log goes first: the job may be killed during a long proof. */
@@ -274,22 +233,26 @@ static void follow_up(void *data)
 {
 	const Ended *ended = data;
 	const Flags *flags = ended->flags;
-	g_autofree char *server = choose_server(flags);
-	g_autofree char *id = server ? upload_log(ended, server) : NULL;
-	if (ended->status == STATUS_PASSED && !flags->report_file)
-		return;
+	g_autoptr(StepSender) sender = step_send_log(ended->step, ended->status, ended->log);
+
 	g_autoptr(GError) error = NULL;
-	lseek(fileno(ended->log), 0, SEEK_SET);
-	DiagnoseOptions options = { .status = ended->status, .rules = flags->rules };
-	g_autoptr(Report) report = diagnose_descriptor(fileno(ended->log), &options, &error);
+	g_autoptr(Report) report = diagnose_log(ended, &error);
 	if (!report) {
 		cli_say("cannot analyse the output: %s", error->message);
 		return;
 	}
-	bool proved = flags->fix && ended->status == STATUS_FAILED && prove(ended, report);
+	if (report->status == STATUS_PASSED && !flags->report_file)
+		return;
+
+	bool proved = flags->fix && report->status == STATUS_FAILED && prove(ended, report);
 	write_report(flags, report);
-	if (proved && id && !upload_report(server, id, report, &error))
-		cli_say("the proof was not uploaded: %s", error->message);
+	if (proved && sender)
+		step_send_report(sender, report);
+}
+
+static void announce(void *step)
+{
+	step_announce(step);
 }
 
 static int run(const Command *command, char **argv, GError **error)
@@ -298,15 +261,34 @@ static int run(const Command *command, char **argv, GError **error)
 	g_auto(GStrv) words = read_flags(command, argv, &flags, error);
 	if (!words)
 		return EXIT_USAGE;
-	g_autoptr(FILE) log = open_scratch_file();
 	empty_report_file(flags.report_file);
-	Relayed relayed = relay_command(words, log);
-	Ended ended = { &flags, words, relayed.wait_status ? STATUS_FAILED : STATUS_PASSED, log };
-	if (!log || fflush(log) != 0 || ferror(log))
-		cli_say("there is no report, as no copy of the output could be kept in %s",
-		        g_get_tmp_dir());
-	else if (!relayed.interrupted)
-		relay_aside(follow_up, &ended);
+
+	g_autofree char *key = g_uuid_string_random();
+	StepOptions step = { .server = flags.server,
+		                 .project = flags.project,
+		                 .commit = flags.commit,
+		                 .job = flags.job,
+		                 .branch = flags.branch,
+		                 .pull = flags.pull,
+		                 .defines = flags.defines,
+		                 .command = words,
+		                 .key = key };
+	int interrupted = step_has_server(&step) ? relay_aside(announce, &step).interrupted : 0;
+	if (interrupted)
+		return relay_finish(&(Relayed){ .wait_status = W_EXITCODE(0, interrupted) });
+
+	OutputCopy copy = output_copy_new();
+	Relayed relayed = relay_command(words, &copy);
+	g_autoptr(FILE) log = output_copy_finish(&copy);
+	if (relayed.interrupted)
+		return relay_finish(&relayed);
+
+	Ended ended = { &flags, words, relayed.wait_status ? STATUS_FAILED : STATUS_PASSED, log,
+		            &step };
+	Relayed followed = relay_aside(follow_up, &ended);
+	if (followed.wait_status)
+		cli_say("the report or the upload was %s",
+		        followed.interrupted ? "interrupted" : "cut short");
 	return relay_finish(&relayed);
 }
 

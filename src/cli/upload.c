@@ -1,36 +1,71 @@
 #include "cli/upload.h"
 
-#include "report/json.h"
+#include "cli/output_copy.h"
 
-#define MOST_TRIES 4
 #define FIRST_PAUSE (500 * G_TIME_SPAN_MILLISECOND)
-/* A service that is silent costs a job one long wait, and not four. */
-#define LAST_RETRY (20 * G_TIME_SPAN_SECOND)
+#define LONGEST_PAUSE (4 * G_TIME_SPAN_SECOND)
+#define LONGEST_RETRY_AFTER_SECONDS 3600
+#define MOST_REPLY_BYTES (1 << 20)
 
-static cJSON *call_patiently(const char *server, const HttpCall *call, GError **error)
+/* Waits for `pause`, or longer if the service has asked for that. False, at once, if no time would
+ * be left for a call. */
+static bool wait_for_turn(Uploader *uploader, int64_t pause)
 {
-	int64_t limit = g_get_monotonic_time() + LAST_RETRY;
+	pause = MAX(pause, uploader->not_before - g_get_real_time());
+	if (pause >= uploader->patience.left)
+		return false;
+	if (!pause)
+		return true;
+
+	if (uploader->before_pause)
+		uploader->before_pause(uploader->data);
+	uploader->before_pause = NULL;
+
+	g_usleep(pause);
+	uploader->patience.left -= pause;
+	return true;
+}
+
+static cJSON *call_patiently(Uploader *uploader, HttpCall call, int64_t body_start, GError **error)
+{
+	call.patience = &uploader->patience;
+	call.most_bytes = MOST_REPLY_BYTES;
+	uploader->last = (ServerAnswer){ 0 };
+	if (!wait_for_turn(uploader, 0)) {
+		fail(error, ERROR_TIMEOUT, "%s %s", uploader->server,
+		     uploader->patience.left > 0 ? "has asked for a pause" : "has taken too long");
+		return NULL;
+	}
+
+	int64_t pause = FIRST_PAUSE;
 	for (int tries = 1;; tries++) {
+		if (call.body_file)
+			fseeko(call.body_file, body_start, SEEK_SET);
+
 		g_autoptr(GError) problem = NULL;
-		if (call->body_file)
-			fseeko(call->body_file, 0, SEEK_SET);
-		cJSON *json = server_call(server, call, &problem);
+		cJSON *json = server_try(uploader->server, &call, &uploader->last, &problem);
 		if (json)
 			return json;
-		if (problem->code != ERROR_TIMEOUT || tries == MOST_TRIES ||
-		    g_get_monotonic_time() > limit) {
+
+		int64_t seconds = MIN(uploader->last.retry_after, LONGEST_RETRY_AFTER_SECONDS);
+		if (seconds > 0)
+			uploader->not_before = g_get_real_time() + seconds * G_TIME_SPAN_SECOND;
+
+		/* The jobs that met one outage should not all come back in the same moment. */
+		int64_t spread = g_random_int_range(0, (int)(pause / 4));
+		if (problem->code != ERROR_TIMEOUT || tries == uploader->most_tries ||
+		    !wait_for_turn(uploader, pause + spread)) {
 			g_propagate_error(error, g_steal_pointer(&problem));
 			return NULL;
 		}
-		g_usleep(FIRST_PAUSE << (tries - 1));
+		pause = MIN(2 * pause, LONGEST_PAUSE);
 	}
 }
 
-static char *upload_path(const Build *build)
+char *upload_query(const Build *build)
 {
 	GString *path = g_string_new(NULL);
 	g_autofree char *pull = g_strdup_printf("%" G_GINT64_FORMAT, build->pull);
-	g_string_printf(path, "/api/v1/projects/%s/builds", build->project);
 	address_add_argument(path, "commit", build->commit);
 	address_add_argument(path, "built_commit", build->built_commit);
 	address_add_argument(path, "job", build->job);
@@ -43,38 +78,48 @@ static char *upload_path(const Build *build)
 	address_add_argument(path, "ci_url", build->ci_url);
 	address_add_argument(path, "attempt", build->attempt);
 	address_add_argument(path, "encoding", build->encoding);
+	address_add_argument(path, "event", build_event_name(build->event));
+	address_add_argument(path, "round", build->round);
+	address_add_argument(path, "runner", build->runner);
+	address_add_argument(path, "step", build->step);
+	address_add_argument(path, "step_key", build->step_key);
+	address_add_argument(path, "started", build->started ? "true" : NULL);
 	for (guint i = 0; build->defines && i < build->defines->len; i++)
 		address_add_argument(path, "define", build->defines->pdata[i]);
 	return g_string_free(path, false);
 }
 
-cJSON *upload_build(const char *server, const Build *build, FILE *log, GError **error)
+cJSON *upload_build(Uploader *uploader, const Upload *upload, GError **error)
 {
-	if (!build_check(build, error))
-		return NULL;
-	/* A try whose answer was lost must not leave a second build. */
-	g_autofree char *own_key = g_uuid_string_random();
-	g_autofree char *key =
-		g_strconcat("Idempotency-Key: ", build->key ? build->key : own_key, NULL);
-	g_autofree char *path = upload_path(build);
+	g_autofree char *path =
+		g_strdup_printf("/api/v1/projects/%s/builds%s", upload->project, upload->query);
+	g_autofree char *key = g_strconcat("Idempotency-Key: ", upload->key, NULL);
 	const char *headers[] = { key, "Content-Type: application/octet-stream", NULL };
-	HttpCall call = { .method = "POST", .url = path, .headers = headers, .body_file = log };
-	g_autoptr(cJSON) json = call_patiently(server, &call, error);
-	if (json && !build_id_parse(json_get_string(json, "id"))) {
+	HttpCall call = { .method = "POST", .url = path, .headers = headers, .body_file = upload->log };
+	if (!upload->log)
+		call.body = "";
+
+	/* The log's way there is free once. A second try is time that the service has cost. */
+	uploader->patience.free_bytes = upload->log ? log_file_size(upload->log) : 0;
+	g_autoptr(cJSON) json = call_patiently(uploader, call, upload->log_start, error);
+	if (!json)
+		return NULL;
+
+	if (!build_id_parse(json_get_string(json, "id")) || !json_get_string(json, "url")) {
 		fail(error, ERROR_INPUT, "%s took the log, but did not answer as a buildlens service does",
-		     server);
+		     uploader->server);
 		return NULL;
 	}
 	return g_steal_pointer(&json);
 }
 
-bool upload_report(const char *server, const char *id, const Report *report, GError **error)
+bool upload_report(Uploader *uploader, const char *id, const char *report, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("/api/v1/builds/%s/report", id);
-	g_autoptr(cJSON) json = report_to_json(report);
-	g_autofree char *text = json_print(json, false);
 	const char *headers[] = { "Content-Type: application/json", NULL };
-	HttpCall call = { .method = "PUT", .url = path, .headers = headers, .body = text };
-	g_autoptr(cJSON) reply = call_patiently(server, &call, error);
+	HttpCall call = { .method = "PUT", .url = path, .headers = headers, .body = report };
+
+	uploader->patience.free_bytes = (int64_t)strlen(report);
+	g_autoptr(cJSON) reply = call_patiently(uploader, call, 0, error);
 	return reply;
 }

@@ -2,6 +2,7 @@
 
 #include "diagnose/describe.h"
 #include "diagnose/facts.h"
+#include "diagnose/last_word.h"
 #include "diagnose/steps.h"
 #include "log/rejoin.h"
 
@@ -17,9 +18,18 @@ enum {
 
 static const DiagnoseOptions default_options;
 
-static void take_line(const LogLine *line, void *scan)
+typedef struct {
+	Scan *scan;
+	LastWord *last_word; /* NULL unless the sender says that the build passed */
+} Readers;
+
+static void take_line(const LogLine *line, void *data)
 {
-	scan_line(scan, line);
+	const Readers *readers = data;
+	if (readers->last_word)
+		last_word_scan_line(readers->last_word, readers->scan, line);
+	else
+		scan_line(readers->scan, line);
 }
 
 static ssize_t find_nothing(G_GNUC_UNUSED const char *text, G_GNUC_UNUSED size_t length,
@@ -29,9 +39,10 @@ static ssize_t find_nothing(G_GNUC_UNUSED const char *text, G_GNUC_UNUSED size_t
 }
 
 /* Passes the scan the lines around each rule's words, and skips the rest of the log. */
-static bool scan_log(Scan *scan, LogReader *reader, GError **error)
+static bool scan_log(Scan *scan, LastWord *last_word, LogReader *reader, GError **error)
 {
-	g_autoptr(LogRejoiner) rejoiner = log_rejoiner_new(take_line, scan);
+	Readers readers = { scan, last_word };
+	g_autoptr(LogRejoiner) rejoiner = log_rejoiner_new(take_line, &readers);
 	GError *read_error = NULL;
 	LogLine line = { 0 };
 
@@ -172,7 +183,8 @@ static Report *diagnose(LogReader *opened, const DiagnoseOptions *options, GErro
 
 	g_autoptr(Report) report = report_new();
 	g_autoptr(Scan) scan = scan_new(report, options->rules);
-	if (!scan_log(scan, reader, error))
+	LastWord last_word = { 0 };
+	if (!scan_log(scan, options->status == STATUS_PASSED ? &last_word : NULL, reader, error))
 		return NULL;
 
 	if (report->truncated)
@@ -186,6 +198,14 @@ static Report *diagnose(LogReader *opened, const DiagnoseOptions *options, GErro
 
 	g_autoptr(GPtrArray) faults = group_steps(scan->steps);
 	report->status = options->status;
+	if (last_word.line) {
+		report->status = STATUS_FAILED;
+		report_add_line(report, report->notes,
+		                "the build was said to have passed, but its log ends in a failure (line "
+		                "%" G_GINT64_FORMAT "); the exit status was probably lost, as in "
+		                "`ninja | tee log` without `set -o pipefail`",
+		                last_word.line);
+	}
 	if (!report->status)
 		report->status = status_of_log(scan, faults);
 	if (report->status != STATUS_FAILED)

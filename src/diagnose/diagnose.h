@@ -11,8 +11,10 @@ void user_rules_free(UserRules *rules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UserRules, user_rules_free)
 
 typedef struct {
-	const char *encoding;   /* NULL: detect it */
-	Status status;          /* the CI's word, which overrides the log's; STATUS_UNKNOWN for none */
+	const char *encoding; /* NULL: detect it */
+	/* The CI's word, or STATUS_UNKNOWN. It overrides the log's, but a log that ends in the build
+	 * tool's own word of failure has failed. */
+	Status status;
 	const UserRules *rules; /* or NULL */
 } DiagnoseOptions;
 
@@ -20,3 +22,7 @@ typedef struct {
 Report *diagnose_descriptor(int descriptor, const DiagnoseOptions *options, GError **error);
 Report *diagnose_bytes(const void *bytes, size_t length, const DiagnoseOptions *options,
                        GError **error);
+
+/* A quick look at the end of a log that is said to have passed. If this is false, the log is not
+ * worth reading for a lost exit status. It parses nothing, and sees only plain ASCII text. */
+bool diagnose_may_end_in_failure(const GString *end);

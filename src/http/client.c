@@ -2,10 +2,12 @@
 
 #include <curl/curl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 
 #define CONNECT_SECONDS 20L
 #define SILENT_SECONDS 60L
+#define FAIR_BYTES_PER_SECOND (32 << 10)
+/* A socket takes bytes in bursts, so one burst may excuse this much of the wait for the next. */
+#define LONGEST_EXCUSE (2 * G_TIME_SPAN_SECOND)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
 typedef struct curl_slist HeaderList;
@@ -17,6 +19,10 @@ typedef struct {
 	CURL *curl;
 	GError *error;
 	bool met_private; /* an address that was not connected to */
+
+	/* For HttpPatience. */
+	int64_t counted_until, counted_bytes;
+	int64_t excused; /* microseconds that are paid for with bytes sent */
 } Transfer;
 
 void http_reply_free(HttpReply *reply)
@@ -48,11 +54,35 @@ static size_t take_body(char *bytes, size_t size, size_t count, void *data)
 	return length;
 }
 
-static int is_cancelled(void *cancellable, G_GNUC_UNUSED curl_off_t to_receive,
-                        G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
-                        G_GNUC_UNUSED curl_off_t sent)
+static void count_time(Transfer *transfer, int64_t bytes_sent)
 {
-	return g_cancellable_is_cancelled(cancellable);
+	HttpPatience *patience = transfer->call->patience;
+	int64_t bytes = CLAMP(bytes_sent - transfer->counted_bytes, 0, patience->free_bytes);
+	patience->free_bytes -= bytes;
+	transfer->counted_bytes = bytes_sent;
+	transfer->excused += bytes * G_TIME_SPAN_SECOND / FAIR_BYTES_PER_SECOND;
+
+	int64_t now = g_get_monotonic_time();
+	int64_t passed = now - transfer->counted_until;
+	transfer->counted_until = now;
+
+	patience->left -= MAX(passed - transfer->excused, 0);
+	transfer->excused = CLAMP(transfer->excused - passed, 0, LONGEST_EXCUSE);
+}
+
+/* libcurl calls this at least once a second. */
+static int should_stop(void *data, G_GNUC_UNUSED curl_off_t to_receive,
+                       G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
+                       curl_off_t sent)
+{
+	Transfer *transfer = data;
+	const HttpCall *call = transfer->call;
+	if (call->patience) {
+		count_time(transfer, sent);
+		if (call->patience->left <= 0)
+			return true;
+	}
+	return g_cancellable_is_cancelled(call->cancellable);
 }
 
 static bool is_private(GInetAddress *address)
@@ -85,16 +115,17 @@ static curl_socket_t open_socket(void *data, G_GNUC_UNUSED curlsocktype purpose,
 
 static void set_body(CURL *curl, const HttpCall *call)
 {
-	struct stat file;
 	if (call->body)
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body);
 	if (!call->body_file)
 		return;
 	curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
 	curl_easy_setopt(curl, CURLOPT_READDATA, call->body_file);
-	if (fstat(fileno(call->body_file), &file) == 0 && S_ISREG(file.st_mode))
-		curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE,
-		                 (curl_off_t)(file.st_size - ftello(call->body_file)));
+
+	off_t start = ftello(call->body_file);
+	fseeko(call->body_file, 0, SEEK_END);
+	curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)(ftello(call->body_file) - start));
+	fseeko(call->body_file, start, SEEK_SET);
 }
 
 static void set_options(Transfer *transfer)
@@ -116,8 +147,10 @@ static void set_options(Transfer *transfer)
 	curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
 	curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, transfer);
 	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_cancelled);
-	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, call->cancellable);
+	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_stop);
+	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
+	/* Without this, a call that is stopped still waits for the name server. */
+	curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, (long)(call->patience != NULL));
 	/* The curl program heeds this variable, but the library does not. */
 	if (g_getenv("CURL_CA_BUNDLE"))
 		curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv("CURL_CA_BUNDLE"));
@@ -172,7 +205,9 @@ HttpReply *http_send(const HttpCall *call, GError **error)
 	}
 	char detail[CURL_ERROR_SIZE] = "";
 	g_autoptr(CURL) curl = curl_easy_init();
-	Transfer transfer = { .call = call, .reply = reply, .curl = curl };
+	Transfer transfer = {
+		.call = call, .reply = reply, .curl = curl, .counted_until = g_get_monotonic_time()
+	};
 	set_options(&transfer);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
@@ -183,6 +218,8 @@ HttpReply *http_send(const HttpCall *call, GError **error)
 	}
 	if (transfer.error)
 		g_propagate_error(error, transfer.error);
+	else if (call->patience && call->patience->left <= 0)
+		fail(error, ERROR_TIMEOUT, "it took too long");
 	else if (transfer.met_private && result == CURLE_COULDNT_CONNECT)
 		fail(error, ERROR_INPUT, "its address is a private one");
 	else

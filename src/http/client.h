@@ -7,16 +7,24 @@
 
 #define HTTP_DEFAULT_MOST_BYTES (256 << 20)
 
+/* Time that several calls may take between them. The time in which a body goes out at a fair pace
+ * is not counted, so a large upload is not cut off, and a server that trickles is. */
+typedef struct {
+	int64_t left;       /* microseconds; a call that uses them up ends with ERROR_TIMEOUT */
+	int64_t free_bytes; /* how many more bytes may go out in uncounted time */
+} HttpPatience;
+
 typedef struct {
 	const char *method; /* NULL: GET */
 	const char *url;
 	const char *const *headers; /* "Name: value", up to a NULL; or NULL */
 	const char *body;           /* text, or NULL */
-	FILE *body_file;            /* or what is left of this file, streamed */
+	FILE *body_file;            /* or what is left of this seekable file, streamed */
 	int timeout;                /* seconds for all of it; 0: only a minute's silence ends it */
 	int64_t most_bytes; /* of HttpReply.body, past which it is ERROR_LIMIT; 0: the default */
 	bool public_only;   /* a loopback, link-local or other private address is ERROR_INPUT */
 	GCancellable *cancellable;
+	HttpPatience *patience; /* or NULL */
 	/* If set, takes the body of a 2xx reply piece by piece, in place of HttpReply.body. */
 	bool (*on_body)(const void *bytes, size_t length, void *data, GError **error);
 	void *data;

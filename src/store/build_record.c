@@ -111,12 +111,19 @@ bool build_check(const Build *build, GError **error)
 	const struct {
 		const char *what, *text;
 	} lines[] = {
-		{ "job", build->job },           { "branch", build->branch },
-		{ "CI address", build->ci_url }, { "base branch", build->base_branch },
-		{ "encoding", build->encoding }, { "Idempotency-Key", build->key },
-		{ "attempt", build->attempt },   { "variant", build->variant },
-		{ "leg", build->leg },           { "round", build->round },
-		{ "step", build->step },         { "step's key", build->step_key },
+		{ "job", build->job },
+		{ "branch", build->branch },
+		{ "CI address", build->ci_url },
+		{ "base branch", build->base_branch },
+		{ "encoding", build->encoding },
+		{ "Idempotency-Key", build->key },
+		{ "attempt", build->attempt },
+		{ "variant", build->variant },
+		{ "runner", build->runner },
+		{ "leg", build->leg },
+		{ "round", build->round },
+		{ "step", build->step },
+		{ "step's key", build->step_key },
 	};
 	if (!check_name("project", build->project, error) ||
 	    !check_name("commit", build->commit, error) ||

@@ -177,6 +177,20 @@ void builds_fill_in(Db *db, int64_t id, const Build *details)
 	builds_queue(db, id, TASK_FOLLOW_UP);
 }
 
+void builds_rename(Db *db, int64_t id, const Build *hooked)
+{
+	bool changed =
+		db_run(db,
+	           "UPDATE builds SET job = coalesce(?2, job), variant = coalesce(?3, variant),"
+	           " leg = iif(job = coalesce(?2, job), leg, NULL)"
+	           " WHERE id = ?1 AND (job != ?2 OR variant != ?3)",
+	           sql_int(id), unless_empty(hooked->job), unless_empty(hooked->variant));
+	if (!changed)
+		return;
+	failures_refresh(db, id);
+	builds_queue(db, id, TASK_FOLLOW_UP);
+}
+
 static void put_log(Db *db, StoredLog *place, const Build *sent, LogWriter *log)
 {
 	log_place(db, log, place);
@@ -207,8 +221,7 @@ static bool is_sibling(const Build *known, const Build *newcomer)
 
 static bool is_step(const Build *sent, const LogWriter *log)
 {
-	/* A hook has a log only if it failed, and never a key. */
-	bool is_upload = log && (sent->key || sent->status != STATUS_FAILED);
+	bool is_upload = log && !sent->whole_job;
 	return sent->step || sent->step_key || (sent->attempt && is_upload);
 }
 
@@ -217,7 +230,8 @@ static Status joint_status(const Build *known, const Build *newcomer, const LogW
 {
 	if (known->status == STATUS_PASSED || newcomer->status == STATUS_FAILED)
 		return newcomer->status;
-	bool speaks_for_all = (!log && !is_step(newcomer, log)) || !known->log.bytes;
+	bool speaks_for_all =
+		((!log || newcomer->whole_job) && !is_step(newcomer, log)) || !known->log.bytes;
 	bool settles = newcomer->status == STATUS_PASSED && known->sent_status == STATUS_UNKNOWN;
 	return speaks_for_all && settles ? STATUS_PASSED : known->sent_status;
 }
@@ -230,7 +244,8 @@ static void merge(Db *db, const Build *known, const Build *newcomer, LogWriter *
 	bool fills_a_gap = !known->log.bytes && log_writer_bytes(log) && newcomer->status == status;
 	bool shows_failure = known->status == STATUS_UNKNOWN && newcomer->status == STATUS_FAILED &&
 	                     log_writer_bytes(log);
-	bool takes_log = went_wrong || fills_a_gap || shows_failure;
+	bool casts_doubt = known->status == STATUS_PASSED && newcomer->doubtful_log;
+	bool takes_log = went_wrong || fills_a_gap || shows_failure || casts_doubt;
 	if (takes_log) {
 		log_give_up(db, &known->log);
 		put_log(db, &(StoredLog){ .build = known->id, .version = known->log.version + 1 }, newcomer,
@@ -239,7 +254,10 @@ static void merge(Db *db, const Build *known, const Build *newcomer, LogWriter *
 	if (newcomer->key && (takes_log || !known->key))
 		db_run(db, "UPDATE builds SET idempotency_key = ? WHERE id = ?",
 		       unless_empty(newcomer->key), sql_int(known->id));
-	if (takes_log || (status != STATUS_UNKNOWN && status != known->status))
+
+	/* A log that has overruled its sender's pass would only do so again. */
+	bool is_news = status != known->status && status != known->sent_status;
+	if (takes_log || (status != STATUS_UNKNOWN && is_news))
 		analyse_afresh(db, known->id, status);
 	else
 		db_run(db, "UPDATE builds SET sent_status = ? WHERE id = ?", sql_text(status_name(status)),

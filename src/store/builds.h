@@ -68,11 +68,15 @@ typedef struct {
 	/* Names jobs that ran side by side: "github:RUN:RUN_ATTEMPT". Builds of one job and round are
 	 * legs, and never tries of each other. Leave it NULL where a retry keeps its pipeline's id. */
 	const char *round;
+	const char *runner; /* the machine's name; see runners.h. A build that was loaded has none */
 
 	/* For an upload that is one step of its job. One with an `attempt` and a log is that too. */
 	const char *step;     /* the same in every try of the job, such as its command or a digest */
 	const char *step_key; /* made up for this one run of the step; NULL: the `key` */
 	bool started;         /* it has no log and no outcome yet. Needs a `step_key` */
+
+	bool whole_job;    /* the CI's own word on the job, even if it comes with a log */
+	bool doubtful_log; /* it is said to have passed, but may end in a failure, so it must be read */
 
 	/* What the store adds. */
 	int64_t id;
@@ -157,6 +161,9 @@ void builds_put_error(Db *db, int64_t id, const char *message);
 /* Sets those of variant, leg, event, branch, base_branch, pull, built_commit, ci_url and defines
  * that are blank, and `fork` and `allowed_failure` if they are true, from `details`. */
 void builds_fill_in(Db *db, int64_t id, const Build *details);
+
+/* Gives a build that uploads have made the name and the variant that its CI has for the job. */
+void builds_rename(Db *db, int64_t id, const Build *hooked);
 
 /* A number that grows whenever a build is added or changed. builds_touch counts a change to what
  * is kept about a build elsewhere. */

@@ -11,6 +11,7 @@ import pytest
 
 from support import (PROGRAM, buildlens, commit_all, configure, git, refusal, run, snapshot,
                      write_files)
+from support.jobs import environment
 from support.proofs import LISTS, Sample
 from support.service import Service, wait_for
 
@@ -21,12 +22,6 @@ BROKEN = {
     "ticks.c": "int ticks(void) { return 0; }\n",
     "clock.c": "int ticks(void);\nint main(void) { return ticks(); }\n",
 }
-
-
-def environment(**variables):
-    """Without what the CI that runs these very tests has set."""
-    kept = ("PATH", "HOME", "XDG_", "ASAN_", "UBSAN_", "G_")
-    return {name: value for name, value in os.environ.items() if name.startswith(kept)} | variables
 
 
 def test_streams_and_status_pass_through():
@@ -73,9 +68,16 @@ def test_a_service_that_is_down_changes_nothing():
         unused.bind(("127.0.0.1", 0))
         server = "http://127.0.0.1:%d" % unused.getsockname()[1]
         done = buildlens("run", "--server", server, "--project", "p", "--commit", HEAD, "--",
-                         "sh", "-c", "echo built; exit 3", status=3)
+                         "sh", "-c", "echo built; exit 3", status=3,
+                         env=environment(BUILDLENS_WAIT="1"))
     assert done.stdout == "built\n"
     assert "the log was not uploaded" in done.stderr
+
+
+def second_caller(server):
+    """The first says that the step has started."""
+    server.accept()[0].close()
+    return server.accept()[0]
 
 
 @pytest.mark.parametrize("victim", ["run", "upload"])
@@ -83,7 +85,7 @@ def test_an_upload_that_is_cut_short_changes_nothing(victim):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         command = [PROGRAM, "run", "--server", "http://127.0.0.1:%d" % silent.getsockname()[1],
                    "--project", "p", "--commit", HEAD, "--", "sh", "-c", "exit 3"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE) as job, silent.accept()[0]:
+        with subprocess.Popen(command, stderr=subprocess.PIPE) as job, second_caller(silent):
             if victim == "run":
                 job.terminate()
             else:
@@ -103,7 +105,7 @@ def test_a_password_in_the_address_is_not_printed():
 
 def test_a_limit_on_files_changes_nothing():
     done = run("sh", "-c", 'ulimit -f 1; exec "$@"', "sh", PROGRAM, "run", "--", "seq", "9999")
-    assert done.stdout.endswith("\n9999\n") and "there is no report" in done.stderr
+    assert done.stdout.endswith("\n9999\n") and done.stderr == ""
 
 
 def test_the_command_keeps_its_own_separator():
@@ -114,8 +116,8 @@ def test_an_earlier_report_never_stays(tmp_path):
     report = tmp_path / "report"
     buildlens("run", "--report", report, "--", "true")
     assert report.read_text()
-    buildlens("run", "--report", report, "--", "false", status=1,
-              env=environment(TMPDIR=str(tmp_path / "absent")))
+    buildlens("run", "--report", report, "--", "sh", "-c", "kill $PPID; exec sleep 600",
+              status=-signal.SIGTERM)
     assert report.read_text() == ""
 
 

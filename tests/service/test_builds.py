@@ -86,7 +86,7 @@ def test_a_log_comes_back_byte_for_byte(service, size):
         (b"", "failed", "failed", 1),
         (b"", "", "unknown", 0),
         (b"all is well\n", "FAILED", "failed", 1),
-        (link_log(), "passed", "passed", 0),
+        (link_log() + b"the second try worked\n", "passed", "passed", 0),
     ],
 )
 def test_the_word_of_the_ci_overrides_the_log(service, log, word, status, causes):

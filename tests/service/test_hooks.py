@@ -243,7 +243,7 @@ def test_one_question_names_the_workflow_of_a_whole_run(tmp_path):
 ])
 def test_a_hook_speaks_for_the_whole_job(tmp_path, uploaded, outcome, status):
     with watching(tmp_path, Gitea) as (ci, service):
-        service.upload(link_log(), job="linux", status=uploaded,
+        service.upload(link_log() + b"tidying up\n", job="linux", status=uploaded,
                        attempt="gitea:31000000001:1:linux")
         ci.answer_once(ci.log_route, 410, {})
         ci.deliver(service, ci.finish(outcome=outcome))
