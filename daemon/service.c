@@ -93,7 +93,6 @@ static bool run_parts(Service *service, Server *server, void (*on_ready)(const c
 	for (const ServicePart *const *part = service_parts; *part; part++)
 		if ((*part)->start && !(*part)->start(service, error))
 			return false;
-	logs_sweep(service->store);
 	Workers *workers = workers_start(service, error);
 	if (!workers)
 		return false;
@@ -103,7 +102,7 @@ static bool run_parts(Service *service, Server *server, void (*on_ready)(const c
 		serve_until_signal(service, server, on_ready);
 	g_cancellable_cancel(service->stopping);
 	server_stop(server);
-	g_clear_pointer(&retention, g_thread_join);
+	g_thread_join(retention);
 	workers_stop(workers);
 	return started;
 }

@@ -9,6 +9,12 @@
 static bool get_health(Request *request, G_GNUC_UNUSED GError **error)
 {
 	g_autoptr(cJSON) json = cJSON_CreateObject();
+	if (store_is_corrupt(request_service(request)->store)) {
+		json_put_string(json, "status", "corrupt");
+		json_put_string(json, "error", "the database is corrupt; restore a backup");
+		return reply_json(request, 503, json);
+	}
+
 	json_put_string(json, "status", "ok");
 	return reply_json(request, 200, json);
 }
@@ -25,7 +31,11 @@ static bool measure(Service *service, GError **error)
 	struct statvfs disk;
 	if (statvfs(store_folder(service->store), &disk) == 0)
 		metrics_set(metrics, "disk_free_bytes", NULL, NULL, (double)disk.f_bavail * disk.f_frsize);
-	return db_check(db, error);
+
+	/* The figure that tells of corruption must get out, even if the others cannot be read. */
+	bool corrupt = store_is_corrupt(service->store);
+	metrics_set(metrics, "database_corrupt", NULL, NULL, corrupt);
+	return corrupt || db_check(db, error);
 }
 
 static bool get_metrics(Request *request, GError **error)

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/lock.h"
 #include "daemon/folders.h"
+#include "store/log_files.h"
 #include "store/times.h"
 #include "store/upkeep.h"
 
@@ -88,17 +89,44 @@ static void run_once(Service *service, bool is_first)
 	files_remove_tree(bin);
 }
 
-static void *run(void *service)
+static void sweep_logs(Service *service)
 {
-	run_once(service, true);
-	while (service_pause(service, PERIOD_SECONDS))
-		run_once(service, false);
+	g_autoptr(GPtrArray) folders = log_files_folders(service->store);
+	FOR_EACH (const char *, folder, folders) {
+		g_autoptr(GError) error = NULL;
+		int moved = log_files_sweep(service->store, folder, &error);
+		if (error)
+			service_log("retention: %s", error->message);
+		else if (moved)
+			service_log("the database does not know %d of the logs in %s; they are now in "
+			            "%s/" UNCLAIMED_FOLDER,
+			            moved, folder, store_folder(service->store));
+
+		if (error || !service_pause(service, BREATH_SECONDS))
+			return;
+	}
+}
+
+static void *run(void *data)
+{
+	Service *service = data;
+	const ServiceConfig *config = &service->config->service;
+	logs_sweep(service->store);
+	sweep_logs(service);
+
+	bool deletes = config->retention_days || config->retention_bytes;
+	if (deletes)
+		run_once(service, true);
+
+	while (service_pause(service, PERIOD_SECONDS)) {
+		logs_sweep(service->store);
+		if (deletes)
+			run_once(service, false);
+	}
 	return NULL;
 }
 
 GThread *retention_start(Service *service)
 {
-	const ServiceConfig *config = &service->config->service;
-	bool wanted = config->retention_days || config->retention_bytes;
-	return wanted ? g_thread_new("retention", run, service) : NULL;
+	return g_thread_new("retention", run, service);
 }

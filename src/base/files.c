@@ -17,6 +17,16 @@ void files_remove_tree(const char *path)
 	g_remove(path);
 }
 
+GPtrArray *files_list(const char *folder)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
+	for (const char *name; names && (name = g_dir_read_name(names));)
+		g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+	strings_sort(paths);
+	return paths;
+}
+
 const char *path_below(const char *folder, const char *path)
 {
 	size_t length = strlen(folder);

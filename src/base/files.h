@@ -5,6 +5,9 @@
 /* Removes a file, or a folder with all below it, as far as it can. Follows no link. */
 void files_remove_tree(const char *path);
 
+/* The paths of what is in a folder, sorted. None if it cannot be read. */
+GPtrArray *files_list(const char *folder);
+
 /* The part of `path` below `folder` ("" for the folder itself), or NULL if it lies elsewhere.
  * Both must be canonical; every relative path lies below the folder "". */
 const char *path_below(const char *folder, const char *path);

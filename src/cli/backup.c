@@ -4,16 +4,27 @@
 #include "daemon/config.h"
 #include "store/upkeep.h"
 
-static void print_result(const char *source, const char *destination, int64_t builds, Format format)
+static void print_result(const char *source, const char *destination, int64_t builds,
+                         const GPtrArray *problems, Format format)
 {
-	g_autoptr(cJSON) json = cJSON_CreateObject();
-	json_put_string(json, "folder", destination);
-	cJSON_AddNumberToObject(json, "builds", builds);
-	if (format == FORMAT_JSON)
+	FOR_EACH (const char *, problem, problems)
+		cli_say("%s", problem);
+
+	if (format == FORMAT_JSON) {
+		g_autoptr(cJSON) json = cJSON_CreateObject();
+		json_put_string(json, "folder", destination);
+		cJSON_AddNumberToObject(json, "builds", builds);
+		json_put_strings(json, "problems", problems);
 		cli_print_json(json);
-	else
-		printf("copied %" G_GINT64_FORMAT " build%s from %s to %s\n", builds, text_plural(builds),
-		       source, destination);
+		return;
+	}
+
+	printf("copied %" G_GINT64_FORMAT " build%s from %s to %s", builds, text_plural(builds), source,
+	       destination);
+	if (problems->len)
+		printf(", but the backup is incomplete: %u file%s missing or damaged", problems->len,
+		       problems->len == 1 ? " is" : "s are");
+	putchar('\n');
 }
 
 static int run(const Command *command, char **argv, GError **error)
@@ -35,11 +46,13 @@ static int run(const Command *command, char **argv, GError **error)
 		return EXIT_USAGE;
 	g_autofree char *folder = place_data_folder(data ? data : config->service.data);
 	g_autoptr(Store) store = store_open(folder, STORE_COPY, error);
-	int64_t builds = store ? store_backup(store, operands[0], error) : -1;
-	if (builds < 0)
+	g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+	int64_t builds = 0;
+	if (!store || !store_backup(store, operands[0], &builds, problems, error))
 		return EXIT_USAGE;
-	print_result(folder, operands[0], builds, format);
-	return EXIT_DONE;
+
+	print_result(folder, operands[0], builds, problems, format);
+	return problems->len ? EXIT_NO : EXIT_DONE;
 }
 
 const Command command_backup = { "backup", "FOLDER",

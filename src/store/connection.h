@@ -1,4 +1,4 @@
-/* What store.c, db.c and migrate.c share. */
+/* The insides of a Store and a Db. */
 #pragma once
 
 #include "store/queue.h"
@@ -22,6 +22,7 @@ struct Db {
 struct Store {
 	char *folder;
 	int service_lock; /* a descriptor, or -1 */
+	int corrupt;      /* atomic */
 	GMutex writer_lock;
 	GMutex durable_lock; /* taken first, so that a crowd of uploads cannot starve the workers */
 	bool durable;        /* the writer holds it */
@@ -40,9 +41,17 @@ void db_script(Db *db, const char *sql);
 /* Records the connection's error unless `result` is a success. */
 bool db_accept(Db *db, int result);
 
+typedef enum {
+	STORE_FORMAT_EMPTY,
+	STORE_FORMAT_OLDER,
+	STORE_FORMAT_CURRENT,
+} StoreFormat;
+
 /* Refuses a database that is not ours, or is a later version's. Writes nothing. */
-bool migrations_check(Db *db, bool *due, GError **error);
+bool migrations_check(Db *db, StoreFormat *format, GError **error);
 bool migrations_apply(Store *store, GError **error);
+
+char *store_database_path(const Store *store);
 
 /* An error for errno: ERROR_NO_SPACE for a full disk. Returns false. */
 bool store_fail_errno(GError **error, const char *what, const char *path);

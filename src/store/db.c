@@ -53,6 +53,17 @@ bool db_accept(Db *db, int result)
 {
 	if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
 		return true;
+
+	if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB) {
+		g_atomic_int_set(&db->store->corrupt, true);
+		db_fail(db,
+		        g_error_new(BUILDLENS_ERROR, ERROR_SYSTEM,
+		                    "%s/" STORE_DATABASE " is corrupt (%s). To restore, move the folder "
+		                    "away and put a backup in its place",
+		                    db->store->folder, sqlite3_errstr(result)));
+		return false;
+	}
+
 	ErrorCode code = result == SQLITE_BUSY ? ERROR_TIMEOUT : ERROR_SYSTEM;
 	if (is_out_of_space(db, result))
 		db_fail(db, g_error_new(BUILDLENS_ERROR, ERROR_NO_SPACE, "the data folder's disk is full"));

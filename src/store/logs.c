@@ -1,8 +1,11 @@
 /* A log is written in incoming/ and moved to logs/ by the transaction that stores its build. If
- * that never commits, the next build gets the same id, and its file takes the stray one's place. */
+ * that never commits, the next build gets the same id, and moves the stray file aside. */
 #include "store/logs.h"
 
+#include "base/files.h"
+#include "base/lock.h"
 #include "store/connection.h"
+#include "store/log_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,16 +49,34 @@ static char *incoming_folder(const Store *store)
 	return g_build_filename(store->folder, "incoming", NULL);
 }
 
-static bool start_file(LogWriter *writer, GError **error)
+/* The lock keeps logs_sweep away. That may come between making the file and locking it. */
+static bool make_locked_file(LogWriter *writer, GError **error)
 {
 	g_autofree char *folder = incoming_folder(writer->store);
-	g_autofree char *path = g_build_filename(folder, "XXXXXX", NULL);
-	if (g_mkdir_with_parents(folder, 0777) == 0)
-		writer->descriptor = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0666);
-	if (writer->descriptor < 0)
+	if (g_mkdir_with_parents(folder, 0777) != 0)
 		return store_fail_errno(error, "write to", folder);
-	flock(writer->descriptor, LOCK_EX); /* keeps logs_sweep away */
-	writer->path = g_steal_pointer(&path);
+
+	while (true) {
+		g_autofree char *path = g_build_filename(folder, "XXXXXX", NULL);
+		g_auto(FileLock) descriptor = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0666);
+		struct stat file;
+		if (descriptor < 0 || TEMP_FAILURE_RETRY(flock(descriptor, LOCK_EX)) != 0 ||
+		    fstat(descriptor, &file) != 0)
+			return store_fail_errno(error, "write to", folder);
+
+		if (file.st_nlink > 0) {
+			writer->descriptor = g_steal_fd(&descriptor);
+			writer->path = g_steal_pointer(&path);
+			return true;
+		}
+	}
+}
+
+static bool start_file(LogWriter *writer, GError **error)
+{
+	if (!make_locked_file(writer, error))
+		return false;
+
 	writer->compressor = ZSTD_createCCtx();
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
@@ -153,6 +174,9 @@ static bool move_file(Db *db, LogWriter *writer, const char *path, GError **erro
 	g_autofree char *folder = g_path_get_dirname(path);
 	if (!log_writer_finish(writer, error) || !make_lasting_folder(folder, error))
 		return false;
+	if (access(path, F_OK) == 0 && !log_file_move_aside(db->store, path, error))
+		return false;
+
 	if (rename(writer->path, path) != 0)
 		return store_fail_errno(error, "store", "the log");
 	g_clear_pointer(&writer->path, g_free);
@@ -180,15 +204,11 @@ void log_give_up(Db *db, const StoredLog *log)
 void logs_sweep(const Store *store)
 {
 	g_autofree char *folder = incoming_folder(store);
-	g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
-	for (const char *name; names && (name = g_dir_read_name(names));) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-		int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-		if (descriptor < 0)
-			continue;
-		if (flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+	g_autoptr(GPtrArray) paths = files_list(folder);
+	FOR_EACH (const char *, path, paths) {
+		g_auto(FileLock) descriptor = open(path, O_RDONLY | O_CLOEXEC);
+		if (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0)
 			unlink(path);
-		close(descriptor);
 	}
 }
 

@@ -22,15 +22,18 @@ static int64_t migration_number(const char *path)
 	return g_ascii_strtoll(path + strlen("schema/"), NULL, 10);
 }
 
-bool migrations_check(Db *db, bool *due, GError **error)
+bool migrations_check(Db *db, StoreFormat *format, GError **error)
 {
 	g_autoptr(GPtrArray) paths = list_migrations();
 	int64_t ours = migration_number(paths->pdata[paths->len - 1]);
 	g_autoptr(Rows) rows =
 		db_query(db, "SELECT user_version, application_id, EXISTS (SELECT 1 FROM sqlite_schema)"
 	                 " FROM pragma_user_version, pragma_application_id");
-	if (!rows_next(rows))
-		return db_check(db, error);
+	if (!rows_next(rows)) {
+		db_check(db, error);
+		return false;
+	}
+
 	int64_t version = rows_int(rows, 0);
 	if (version > ours)
 		return fail(error, ERROR_INPUT,
@@ -40,7 +43,11 @@ bool migrations_check(Db *db, bool *due, GError **error)
 	if (rows_int(rows, 1) != APPLICATION_ID && rows_int(rows, 2))
 		return fail(error, ERROR_INPUT, "%s/" STORE_DATABASE " is another program's database",
 		            db->store->folder);
-	*due = version < ours;
+
+	if (version == ours)
+		*format = STORE_FORMAT_CURRENT;
+	else
+		*format = version ? STORE_FORMAT_OLDER : STORE_FORMAT_EMPTY;
 	return true;
 }
 

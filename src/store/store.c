@@ -1,9 +1,8 @@
-/* The data folder, its connections and their transactions. */
+/* An open data folder's connections, and their transactions. */
 #include "store/connection.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #define MOST_IDLE_READERS 8
@@ -25,85 +24,14 @@ bool store_sync(const char *path, GError **error)
 	return synced;
 }
 
-static char *database_path(const Store *store)
+char *store_database_path(const Store *store)
 {
 	return g_build_filename(store->folder, STORE_DATABASE, NULL);
 }
 
-static bool prepare_folder(Store *store, StoreMode mode, GError **error)
+bool store_is_corrupt(const Store *store)
 {
-	g_autofree char *path = database_path(store);
-	if (mode <= STORE_READ && access(path, F_OK) != 0) {
-		if (errno != ENOENT)
-			return store_fail_errno(error, "read the data folder", store->folder);
-		return fail(error, ERROR_NOT_FOUND,
-		            "no builds are stored in %s; name a data folder with --data, or a service "
-		            "with --server",
-		            store->folder);
-	}
-	if (mode > STORE_READ && g_mkdir_with_parents(store->folder, 0700) != 0)
-		return store_fail_errno(error, "make the data folder", store->folder);
-	if (mode != STORE_SERVE)
-		return true;
-	store->service_lock = open(store->folder, O_RDONLY | O_CLOEXEC);
-	if (store->service_lock < 0)
-		return store_fail_errno(error, "open", store->folder);
-	return flock(store->service_lock, LOCK_EX | LOCK_NB) == 0 ||
-	       fail(error, ERROR_INPUT, "another service is using the data folder %s", store->folder);
-}
-
-/* This one statement does not heed the busy timeout, and two first users may run it at once. */
-static void enter_wal_mode(Db *db)
-{
-	int result = SQLITE_BUSY;
-	for (int tries = 0; result == SQLITE_BUSY && tries < 500; tries++) {
-		g_usleep(tries ? 10 * G_TIME_SPAN_MILLISECOND : 0);
-		result = sqlite3_exec(db->handle, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
-	}
-	db_accept(db, result);
-}
-
-static bool open_writer(Store *store, StoreMode mode, GError **error)
-{
-	g_autofree char *path = database_path(store);
-	Db *db = store->writer = db_connect(store, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-	bool due = false;
-	if (!migrations_check(db, &due, error))
-		return false;
-	due = due && mode != STORE_COPY;
-	if (due)
-		enter_wal_mode(db);
-	db_script(db, "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"
-	              "PRAGMA temp_store = MEMORY");
-	/* SQLite before 3.51.3 can lose pages when two connections make checkpoints at once. So they
-	 * are left to the service, or to the last connection as it closes. */
-	sqlite3_wal_autocheckpoint(db->handle, mode == STORE_SERVE ? 4000 : 0);
-	return db_check(db, error) && (!due || migrations_apply(store, error));
-}
-
-Store *store_open(const char *folder, StoreMode mode, GError **error)
-{
-	g_autoptr(Store) store = g_new0(Store, 1);
-	store->folder = g_canonicalize_filename(folder, NULL);
-	store->service_lock = -1;
-	store->idle_readers = g_async_queue_new_full((GDestroyNotify)db_disconnect);
-	g_mutex_init(&store->writer_lock);
-	g_mutex_init(&store->durable_lock);
-	if (!prepare_folder(store, mode, error) || !open_writer(store, mode, error))
-		return NULL;
-	return g_steal_pointer(&store);
-}
-
-void store_close(Store *store)
-{
-	g_async_queue_unref(store->idle_readers);
-	g_clear_pointer(&store->writer, db_disconnect);
-	g_mutex_clear(&store->writer_lock);
-	g_mutex_clear(&store->durable_lock);
-	if (store->service_lock >= 0)
-		close(store->service_lock);
-	g_free(store->folder);
-	g_free(store);
+	return g_atomic_int_get(&store->corrupt);
 }
 
 const char *store_folder(const Store *store)
@@ -121,7 +49,7 @@ Db *store_read(Store *store)
 {
 	Db *db = g_async_queue_try_pop(store->idle_readers);
 	if (!db) {
-		g_autofree char *path = database_path(store);
+		g_autofree char *path = store_database_path(store);
 		db = db_connect(store, path, SQLITE_OPEN_READONLY);
 	}
 	db_run(db, "BEGIN");

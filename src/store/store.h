@@ -16,19 +16,23 @@ typedef struct Store Store;
 typedef struct Db Db;
 
 typedef enum {
-	STORE_COPY,  /* a folder without a database is ERROR_NOT_FOUND; an older one stays as it is */
-	STORE_READ,  /* likewise, but an older one is migrated */
+	STORE_COPY,  /* like the next, but an older or corrupt database is opened as it is */
+	STORE_READ,  /* a folder without a database is ERROR_NOT_FOUND */
 	STORE_WRITE, /* makes the folder if need be; works beside a running service */
 	STORE_SERVE, /* likewise, and refuses a folder that another service has */
 } StoreMode;
 
-/* Applies the migrations schema/NNN-*.sql that are due. Refuses a later version's database. */
+/* Applies the migrations schema/NNN-*.sql that are due. Refuses a later version's database, logs
+ * whose database is gone, and a folder that an older version is serving. */
 Store *store_open(const char *folder, StoreMode mode, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
 /* An absolute path. */
 const char *store_folder(const Store *store);
+
+/* Whether any statement so far has found the database damaged. */
+bool store_is_corrupt(const Store *store);
 
 /* A snapshot, on a connection that is this thread's until db_end. Never NULL. */
 Db *store_read(Store *store);

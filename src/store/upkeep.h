@@ -17,5 +17,7 @@ GPtrArray *retention_tidy(Db *db);
 int64_t store_database_bytes(Db *db);
 
 /* Makes `destination`, which must be new or empty, a data folder with the builds of one moment.
- * Returns their number, or -1. A service may go on working meanwhile. */
-int64_t store_backup(Store *store, const char *destination, GError **error);
+ * A service may go on working meanwhile. What is damaged is left out, with a new string in
+ * `problems` for each. Fails only if the copy cannot be made. */
+bool store_backup(Store *store, const char *destination, int64_t *builds, GPtrArray *problems,
+                  GError **error);

@@ -60,6 +60,36 @@ static void test_a_task_that_brings_the_service_down_is_set_aside(Fixture *fixtu
 	g_assert_cmpint(queue_count_set_aside(fixture->db), ==, 1);
 }
 
+typedef struct {
+	Store *store;
+	int stop;
+} Sweeper;
+
+static void *sweep_until_stopped(void *data)
+{
+	Sweeper *sweeper = data;
+	while (!g_atomic_int_get(&sweeper->stop))
+		logs_sweep(sweeper->store);
+	return NULL;
+}
+
+static void test_a_sweep_takes_no_log_that_is_being_written(Fixture *fixture,
+                                                            G_GNUC_UNUSED const void *data)
+{
+	Sweeper sweeper = { .store = fixture->store };
+	GThread *thread = g_thread_new("sweeper", sweep_until_stopped, &sweeper);
+	g_autofree char *incoming = g_build_filename(fixture->folder, "incoming", NULL);
+	for (int i = 0; i < 3000; i++) {
+		g_autoptr(LogWriter) writer = log_writer_new(fixture->store, 1);
+		g_assert_true(log_writer_add(writer, "x", 1, NULL));
+		g_autoptr(GPtrArray) files = files_list(incoming);
+		g_assert_cmpuint(files->len, ==, 1);
+	}
+
+	g_atomic_int_set(&sweeper.stop, true);
+	g_thread_join(thread);
+}
+
 static Build *add_build(Db *db, Status status)
 {
 	return builds_get(
@@ -119,5 +149,7 @@ int main(int argc, char **argv)
 	g_test_add("/reports/stages", Fixture, NULL, set_up,
 	           test_a_report_gives_way_only_to_a_better_one, tear_down);
 	g_test_add("/index/terms", Fixture, NULL, set_up, test_the_index_keeps_its_terms, tear_down);
+	g_test_add("/logs/sweep", Fixture, NULL, set_up,
+	           test_a_sweep_takes_no_log_that_is_being_written, tear_down);
 	return g_test_run();
 }
