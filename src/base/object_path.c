@@ -3,6 +3,8 @@
 #include "base/files.h"
 
 #define CMAKE_FILES "CMakeFiles"
+#define SHORT_FOLDER ".o/"
+#define SHORT_HASH_LENGTH 8
 
 /* Views into a path. All are NULL if it has no "NAME.dir". */
 typedef struct {
@@ -80,4 +82,21 @@ char *object_path_source(const char *path)
 	if (!folder.cmake_files)
 		return g_steal_pointer(&source);
 	return g_strdup_printf("%.*s%s", (int)(folder.cmake_files - source), source, folder.below);
+}
+
+char *object_path_short_folder(const char *path)
+{
+	for (const char *start = path; (start = strstr(start, SHORT_FOLDER)); start++) {
+		const char *hash = start + strlen(SHORT_FOLDER);
+		bool starts_part = start == path || start[-1] == '/';
+		if (starts_part && strspn(hash, "0123456789abcdef") == SHORT_HASH_LENGTH)
+			return g_strndup(start, hash + SHORT_HASH_LENGTH - start);
+	}
+	return NULL;
+}
+
+bool object_path_is_short(const char *path)
+{
+	g_autofree char *folder = object_path_short_folder(path);
+	return folder != NULL;
 }

@@ -16,3 +16,9 @@ const char *object_path_below_target(const char *path);
 
 /* The source that the object is made from, with forward slashes: "net/tcp/conn.c". */
 char *object_path_source(const char *path);
+
+/* Under CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT, hashes stand for the target and the source, as in
+ * "net/.o/1d47459a/10baf3b1.o". These give the ".o/1d47459a" as new text, or NULL; and whether the
+ * path has one. */
+char *object_path_short_folder(const char *path);
+bool object_path_is_short(const char *path);

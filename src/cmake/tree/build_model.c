@@ -3,11 +3,13 @@
  *
  * For add_library(net conn.c), the trace gives the target `net` and the call that names conn.c. The
  * reply gives libnet.a, the flags of conn.c, and that `server` waits for it. No reply names the
- * object, so "CMakeFiles/net.dir/conn.c.o" is worked out by CMake's rule. */
+ * object, or every output of a custom command, so those come from the build tool's own rules. */
 #include "cmake/tree/build_model.h"
 
 #include "base/files.h"
 #include "base/json.h"
+#include "base/object_path.h"
+#include "cmake/tree/inventory.h"
 #include "cmake/tree/replay.h"
 
 #define CLIENT "client-buildlens"
@@ -21,9 +23,15 @@ typedef struct {
 bool build_model_request(const BuildTree *tree, GError **error)
 {
 	g_autofree char *folder = g_build_filename(tree->folder, ".cmake/api/v1/query", CLIENT, NULL);
-	g_autofree char *query = g_build_filename(folder, "codemodel-v2", NULL);
 	g_mkdir_with_parents(folder, 0777);
-	return g_file_set_contents_full(query, "", 0, G_FILE_SET_CONTENTS_NONE, 0666, error);
+
+	static const char *const kinds[] = { "codemodel-v2", "cmakeFiles-v1" };
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		g_autofree char *query = g_build_filename(folder, kinds[i], NULL);
+		if (!g_file_set_contents_full(query, "", 0, G_FILE_SET_CONTENTS_NONE, 0666, error))
+			return false;
+	}
+	return true;
 }
 
 static const char *text_at(const cJSON *object, const char *path)
@@ -42,7 +50,7 @@ static cJSON *read_reply(const Reader *reader, const char *name, GError **error)
 	return json_parse(text, length, error);
 }
 
-static cJSON *read_codemodel(const Reader *reader, GError **error)
+static cJSON *read_answer(const Reader *reader, const char *kind, GError **error)
 {
 	g_autoptr(GDir) folder = g_dir_open(reader->replies, 0, error);
 	if (!folder)
@@ -60,13 +68,16 @@ static cJSON *read_codemodel(const Reader *reader, GError **error)
 	g_autoptr(cJSON) index = read_reply(reader, newest, error);
 	if (!index)
 		return NULL;
-	return read_reply(reader, text_at(index, "reply." CLIENT ".codemodel-v2.jsonFile"), error);
+	g_autofree char *key = g_strdup_printf("reply." CLIENT ".%s.jsonFile", kind);
+	return read_reply(reader, text_at(index, key), error);
 }
 
 static void free_build_target(void *data)
 {
 	BuildTarget *build_target = data;
 	g_ptr_array_unref(build_target->users);
+	g_ptr_array_unref(build_target->needs);
+	g_ptr_array_unref(build_target->compiled);
 	g_ptr_array_unref(build_target->outputs);
 	g_free(build_target->compiling);
 	g_free(build_target->linking);
@@ -78,6 +89,8 @@ static void add_build_target(BuildModel *model, const char *name)
 	BuildTarget *build_target = g_new0(BuildTarget, 1);
 	build_target->target = project_add_target(model->project, name, TARGET_UTILITY, NULL);
 	build_target->users = g_ptr_array_new();
+	build_target->needs = g_ptr_array_new();
+	build_target->compiled = g_ptr_array_new();
 	build_target->outputs = g_ptr_array_new();
 	g_ptr_array_add(model->targets, build_target);
 	g_hash_table_insert(model->by_name, (char *)build_target->target->name, build_target);
@@ -106,6 +119,17 @@ static const char *keep_absolute(const Reader *reader, const char *base, const c
 	return project_keep(reader->model->project, full);
 }
 
+/* `path` belongs to the project. */
+static void add_maker(BuildModel *model, const char *path, BuildTarget *build_target)
+{
+	GPtrArray *makers = g_hash_table_lookup(model->makers, path);
+	if (!makers) {
+		makers = g_ptr_array_new();
+		g_hash_table_insert(model->makers, (char *)path, makers);
+	}
+	array_add_once(makers, build_target);
+}
+
 static void read_artifacts(const Reader *reader, const cJSON *json, Target *target,
                            BuildTarget *build_target)
 {
@@ -115,59 +139,14 @@ static void read_artifacts(const Reader *reader, const cJSON *json, Target *targ
 		const char *path = keep_absolute(reader, reader->tree->folder, text_at(artifact, "path"));
 		g_ptr_array_add(build_target->outputs, (char *)path);
 		if (target->type == TARGET_OBJECT)
-			g_ptr_array_add(target->objects, (char *)path);
-		else if (!target->artifact)
+			continue;
+
+		add_maker(reader->model, path, build_target);
+		if (!target->artifact)
 			target->artifact = path;
 		else if (g_str_has_suffix(path, ".lib") || g_str_has_suffix(path, ".dll.a"))
 			target->import_library = path;
 	}
-}
-
-/* CMake names an object after the source's path from the target's source or build folder. */
-static char *object_name(const Reader *reader, const char *source, const char *source_folder,
-                         const char *build_folder)
-{
-	const char *in_source = path_below(source_folder, source);
-	const char *in_build = path_below(build_folder, source);
-	if (in_source && (!in_build || strlen(in_source) <= strlen(in_build)))
-		return g_strdup(in_source);
-	if (in_build)
-		return g_strdup(in_build);
-
-	/* A file from outside both trees goes by its whole path. */
-	bool generated = path_below(reader->tree->folder, source);
-	if (!generated && !path_below(reader->tree->source, source))
-		return g_strdup(source + 1);
-
-	/* Any other goes by its relative path, with "__" for "..". */
-	GString *name = g_string_new(NULL);
-	g_autofree char *folder = g_strdup(generated ? build_folder : source_folder);
-	while (!path_below(folder, source) && strrchr(folder, '/') > folder) {
-		*strrchr(folder, '/') = '\0';
-		g_string_append(name, "__/");
-	}
-	const char *rest = path_below(folder, source);
-	g_string_append(name, rest ? rest : source + 1);
-	return g_string_free(name, false);
-}
-
-static void add_object(const Reader *reader, const cJSON *json, Target *target, const char *source)
-{
-	const BuildTree *tree = reader->tree;
-	const Project *project = reader->model->project;
-	const char *build_folder = keep_absolute(reader, tree->folder, text_at(json, "paths.build"));
-	const char *source_folder = keep_absolute(reader, tree->source, text_at(json, "paths.source"));
-	g_autofree char *name = object_name(reader, source, source_folder, build_folder);
-	g_strdelimit(name, ": ", '_');
-
-	const char *ending = ".o";
-	if (g_str_has_prefix(project->system, "Windows") || g_str_equal(project->system, "Generic"))
-		ending = ".obj";
-	const char *configuration = tree->multi_config ? project->configuration : "";
-
-	g_autofree char *path =
-		g_strdup_printf("CMakeFiles/%s.dir/%s/%s%s", target->name, configuration, name, ending);
-	g_ptr_array_add(target->objects, (char *)keep_absolute(reader, build_folder, path));
 }
 
 /* The trace cannot tell a generated source's folder, nor see what other targets pass on. So the
@@ -209,8 +188,8 @@ static void read_sources(const Reader *reader, const cJSON *json, Target *target
 		else
 			project_add_item(project, target->sources, path, SCOPE_PRIVATE, NULL);
 
-		if (json_get(source, "compileGroupIndex") && target->type != TARGET_OBJECT)
-			add_object(reader, json, target, full);
+		if (json_get(source, "compileGroupIndex"))
+			g_ptr_array_add(build_target->compiled, (char *)project_keep(project, path));
 	}
 }
 
@@ -221,7 +200,6 @@ static void read_target(const Reader *reader, const cJSON *json, BuildTarget *bu
 		if (g_str_equal(target_type_name(type), text_at(json, "type")))
 			target->type = type;
 
-	build_target->folder = project_keep(reader->model->project, text_at(json, "paths.build"));
 	read_artifacts(reader, json, target, build_target);
 	read_sources(reader, json, target, build_target);
 	build_target->compiling =
@@ -234,8 +212,10 @@ static void read_target(const Reader *reader, const cJSON *json, BuildTarget *bu
 		const char *id = text_at(dependency, "id"); /* "name::@hash" */
 		g_autofree char *name = g_strndup(id, strcspn(id, ":"));
 		BuildTarget *needed = g_hash_table_lookup(reader->model->by_name, name);
-		if (needed)
+		if (needed) {
 			g_ptr_array_add(needed->users, build_target);
+			g_ptr_array_add(build_target->needs, needed);
+		}
 	}
 }
 
@@ -264,6 +244,42 @@ static bool read_targets(const Reader *reader, const cJSON *codemodel, GError **
 	return true;
 }
 
+/* `path` is that of an object of `target`, or of its folder. */
+static void add_long_folder(BuildModel *model, const Target *target, const char *path)
+{
+	char *folder = object_path_short_folder(path);
+	if (folder)
+		g_hash_table_insert(model->long_names, folder,
+		                    g_strdup_printf("CMakeFiles/%s.dir", target->name));
+}
+
+static void take_rules(BuildModel *model, const TargetFiles *files)
+{
+	Project *project = model->project;
+	BuildTarget *build_target = g_hash_table_lookup(model->by_name, files->name);
+	if (!build_target)
+		return;
+
+	Target *target = project_find_target(project, files->name);
+	if (files->rules) {
+		build_target->rules = project_keep(project, files->rules);
+		add_long_folder(model, target, files->rules);
+	}
+	FOR_EACH (const char *, path, files->generated)
+		add_maker(model, project_keep(project, path), build_target);
+
+	FOR_EACH (const char *, object, files->objects) {
+		g_ptr_array_add(target->objects, (char *)project_keep(project, object));
+		if (!object_path_is_short(object))
+			continue;
+
+		const char *source = files->object_sources->pdata[object_at];
+		add_long_folder(model, target, object);
+		g_hash_table_insert(model->long_names, g_strdup(path_name(object)),
+		                    g_strconcat(path_name(source), path_extension(object), NULL));
+	}
+}
+
 BuildModel *build_model_load(const BuildTree *tree, const char *configuration, const char *trace,
                              GError **error)
 {
@@ -272,13 +288,17 @@ BuildModel *build_model_load(const BuildTree *tree, const char *configuration, c
 	model->project = project;
 	model->targets = g_ptr_array_new_with_free_func(free_build_target);
 	model->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	model->makers =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+	model->long_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	model->effects = effects_new();
 	project->source_folder = project_keep(project, path_below(tree->top, tree->real_source));
 	project->build_folder = project_keep(project, tree->folder);
 	project->configuration = project_keep(project, configuration);
 
 	g_autofree char *replies = g_build_filename(tree->folder, ".cmake/api/v1/reply", NULL);
 	Reader reader = { model, tree, replies };
-	g_autoptr(cJSON) codemodel = read_codemodel(&reader, error);
+	g_autoptr(cJSON) codemodel = read_answer(&reader, "codemodel-v2", error);
 	if (!codemodel)
 		return NULL;
 
@@ -289,7 +309,29 @@ BuildModel *build_model_load(const BuildTree *tree, const char *configuration, c
 
 	if (!replay_trace(model, tree, trace, error) || !read_targets(&reader, codemodel, error))
 		return NULL;
+
+	g_autoptr(GPtrArray) rules = inventory_of_targets(tree, project->configuration, error);
+	if (!rules)
+		return NULL;
+	FOR_EACH (const TargetFiles *, files, rules)
+		take_rules(model, files);
 	return g_steal_pointer(&model);
+}
+
+GPtrArray *build_model_read_inputs(const BuildTree *tree)
+{
+	g_autofree char *replies = g_build_filename(tree->folder, ".cmake/api/v1/reply", NULL);
+	Reader reader = { NULL, tree, replies };
+	g_autoptr(cJSON) answer = read_answer(&reader, "cmakeFiles-v1", NULL);
+
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	const cJSON *inputs = json_get(answer, "inputs"), *input;
+	cJSON_ArrayForEach(input, inputs)
+	{
+		if (!json_get_bool(input, "isGenerated"))
+			g_ptr_array_add(paths, g_canonicalize_filename(text_at(input, "path"), tree->source));
+	}
+	return paths;
 }
 
 BuildModel *build_model_ref(BuildModel *model)
@@ -300,6 +342,9 @@ BuildModel *build_model_ref(BuildModel *model)
 static void clear_model(void *data)
 {
 	BuildModel *model = data;
+	g_clear_pointer(&model->makers, g_hash_table_unref);
+	g_clear_pointer(&model->long_names, g_hash_table_unref);
+	g_clear_pointer(&model->effects, effects_free);
 	g_hash_table_unref(model->by_name);
 	g_ptr_array_unref(model->targets);
 	project_unref(model->project);
@@ -328,4 +373,39 @@ GPtrArray *build_target_with_users(const BuildTarget *build_target)
 			if (g_hash_table_add(seen, user))
 				g_ptr_array_add(found, user);
 	return found;
+}
+
+GHashTable *build_target_with_needs(const BuildTarget *build_target)
+{
+	GHashTable *seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+	g_ptr_array_add(queue, (BuildTarget *)build_target);
+	g_hash_table_add(seen, (BuildTarget *)build_target);
+
+	FOR_EACH (const BuildTarget *, user, queue)
+		FOR_EACH (BuildTarget *, needed, user->needs)
+			if (g_hash_table_add(seen, needed))
+				g_ptr_array_add(queue, needed);
+	return seen;
+}
+
+static gboolean append_long_name(const GMatchInfo *match, GString *text, void *long_names)
+{
+	g_autofree char *found = g_match_info_fetch(match, 0);
+	const char *name = g_hash_table_lookup(long_names, found);
+	g_string_append(text, name ? name : found);
+	return false;
+}
+
+void build_model_spell_out(const BuildModel *model, GString *log)
+{
+	if (!g_hash_table_size(model->long_names))
+		return;
+
+	g_autoptr(GRegex) hashes =
+		g_regex_new("\\.o/[0-9a-f]{8}\\b|\\b[0-9a-f]{8}\\.o(bj)?\\b", G_REGEX_RAW, 0, NULL);
+	g_autofree char *text = g_regex_replace_eval(hashes, log->str, (gssize)log->len, 0, 0,
+	                                             append_long_name, model->long_names, NULL);
+	if (text)
+		g_string_assign(log, text);
 }

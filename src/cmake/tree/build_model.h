@@ -4,16 +4,19 @@
 #pragma once
 
 #include "cmake/tree/build_tree.h"
+#include "cmake/tree/effects.h"
 #include "project/project.h"
 
 /* A target that the build tool knows by name. */
 typedef struct {
 	const Target *target;
-	const char *folder; /* where it is built, from the top of the build tree */
+	const char *rules;  /* Make's folder for it, from the top of the build tree; NULL with Ninja */
+	GPtrArray *needs;   /* of BuildTarget: those that it waits for */
 	GPtrArray *users;   /* of BuildTarget: those that wait for it */
 	GPtrArray *outputs; /* of const char *: absolute paths of its artifacts and generated sources */
-	char *compiling;    /* its sources and their flags, as a text to compare or search */
-	char *linking;      /* likewise its link line */
+	GPtrArray *compiled; /* of const char *: the sources that go through a compiler */
+	char *compiling;     /* its sources and their flags, as a text to compare or search */
+	char *linking;       /* likewise its link line */
 } BuildTarget;
 
 typedef struct {
@@ -21,6 +24,10 @@ typedef struct {
 	const char *compiler; /* CMAKE_<LANG>_COMPILER_ID, or NULL */
 	GPtrArray *targets;   /* of BuildTarget */
 	GHashTable *by_name;
+	GHashTable
+		*makers; /* an absolute path to the BuildTargets whose rules declare that they make it */
+	GHashTable *long_names; /* each hash in the paths of objects to the name that it stands for */
+	Effects *effects;
 } BuildModel;
 
 /* Makes the next run of CMake answer through the File API. */
@@ -38,3 +45,12 @@ const BuildTarget *build_model_find(const BuildModel *model, const char *name);
 
 /* `build_target`, then all that wait for it, however indirectly. */
 GPtrArray *build_target_with_users(const BuildTarget *build_target);
+/* The set of `build_target` and of all that it waits for, however indirectly. */
+GHashTable *build_target_with_needs(const BuildTarget *build_target);
+
+/* The files whose change makes the build tool run CMake again, as new absolute paths. */
+GPtrArray *build_model_read_inputs(const BuildTree *tree);
+
+/* Gives objects and their folders in `log` the names that they have without
+ * CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT, by which a diagnosis knows targets and sources. */
+void build_model_spell_out(const BuildModel *model, GString *log);

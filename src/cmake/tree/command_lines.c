@@ -1,7 +1,5 @@
 #include "cmake/tree/command_lines.h"
 
-#include <stdio.h>
-
 static const char *const unwanted_variables[] = {
 	"MAKEFLAGS", "MFLAGS", "GNUMAKEFLAGS", "MAKELEVEL", "NINJA_STATUS", "CLICOLOR_FORCE",
 };
@@ -28,9 +26,11 @@ static const char *find_tool(const BuildTree *tree, const char *entry, const cha
 static void add_make_goals(GStrvBuilder *words, const BuildModel *model, const GPtrArray *targets)
 {
 	bool at_once = targets->len > 1;
-	FOR_EACH (const char *, name, targets)
-		if (!g_str_equal(name, "all") && !build_model_find(model, name))
+	FOR_EACH (const char *, name, targets) {
+		const BuildTarget *build_target = build_model_find(model, name);
+		if (!g_str_equal(name, "all") && !(build_target && build_target->rules))
 			at_once = false;
+	}
 
 	if (at_once)
 		g_strv_builder_add_many(words, "-s", "-f", "CMakeFiles/Makefile2", NULL);
@@ -39,8 +39,7 @@ static void add_make_goals(GStrvBuilder *words, const BuildModel *model, const G
 	FOR_EACH (const char *, name, targets) {
 		const BuildTarget *build_target = build_model_find(model, name);
 		if (at_once && build_target) {
-			g_autofree char *rule = g_strdup_printf(
-				"%s/CMakeFiles/%s.dir/all", build_target->folder, build_target->target->name);
+			g_autofree char *rule = g_build_filename(build_target->rules, "all", NULL);
 			g_strv_builder_add(words, rule);
 		} else {
 			g_strv_builder_add(words, name);
@@ -131,23 +130,4 @@ GStrv command_line_configure(const BuildTree *tree, const char *trace)
 		                    redirect,
 		                    NULL };
 	return g_strdupv((char **)words);
-}
-
-char *trace_file_commands(const char *trace)
-{
-	FILE *file = fopen(trace, "re");
-	if (!file)
-		return g_strdup("");
-
-	g_autoptr(GRegex) command =
-		g_regex_new("\"cmd\":\"(?i:configure_file|execute_process|file)\"", G_REGEX_RAW, 0, NULL);
-	GString *lines = g_string_new(NULL);
-	g_autofree char *line = NULL;
-	size_t room = 0;
-	while (getline(&line, &room, file) > 0)
-		if (g_regex_match(command, line, 0, NULL))
-			g_string_append(lines, line);
-
-	fclose(file);
-	return g_string_free(lines, false);
 }

@@ -9,9 +9,6 @@ GStrv build_environment(void);
 /* Configures again, and writes the trace to the file `trace`. */
 GStrv command_line_configure(const BuildTree *tree, const char *trace);
 
-/* The lines of that trace in which CMake may read or write a file by name. */
-char *trace_file_commands(const char *trace);
-
 /* Has Ninja list the files that each object was compiled from. */
 GStrv command_line_list_headers(const BuildTree *tree, const char *configuration);
 

@@ -6,7 +6,9 @@
  * path of a library among its inputs is a library from outside. */
 #include "cmake/tree/inventory.h"
 
+#include "base/file_kinds.h"
 #include "base/files.h"
+#include "base/object_path.h"
 #include "symbols/library_files.h"
 
 typedef struct {
@@ -15,6 +17,8 @@ typedef struct {
 	TargetFiles *current; /* the target whose rules are being read, or NULL */
 	GPtrArray *linked;    /* of char *: the libraries on link lines */
 	GHashTable *known;    /* the real paths of the artifacts so far */
+	GHashTable *made;     /* the outputs of Ninja's custom commands */
+	bool with_custom_targets;
 } Inventory;
 
 static void target_files_free(void *data)
@@ -22,6 +26,9 @@ static void target_files_free(void *data)
 	TargetFiles *target_files = data;
 	g_free(target_files->name);
 	g_free(target_files->artifact);
+	g_free(target_files->rules);
+	g_ptr_array_unref(target_files->object_sources);
+	g_ptr_array_unref(target_files->generated);
 	g_ptr_array_unref(target_files->objects);
 	g_ptr_array_unref(target_files->sources);
 	g_free(target_files);
@@ -34,6 +41,8 @@ static TargetFiles *add_target_files(GPtrArray *targets, const char *name, const
 	target_files->artifact = g_strdup(artifact);
 	target_files->objects = g_ptr_array_new_with_free_func(g_free);
 	target_files->sources = g_ptr_array_new_with_free_func(g_free);
+	target_files->object_sources = g_ptr_array_new();
+	target_files->generated = g_ptr_array_new_with_free_func(g_free);
 
 	g_ptr_array_add(targets, target_files);
 	return target_files;
@@ -78,7 +87,8 @@ static void add_object(Inventory *inventory, const char *object, const char *sou
 	char *path = absolute(inventory, source);
 	g_ptr_array_add(inventory->current->objects, absolute(inventory, object));
 	g_ptr_array_add(inventory->current->sources, path);
-	if (strstr(path, ".dir/Unity/"))
+	g_ptr_array_add(inventory->current->object_sources, path);
+	if (strstr(path, "/Unity/unity_"))
 		add_included_sources(inventory, path);
 }
 
@@ -123,48 +133,110 @@ static GPtrArray *split_rule(const char *line, char escape, guint *colon)
 	}
 }
 
+/* Whether `output` is the phony name for what a custom target makes, or for what has to be there
+ * before the objects of another target are compiled. */
+static bool gathers_generated(const TargetFiles *target, const char *output)
+{
+	g_autofree char *name = g_strndup(path_name(output), strcspn(path_name(output), ":"));
+	if (g_str_equal(name, target->name) && !strstr(output, "CMakeFiles/"))
+		return !target->objects->len;
+	return g_str_has_prefix(output, "cmake_object_order_depends_target_");
+}
+
 /* "OUTPUT...: RULE INPUT... | MORE..." */
 static void read_ninja_statement(Inventory *inventory, const char *statement)
 {
 	guint rule;
 	g_autoptr(GPtrArray) words = split_rule(statement, '$', &rule);
-	if (!rule || rule + 1 >= words->len)
+	if (!rule || rule >= words->len)
 		return;
 
 	const char *name = words->pdata[rule];
+	if (g_str_equal(name, "CUSTOM_COMMAND")) {
+		for (guint i = 0; i < rule; i++)
+			g_hash_table_add(inventory->made, g_strdup(words->pdata[i]));
+		return;
+	}
+
+	TargetFiles *target = inventory->current;
+	if (!target || rule + 1 == words->len)
+		return;
+
 	if (strstr(name, "_COMPILER__")) {
 		add_object(inventory, words->pdata[0], words->pdata[rule + 1]);
 	} else if (strstr(name, "_LINKER__") && !strstr(name, "_DEVICE_LINKER__")) {
 		set_artifact(inventory, words->pdata[0]);
 		for (guint i = rule + 1; i < words->len; i++)
 			note_link_input(inventory, words->pdata[i]);
+	} else if (g_str_equal(name, "phony") && gathers_generated(target, words->pdata[0])) {
+		for (guint i = rule + 1; i < words->len; i++)
+			g_ptr_array_add(target->generated, g_steal_pointer(&words->pdata[i]));
 	}
 }
 
-/* CMake heads a target's statements with "# Object build statements for TYPE target NAME". */
-static bool read_ninja(Inventory *inventory, const char *configuration, GError **error)
+/* The phony statements also name other targets. Which names are files shows only in the end. */
+static void keep_generated_files(const Inventory *inventory, TargetFiles *target)
 {
-	const BuildTree *tree = inventory->tree;
-	g_autofree char *path = NULL;
-	if (tree->multi_config)
-		path = g_strdup_printf("%s/CMakeFiles/impl-%s.ninja", tree->folder, configuration);
-	else
-		path = g_build_filename(tree->folder, "build.ninja", NULL);
+	g_autoptr(GPtrArray) names = target->generated;
+	target->generated = g_ptr_array_new_with_free_func(g_free);
+	FOR_EACH (const char *, name, names)
+		if (g_hash_table_contains(inventory->made, name))
+			g_ptr_array_add(target->generated, absolute(inventory, name));
+}
 
+/* CMake heads a target's statements with "# Object build statements for TYPE target NAME", or with
+ * "# Utility command for NAME". */
+static bool read_ninja_file(Inventory *inventory, const char *name, GError **error)
+{
+	g_autofree char *path = absolute(inventory, name);
 	g_autofree char *text = NULL;
 	if (!g_file_get_contents(path, &text, NULL, error))
 		return false;
 
+	inventory->current = NULL;
 	for (char *rest = text; rest;) {
 		const char *line = strsep(&rest, "\n");
-		if (g_str_has_prefix(line, "# Object build statements for ")) {
+		bool is_custom = g_str_has_prefix(line, "# Utility command for ");
+		if (is_custom && !inventory->with_custom_targets) {
+			inventory->current = NULL;
+		} else if (is_custom || g_str_has_prefix(line, "# Object build statements for ")) {
 			inventory->current = add_target_files(inventory->targets, strrchr(line, ' ') + 1, NULL);
 			inventory->current->is_program = strstr(line, " EXECUTABLE target ");
-		} else if (inventory->current && g_str_has_prefix(line, "build ")) {
+		} else if (g_str_has_prefix(line, "build ")) {
 			read_ninja_statement(inventory, line + strlen("build "));
 		}
 	}
 	return true;
+}
+
+static bool read_ninja(Inventory *inventory, const char *configuration, GError **error)
+{
+	if (inventory->tree->multi_config) {
+		g_autofree char *own = g_strdup_printf("CMakeFiles/impl-%s.ninja", configuration);
+		if (!read_ninja_file(inventory, own, error) ||
+		    !read_ninja_file(inventory, "CMakeFiles/common.ninja", error))
+			return false;
+	} else if (!read_ninja_file(inventory, "build.ninja", error)) {
+		return false;
+	}
+
+	FOR_EACH (TargetFiles *, target, inventory->targets)
+		keep_generated_files(inventory, target);
+	return true;
+}
+
+/* Of an object's inputs, its source is the one that it is named after. One whose name is a hash has
+ * its source first. */
+static bool is_source_of(const Inventory *inventory, const char *object, const char *input)
+{
+	if (!object_path_is_short(object)) {
+		g_autofree char *name = g_strdelimit(g_strdup(path_name(input)), ": ", '_');
+		return g_str_has_prefix(path_name(object), name);
+	}
+
+	const GPtrArray *objects = inventory->current->objects;
+	bool has_source = objects->len && g_str_has_suffix(objects->pdata[objects->len - 1], object);
+	return !has_source && path_is_code(input);
 }
 
 /* CMake writes "OUTPUT: INPUT", a line for each input. */
@@ -178,9 +250,7 @@ static void read_make_rule(Inventory *inventory, const char *line)
 	const char *output = words->pdata[0];
 	const char *input = words->pdata[1];
 	if (is_object_name(output)) {
-		/* Of an object's inputs, its source is the one that it is named after. */
-		g_autofree char *name = g_strdelimit(g_strdup(path_name(input)), ": ", '_');
-		if (g_str_has_prefix(path_name(output), name))
+		if (is_source_of(inventory, output, input))
 			add_object(inventory, output, input);
 	} else if (g_str_equal(path_name(input), "link.txt")) {
 		set_artifact(inventory, output);
@@ -189,16 +259,42 @@ static void read_make_rule(Inventory *inventory, const char *line)
 	}
 }
 
-static void read_target_makefile(Inventory *inventory, const char *folder)
+/* Only the script for `make clean` names byproducts too. It has a quoted path on each line, from
+ * the folder in which the target is built. */
+static void read_clean_script(const Inventory *inventory, const char *folder)
 {
-	g_autofree char *path = g_build_filename(folder, "build.make", NULL);
+	g_autofree char *path = g_build_filename(folder, "cmake_clean.cmake", NULL);
+	g_autofree char *built_in = g_canonicalize_filename("../..", folder);
 	g_autofree char *text = NULL;
-	if (!g_file_get_contents(path, &text, NULL, NULL) || !strstr(text, "/flags.make"))
+	if (!g_file_get_contents(path, &text, NULL, NULL))
 		return;
 
-	g_autofree char *name = path_stem(folder);
+	for (char *rest = text; rest;) {
+		char *line = g_strstrip(strsep(&rest, "\n"));
+		if (*line != '"')
+			continue;
+
+		g_autofree char *name = g_strndup(line + 1, strcspn(line + 1, "\""));
+		g_autofree char *file = g_canonicalize_filename(name, built_in);
+		if (!path_below(folder, file))
+			g_ptr_array_add(inventory->current->generated, g_steal_pointer(&file));
+	}
+}
+
+static void read_target_makefile(Inventory *inventory, const char *name, const char *rules)
+{
+	g_autofree char *folder = absolute(inventory, rules);
+	g_autofree char *path = g_build_filename(folder, "build.make", NULL);
+	g_autofree char *text = NULL;
+	if (!g_file_get_contents(path, &text, NULL, NULL))
+		return;
+	if (!inventory->with_custom_targets && !strstr(text, "/flags.make"))
+		return;
+
 	inventory->current = add_target_files(inventory->targets, name, NULL);
+	inventory->current->rules = g_strdup(rules);
 	inventory->current->is_program = g_regex_match_simple("\"Linking \\S+ executable ", text, 0, 0);
+	read_clean_script(inventory, folder);
 
 	for (char *rest = text; rest;) {
 		const char *line = strsep(&rest, "\n");
@@ -207,14 +303,27 @@ static void read_target_makefile(Inventory *inventory, const char *folder)
 	}
 }
 
+/* Makefile2 has "NAME: FOLDER/rule" for each target. */
 static bool read_makefiles(Inventory *inventory, GError **error)
 {
-	g_autofree char *path = absolute(inventory, "CMakeFiles/TargetDirectories.txt");
+	g_autofree char *path = absolute(inventory, "CMakeFiles/Makefile2");
 	g_autofree char *text = NULL;
 	if (!g_file_get_contents(path, &text, NULL, error))
 		return false;
-	for (char *rest = text; rest && *rest;)
-		read_target_makefile(inventory, strsep(&rest, "\n"));
+
+	for (char *rest = text; rest;) {
+		const char *line = strsep(&rest, "\n");
+		if (strchr("#\t", *line) || g_str_has_prefix(line, ".PHONY") ||
+		    !g_str_has_suffix(line, "/rule"))
+			continue;
+
+		guint colon;
+		g_autoptr(GPtrArray) words = split_rule(line, '\\', &colon);
+		if (colon != 1 || words->len != 2)
+			continue;
+		g_autofree char *rules = path_folder(words->pdata[1]);
+		read_target_makefile(inventory, words->pdata[0], rules);
+	}
 	return true;
 }
 
@@ -289,7 +398,13 @@ static GPtrArray *read_inventory(const BuildTree *tree, const char *configuratio
 	g_autoptr(GPtrArray) targets = g_ptr_array_new_with_free_func(target_files_free);
 	g_autoptr(GPtrArray) linked = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-	Inventory inventory = { .tree = tree, .targets = targets, .linked = linked, .known = known };
+	g_autoptr(GHashTable) made = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	Inventory inventory = { .tree = tree,
+		                    .targets = targets,
+		                    .linked = linked,
+		                    .known = known,
+		                    .made = made,
+		                    .with_custom_targets = !with_outside };
 
 	bool is_read;
 	if (tree->ninja)

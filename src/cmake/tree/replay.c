@@ -202,6 +202,7 @@ bool replay_trace(BuildModel *model, const BuildTree *tree, const char *path, GE
 
 	while (trace_next(trace)) {
 		follow_folder(&replay, trace_folder_depth(trace) + 1);
+		effects_note(model->effects, trace, tree);
 		run_command(&replay);
 	}
 

@@ -12,7 +12,7 @@
 #include "base/process.h"
 #include "cmake/eval/what_if.h"
 #include "cmake/tree/command_lines.h"
-#include "cmake/tree/inventory.h"
+#include "prove/build/kept_log.h"
 #include "prove/build/staged_edits.h"
 
 #include <glib/gstdio.h>
@@ -41,8 +41,9 @@ struct Builder {
 
 	GBytes *cache; /* CMakeCache.txt as the unedited tree left it */
 	SourceTree *configured;
-	BuildModel *model;   /* of `configured` */
-	char *file_commands; /* likewise; see trace_file_commands */
+	BuildModel *model; /* of `configured` */
+	KeptLog *output;   /* of the tool that is running */
+	GString *piece;    /* the latest of that output */
 	GString *configure_log;
 	guint build_count;
 	GError *fatal; /* what ends all further work */
@@ -120,7 +121,6 @@ void builder_free(Builder *builder)
 	staged_edits_free(builder->staged);
 	tree_unref(builder->base);
 	g_strfreev(builder->environment);
-	g_free(builder->file_commands);
 	g_free(builder->configuration);
 	g_free(builder->cache_file);
 	g_free(builder->trace_file);
@@ -168,9 +168,8 @@ bool builder_may_go_on(const Builder *builder, GError **error)
 }
 
 /* Now and then, passes on the "[12/340]" or "[ 35%]" that a piece of output starts with. */
-static void show_progress(const char *bytes, size_t length, void *data)
+static void show_progress(Builder *builder, const char *bytes, size_t length)
 {
-	Builder *builder = data;
 	if (*bytes != '[')
 		return;
 	const char *end = memchr(bytes, ']', MIN(length, LONGEST_PROGRESS));
@@ -187,17 +186,29 @@ static void announce(const Builder *builder, ProofStep step)
 		builder->options->on_step(step);
 }
 
+static void take_output(const char *bytes, size_t length, void *data)
+{
+	Builder *builder = data;
+	show_progress(builder, bytes, length);
+	kept_log_add(builder->output, bytes, length);
+	g_string_truncate(builder->piece, 0);
+}
+
 /* Runs a tool with `tree` on disk. Its log speaks of the user's folders, wherever it ran. */
 static int run_tool(Builder *builder, SourceTree *tree, GStrv argv, int64_t deadline, GString *log,
                     GError **error)
 {
+	KeptLog output = kept_log_start(log);
+	g_autoptr(GString) piece = g_string_new(NULL);
+	builder->output = &output;
+	builder->piece = piece;
 	ProcessOptions options = { .directory = builder->place->folder,
 		                       .environment = (const char *const *)builder->environment,
 		                       .deadline = deadline,
 		                       .cancellable = builder->options->cancellable,
-		                       .output = log,
-		                       .errors = log,
-		                       .on_output = show_progress,
+		                       .output = piece,
+		                       .errors = piece,
+		                       .on_output = take_output,
 		                       .data = builder };
 	builder->last_progress = g_get_monotonic_time();
 
@@ -206,6 +217,9 @@ static int run_tool(Builder *builder, SourceTree *tree, GStrv argv, int64_t dead
 	if (staged_edits_write(builder->staged, tree, &builder->fatal))
 		status = process_run((const char *const *)argv, &options, &problem);
 	staged_edits_undo(builder->staged, builder->fatal ? NULL : &builder->fatal);
+	kept_log_end(&output);
+	builder->output = NULL;
+	builder->piece = NULL;
 
 	const GError *failure = builder->fatal ? builder->fatal : problem;
 	if (failure) {
@@ -232,9 +246,9 @@ static bool is_configured(const Builder *builder, const SourceTree *tree)
 		if (!builder->place->ninja || !path_is_code(path))
 			return false;
 
-		/* CMake may read or write the file. The trace escapes a name that is not ASCII. */
-		const char *name = path_name(path);
-		if (!g_str_is_ascii(name) || strstr(builder->file_commands, name))
+		/* CMake may read or write the file, or look whether it is there. */
+		if (strstr(builder->model->effects->file_words->str, path_name(path)) ||
+		    tree_has_file(tree, path) != tree_has_file(builder->configured, path))
 			return false;
 	}
 	return true;
@@ -253,25 +267,6 @@ static char *first_cmake_error(const GString *log)
 	for (char **line = lines; *line; line++)
 		g_strstrip(*line);
 	return g_strjoinv(" ", lines);
-}
-
-/* The model infers objects from sources, which misses those of a unity build and those whose path
- * CMake has shortened. The build tool's own rules name them all. */
-static void take_real_objects(BuildModel *model, const BuildTree *place)
-{
-	g_autoptr(GPtrArray) targets = inventory_of_targets(place, model->project->configuration, NULL);
-	if (!targets)
-		return;
-
-	FOR_EACH (const TargetFiles *, target_files, targets) {
-		Target *target = project_find_target(model->project, target_files->name);
-		if (!target || !target_files->objects->len)
-			continue;
-
-		g_ptr_array_set_size(target->objects, 0);
-		FOR_EACH (const char *, object, target_files->objects)
-			g_ptr_array_add(target->objects, (char *)project_keep(model->project, object));
-	}
 }
 
 static BuildModel *run_cmake(Builder *builder, SourceTree *tree, GError **error)
@@ -296,10 +291,7 @@ static BuildModel *run_cmake(Builder *builder, SourceTree *tree, GError **error)
 	if (!fresh)
 		return NULL;
 
-	BuildModel *model = build_model_load(fresh, builder->configuration, builder->trace_file, error);
-	if (model)
-		take_real_objects(model, fresh);
-	return model;
+	return build_model_load(fresh, builder->configuration, builder->trace_file, error);
 }
 
 static void remove_if_later(const char *file, int64_t now)
@@ -330,9 +322,6 @@ BuildModel *builder_configure(Builder *builder, SourceTree *tree, GError **error
 	g_clear_pointer(&builder->model, build_model_unref);
 	g_clear_pointer(&builder->configured, tree_unref);
 	builder->model = run_cmake(builder, tree, error);
-
-	g_free(builder->file_commands);
-	builder->file_commands = trace_file_commands(builder->trace_file);
 	g_remove(builder->trace_file);
 
 	bool is_first_run = !builder->cache;
@@ -368,6 +357,8 @@ static BuildResult *build_until(Builder *builder, SourceTree *tree, const GPtrAr
 	int status = run_tool(builder, tree, argv, deadline, log, error);
 	if (status < 0)
 		return NULL;
+
+	build_model_spell_out(model, log);
 	return build_result_new(builder->place, model, status == 0, g_steal_pointer(&log));
 }
 
