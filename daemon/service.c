@@ -7,6 +7,7 @@
 #include "daemon/tasks/analyse_child.h"
 #include "daemon/tasks/retention.h"
 #include "diagnose/diagnose.h"
+#include "secrets/mask.h"
 
 #include <glib-unix.h>
 #include <malloc.h>
@@ -23,7 +24,8 @@ void service_log(const char *format, ...)
 	va_start(arguments, format);
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	g_autofree char *printable = text_printable(g_strdelimit(text, "\n", ' '));
+	g_autofree char *masked = secrets_mask(text);
+	g_autofree char *printable = text_printable(g_strdelimit(masked, "\n", ' '));
 	fprintf(stderr, "buildlens: %s\n", printable);
 }
 

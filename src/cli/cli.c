@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/text.h"
+#include "secrets/mask.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -139,7 +140,8 @@ void cli_say(const char *format, ...)
 	va_start(arguments, format);
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	g_autofree char *printable = text_printable(text);
+	g_autofree char *masked = secrets_mask(text);
+	g_autofree char *printable = text_printable(masked);
 	fprintf(stderr, "buildlens: %s\n", g_strdelimit(printable, "\n", ' '));
 }
 

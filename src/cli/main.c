@@ -1,7 +1,10 @@
 #include "cli/cli.h"
 
+#include "secrets/environment.h"
+
 #include <locale.h>
 #include <stdio.h>
+#include <unistd.h>
 
 extern const Command command_prove, command_abi, command_analyze, command_backup, command_check,
 	command_fix, command_ingest, command_query, command_run, command_serve, command_show,
@@ -53,6 +56,8 @@ int main(int argc, char **argv)
 {
 	/* Our text is UTF-8 under every locale, and CI jobs often have none. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	secrets_add_environment(environ);
+
 	g_autoptr(GError) error = NULL;
 	int status = dispatch(argv + MIN(argc, 1), &error);
 	if (!error && (fflush(stdout) != 0 || ferror(stdout)))

@@ -5,6 +5,7 @@
 #include "diagnose/last_word.h"
 #include "diagnose/steps.h"
 #include "log/rejoin.h"
+#include "secrets/masker.h"
 
 enum {
 	MAX_CAUSES = 100,
@@ -42,7 +43,8 @@ static ssize_t find_nothing(G_GNUC_UNUSED const char *text, G_GNUC_UNUSED size_t
 static bool scan_log(Scan *scan, LastWord *last_word, LogReader *reader, GError **error)
 {
 	Readers readers = { scan, last_word };
-	g_autoptr(LogRejoiner) rejoiner = log_rejoiner_new(take_line, &readers);
+	g_autoptr(LogMasker) masker = log_masker_new(take_line, &readers);
+	g_autoptr(LogRejoiner) rejoiner = log_rejoiner_new(log_masker_add, masker);
 	GError *read_error = NULL;
 	LogLine line = { 0 };
 
@@ -61,6 +63,7 @@ static bool scan_log(Scan *scan, LastWord *last_word, LogReader *reader, GError 
 
 		if (line.number > previous + 1) {
 			log_rejoiner_flush(rejoiner);
+			log_masker_flush(masker);
 			scan_gap(scan);
 		}
 
@@ -76,6 +79,7 @@ static bool scan_log(Scan *scan, LastWord *last_word, LogReader *reader, GError 
 	}
 
 	log_rejoiner_flush(rejoiner);
+	log_masker_flush(masker);
 	scan_finish(scan);
 	steps_untangle_links(scan);
 

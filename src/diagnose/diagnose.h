@@ -5,7 +5,8 @@
 
 typedef struct UserRules UserRules;
 
-/* A team's own rules: pattern, title and advice. */
+/* A team's own rules: pattern, title and advice. The file's patterns for secrets are masked from
+ * then on, in the whole process. */
 UserRules *user_rules_load(const char *path, GError **error);
 void user_rules_free(UserRules *rules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UserRules, user_rules_free)

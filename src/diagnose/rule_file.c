@@ -1,6 +1,7 @@
 #include "diagnose/rule_file.h"
 
 #include "diagnose/readers.h"
+#include "secrets/find.h"
 
 static const char *const role_names[] = {
 	[ROLE_FAULT] = "fault",           [ROLE_SUSPECT] = "suspect",
@@ -139,6 +140,28 @@ static bool parse_rule(const Section *section, Rule *rule, GError **error)
 	return true;
 }
 
+/* A section with the key `secret` is no rule, but one more pattern to mask. */
+static bool parse_secret(const Section *section, GError **error)
+{
+	size_t count;
+	g_strfreev(g_key_file_get_keys(section->file, section->section, &count, NULL));
+	if (count > 1)
+		return fail(error, ERROR_INPUT, "a section with the key secret can have no other key");
+
+	g_autofree char *pattern = value(section, "secret");
+	return secrets_add_pattern(pattern ? pattern : "", error);
+}
+
+static bool parse_section(const Section *section, GPtrArray *rules, GError **error)
+{
+	if (g_key_file_has_key(section->file, section->section, "secret", NULL))
+		return parse_secret(section, error);
+
+	Rule *rule = g_new(Rule, 1);
+	g_ptr_array_add(rules, rule);
+	return parse_rule(section, rule, error);
+}
+
 bool rule_file_parse(const char *text, size_t length, GKeyFile *terms, GPtrArray *rules,
                      GError **error)
 {
@@ -148,9 +171,7 @@ bool rule_file_parse(const char *text, size_t length, GKeyFile *terms, GPtrArray
 
 	g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
 	for (char **name = names; *name; name++) {
-		Rule *rule = g_new(Rule, 1);
-		g_ptr_array_add(rules, rule);
-		if (!parse_rule(&(Section){ file, terms, *name }, rule, error)) {
+		if (!parse_section(&(Section){ file, terms, *name }, rules, error)) {
 			g_prefix_error(error, "[%s]: ", *name);
 			return false;
 		}
