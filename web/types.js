@@ -4,6 +4,8 @@
  * @typedef {"passed" | "failed" | "unknown"} Status
  * @typedef {"proven" | "unproven" | "refuted"} Verdict
  * @typedef {{file?: string, line?: number, log_line?: number, message?: string, source?: string}} Site
+ * @typedef {{file: string, line: number, column: number, end_line: number, end_column: number, text: string}} FixIt
+ * @typedef {{site: Site, suggestion?: string, fix_its?: FixIt[]}} ToolNote
  * @typedef {{name?: string, where?: string, symbols?: string[]}} Provider
  * @typedef {{from: string, to: string, added?: boolean}} Edge
  */
@@ -47,6 +49,8 @@
  * @property {string} [code]
  * @property {string[]} [symbols]
  * @property {Site[]} [sites]
+ * @property {Site} [own_site]
+ * @property {ToolNote[]} [tool_notes]
  * @property {Provider[]} [providers]
  * @property {number} [log_line]
  * @property {string} [excerpt]

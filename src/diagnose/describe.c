@@ -9,21 +9,13 @@ enum {
 	MAX_SYMBOLS = 10000,
 	MAX_REFERENCES = 20000,
 	MAX_SITES = 200,
+	MAX_TOOL_NOTES = 100,
 	MAX_TARGETS = 1000,
 	MAX_MESSAGE_BYTES = 2000,
 	EXCERPT_LINES = 8,
 	MEMBERS_FOR_ADVICE = 200,
 	TEMPLATE_CHOICES = 3, /* the team's rule's, the built-in rule's and the kind's */
 };
-
-static const char *keep_path(Report *report, const char *path)
-{
-	if (!path)
-		return NULL;
-
-	g_autofree char *slashed = g_strdelimit(g_strdup(path), "\\", '/');
-	return report_keep(report, slashed);
-}
 
 static const char *keep_message(Report *report, const char *message)
 {
@@ -93,10 +85,10 @@ static Reference *new_reference(Report *report, const Diagnostic *member, const 
 	*reference = (Reference){
 		.symbol = symbol,
 		.mangled = report_keep(report, mangled),
-		.object = keep_path(report, member->object),
-		.library = keep_path(report, member->library),
+		.object = log_path_keep(report, member->object),
+		.library = log_path_keep(report, member->library),
 		.function = report_keep(report, member->function),
-		.file = keep_path(report, member->file),
+		.file = log_path_keep(report, member->file),
 		.line = member->line,
 		.linking = report_keep(report, target_of(member)),
 	};
@@ -157,7 +149,7 @@ static void add_sites(Report *report, Cause *cause, const Fault *fault)
 
 		Site *site = report_new_site(report);
 		*site = (Site){
-			.file = keep_path(report, member->file),
+			.file = log_path_keep(report, member->file),
 			.line = member->line,
 			.column = member->column,
 			.log_line = member->log_line,
@@ -166,6 +158,40 @@ static void add_sites(Report *report, Cause *cause, const Fault *fault)
 			.source = report_keep(report, member->source),
 		};
 		g_ptr_array_add(cause->sites, site);
+	}
+}
+
+static Site *new_error_site(Report *report, const Diagnostic *error)
+{
+	if (!error->file)
+		return NULL;
+
+	Site *site = report_new_site(report);
+	site->file = log_path_keep(report, error->file);
+	site->line = error->line;
+	site->column = error->column;
+	site->message = keep_message(report, error->message);
+	return site;
+}
+
+/* An error in a header repeats its notes for each source that includes it. */
+static void add_tool_notes(Report *report, Cause *cause, const Fault *fault)
+{
+	g_autoptr(GHashTable) seen = new_set();
+	FOR_EACH (const Diagnostic *, member, fault->members) {
+		for (const GSList *item = member->notes; item; item = item->next) {
+			ToolNote *note = item->data;
+			const Site *site = note->site;
+			if (cause->tool_notes->len == MAX_TOOL_NOTES)
+				return;
+
+			char *key = g_strdup_printf("%s:%u:%u %s", log_path_name(or_empty(site->file)),
+			                            site->line, site->column, or_empty(site->message));
+			if (!is_new(seen, key))
+				continue;
+			note->error = new_error_site(report, member);
+			g_ptr_array_add(cause->tool_notes, note);
+		}
 	}
 }
 
@@ -316,7 +342,7 @@ static void take_from_members(Report *report, Cause *cause, const Fault *fault)
 		if (!lead->subject && kind_group(fault->kind) != GROUP_COMPILE)
 			lead->subject = member->subject;
 		if (has_place && !cause->file && member->file) {
-			cause->file = keep_path(report, member->file);
+			cause->file = log_path_keep(report, member->file);
 			cause->line = member->line;
 			cause->column = member->column;
 		}
@@ -332,7 +358,7 @@ static void take_from_members(Report *report, Cause *cause, const Fault *fault)
 	if (fault->kind == KIND_TEST_FAILED)
 		cause->subject = report_keep(report, lead->subject);
 	else
-		cause->subject = keep_path(report, lead->subject);
+		cause->subject = log_path_keep(report, lead->subject);
 
 	if (has_place)
 		add_sites(report, cause, fault);
@@ -363,6 +389,7 @@ Cause *describe_fault(const Scan *scan, const Fault *fault)
 	take_from_members(report, cause, fault);
 	add_targets(report, cause, fault);
 	add_symbols(report, cause, fault);
+	add_tool_notes(report, cause, fault);
 	add_title_and_advice(report, cause, fault);
 
 	g_autofree char *fingerprint = fingerprint_make(fault, cause);

@@ -91,6 +91,12 @@ Diagnostic *diagnostic_copy(const Diagnostic *draft, GStringChunk *pool, size_t 
 	return copy;
 }
 
+void diagnostic_free(Diagnostic *diagnostic)
+{
+	g_slist_free(diagnostic->notes);
+	g_free(diagnostic);
+}
+
 static bool append_field(GString *into, const Diagnostic *diagnostic, size_t field)
 {
 	if (fields[field].numeric) {

@@ -38,6 +38,7 @@ struct Diagnostic {
 	bool excused;  /* the build seemed to carry on after it */
 	bool dropped;
 	Step *step;
+	GSList *notes; /* of ToolNote, which the report owns */
 };
 
 /* The bits that diagnostic_capture() needs for the groups of `pattern`. */
@@ -47,6 +48,7 @@ void diagnostic_capture(Diagnostic *draft, const GMatchInfo *match, unsigned fie
 
 /* A copy whose strings are in `pool`. Adds their size to `bytes`. */
 Diagnostic *diagnostic_copy(const Diagnostic *draft, GStringChunk *pool, size_t *bytes);
+void diagnostic_free(Diagnostic *diagnostic);
 
 /* Replaces each {field} of a title or an advice. A part in [brackets] is left out when a field in
  * it has no value; elsewhere such a field makes the result NULL. */

@@ -70,6 +70,15 @@ const char *log_path_name(const char *path)
 	return backslash ? backslash + 1 : name;
 }
 
+const char *log_path_keep(Report *report, const char *path)
+{
+	if (!path)
+		return NULL;
+
+	g_autofree char *slashed = g_strdelimit(g_strdup(path), "\\", '/');
+	return report_keep(report, slashed);
+}
+
 bool log_path_is_source(const char *path)
 {
 	return file_kind(path) == FILE_SOURCE;

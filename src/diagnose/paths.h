@@ -1,9 +1,11 @@
 /* What the paths in a log give away. They may have slashes of either kind. */
 #pragma once
 
-#include "base/base.h"
+#include "finding/report.h"
 
 const char *log_path_name(const char *path);
+/* A copy in the report's pool, with forward slashes. NULL stays NULL. */
+const char *log_path_keep(Report *report, const char *path);
 bool log_path_is_source(const char *path);
 bool log_path_is_object(const char *path);
 /* A header of the compiler, the system, or an installed or vendored package. */

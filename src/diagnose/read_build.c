@@ -10,7 +10,8 @@
 
 RuleReader reader_named(const char *name)
 {
-	const NamedReader *tables[] = { build_readers, cmake_readers, compile_readers, link_readers };
+	const NamedReader *tables[] = { build_readers, cmake_readers, compile_readers, link_readers,
+		                            note_readers };
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		for (const NamedReader *row = tables[i]; row->name; row++)
 			if (g_str_equal(row->name, name))

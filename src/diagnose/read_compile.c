@@ -64,6 +64,10 @@ static bool read_instantiation_note(Scan *scan, Diagnostic *draft)
 		return true;
 	scan_read_on(scan, scan->line.number);
 
+	/* The steps of an instantiation inside a library tell the reader nothing. */
+	if (is_users_file(draft->file) && draft->message != draft->text)
+		notes_add(scan, draft);
+
 	/* Move an error in a system header to the user's line that instantiated the template. */
 	bool in_system_header = error->file && !is_users_file(error->file);
 	if (error->kind == KIND_COMPILE_ERROR && in_system_header && is_users_file(draft->file)) {
@@ -186,6 +190,8 @@ static bool read_msvc_warning(Scan *scan, Diagnostic *draft)
 		error->file = scan_keep(scan, draft->file);
 		error->line = draft->line;
 		error->column = draft->column;
+	} else {
+		read_warning(scan, draft);
 	}
 
 	if (draft->role == ROLE_CONTEXT)

@@ -73,6 +73,7 @@ static Diagnostic *next_use(Scan *scan, bool starts_use)
 	copy.function = NULL;
 	copy.file = NULL;
 	copy.line = 0;
+	copy.notes = NULL;
 	copy.log_line = scan->line.number;
 	return scan_add(scan, &copy);
 }

@@ -3,6 +3,8 @@
 #include "diagnose/readers.h"
 #include "secrets/find.h"
 
+#define ESCAPED_BAR "\\x7c" /* in a word, since a bar parts the words */
+
 static const char *const role_names[] = {
 	[ROLE_FAULT] = "fault",           [ROLE_SUSPECT] = "suspect",
 	[ROLE_FAILURE] = "failure",       [ROLE_STOP] = "stop",
@@ -79,7 +81,16 @@ static GStrv alternatives(const Section *section, const char *key)
 	/* A last bar keeps the space before it from being trimmed. */
 	if (g_str_has_suffix(text, "|"))
 		text[strlen(text) - 1] = '\0';
-	return g_strsplit(text, "|", -1);
+
+	GStrv words = g_strsplit(text, "|", -1);
+	for (char **word = words; *word; word++) {
+		char *bar = strstr(*word, ESCAPED_BAR);
+		if (bar) {
+			*bar = '|';
+			memmove(bar + 1, bar + strlen(ESCAPED_BAR), strlen(bar + strlen(ESCAPED_BAR)) + 1);
+		}
+	}
+	return words;
 }
 
 static bool check_keys(const Section *section, GError **error)

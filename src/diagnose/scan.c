@@ -52,7 +52,7 @@ Scan *scan_new(Report *report, const UserRules *team_rules)
 		.team_rules = team_rules,
 		.search = rule_search_new(team_rules),
 		.strings = g_string_chunk_new(16 << 10),
-		.diagnostics = g_ptr_array_new_with_free_func(g_free),
+		.diagnostics = g_ptr_array_new_with_free_func((GDestroyNotify)diagnostic_free),
 		.text = g_string_new(NULL),
 		.captures = g_string_chunk_new(1024),
 		.cmake.body = g_string_new(NULL),
@@ -152,6 +152,7 @@ static Diagnostic *add_error(Scan *scan, const Diagnostic *draft)
 		scan->ending.succeeded = 0;
 
 	scan->last = error;
+	notes_start(scan, error);
 	return error;
 }
 

@@ -63,6 +63,10 @@ struct Scan {
 	bool repeating;   /* in a summary that says the errors again */
 	GHashTable *said; /* the diagnostics' texts */
 
+	ToolNote *last_note;    /* of `last`; a fix-it on the next lines belongs to it */
+	bool fix_its_are_stray; /* the note above them was left out */
+	unsigned note_count;
+
 	GPtrArray *steps;
 	GPtrArray *pending; /* diagnostics that have no step yet */
 	Step *open_step;    /* Ninja's, whose output follows its "FAILED:" */

@@ -71,6 +71,7 @@ Cause *report_new_cause(Report *report)
 	cause->symbols = new_array(report);
 	cause->references = new_array(report);
 	cause->sites = new_array(report);
+	cause->tool_notes = new_array(report);
 	cause->providers = new_array(report);
 	cause->evidence = new_array(report);
 	cause->fixes = new_array(report);
@@ -81,6 +82,19 @@ Cause *report_new_cause(Report *report)
 Site *report_new_site(Report *report)
 {
 	return new_record(report, sizeof(Site));
+}
+
+ToolNote *report_new_tool_note(Report *report)
+{
+	ToolNote *note = new_record(report, sizeof *note);
+	note->site = report_new_site(report);
+	note->fix_its = new_array(report);
+	return note;
+}
+
+FixIt *report_new_fix_it(Report *report)
+{
+	return new_record(report, sizeof(FixIt));
 }
 
 Reference *report_new_reference(Report *report)

@@ -16,6 +16,23 @@ typedef struct {
 	const char *source;  /* the text of that line, where the log or the tree shows it */
 } Site;
 
+/* An edit that the compiler proposes: `text` takes the place of the bytes from the start up to, but
+ * not including, the end. Lines and columns count from 1, and columns count bytes. */
+typedef struct {
+	const char *file;
+	unsigned line, column, end_line, end_column;
+	const char *text; /* empty for a deletion */
+} FixIt;
+
+/* What a compiler or linker added to one of its errors. It is the tool's guess, and not ours. */
+typedef struct {
+	Site *error;            /* the place and words of that error; NULL if it has no place */
+	Site *site;             /* the note's own place and words; either may be missing */
+	const char *suggestion; /* the name or text that it offers, as in "did you mean 'count'?" */
+	const char *header;     /* the header that it asks for, with its brackets: "<array>" */
+	GPtrArray *fix_its;     /* of FixIt: they belong together; another note's are an alternative */
+} ToolNote;
+
 /* One use of a symbol (or one definition of a duplicate), with as much as the tool said. */
 typedef struct {
 	const char *symbol;   /* as in Cause.symbols */
@@ -81,6 +98,8 @@ typedef struct {
 	const char *title, *fingerprint, *tool, *target, *code, *subject;
 	const char *file;
 	unsigned line, column;
+	bool outside;   /* `file` is the system's, the toolchain's or a dependency's: not one to edit */
+	Site *own_site; /* then the project's own line that leads there, if the log shows one */
 	int64_t log_line;
 	const char *message; /* the log's own message */
 	const char *excerpt, *advice;
@@ -91,6 +110,7 @@ typedef struct {
 	GPtrArray *symbols;    /* of const char * */
 	GPtrArray *references; /* of Reference */
 	GPtrArray *sites;      /* of Site */
+	GPtrArray *tool_notes; /* of ToolNote, in the log's order */
 	GPtrArray *providers;  /* of Provider */
 	GPtrArray *evidence;   /* of const char *: what a look at the project showed */
 	GPtrArray *fixes;      /* of Fix, best first */
@@ -135,6 +155,8 @@ void report_add_line(Report *report, GPtrArray *strings, const char *format, ...
 /* Empty records that the report owns. The caller puts each into its array. */
 Cause *report_new_cause(Report *report);
 Site *report_new_site(Report *report);
+ToolNote *report_new_tool_note(Report *report); /* with an empty `site` */
+FixIt *report_new_fix_it(Report *report);
 Reference *report_new_reference(Report *report);
 Provider *report_new_provider(Report *report);
 Fix *report_new_fix(Report *report);

@@ -184,6 +184,15 @@ static void shorten_paths(const Report *report, const char *top)
 		shorten_path(&cause->file, top);
 		FOR_EACH (Site *, site, cause->sites)
 			shorten_path(&site->file, top);
+		if (cause->own_site)
+			shorten_path(&cause->own_site->file, top);
+		FOR_EACH (ToolNote *, note, cause->tool_notes) {
+			shorten_path(&note->site->file, top);
+			if (note->error)
+				shorten_path(&note->error->file, top);
+			FOR_EACH (FixIt *, fix_it, note->fix_its)
+				shorten_path(&fix_it->file, top);
+		}
 		FOR_EACH (Reference *, reference, cause->references)
 			shorten_path(&reference->file, top);
 	}

@@ -76,6 +76,30 @@ cJSON *proof_to_json(const Proof *proof)
 			cJSON_AddItemToArray(list, to_json(record)); \
 	} while (0)
 
+static cJSON *fix_it_to_json(const FixIt *fix_it)
+{
+	cJSON *json = cJSON_CreateObject();
+	json_put_string(json, "file", fix_it->file);
+	json_put_count(json, "line", fix_it->line);
+	json_put_count(json, "column", fix_it->column);
+	json_put_count(json, "end_line", fix_it->end_line);
+	json_put_count(json, "end_column", fix_it->end_column);
+	cJSON_AddItemToObject(json, "text", json_new_string(fix_it->text));
+	return json;
+}
+
+static cJSON *tool_note_to_json(const ToolNote *note)
+{
+	cJSON *json = cJSON_CreateObject();
+	if (note->error)
+		cJSON_AddItemToObject(json, "error", site_to_json(note->error));
+	cJSON_AddItemToObject(json, "site", site_to_json(note->site));
+	json_put_string(json, "suggestion", note->suggestion);
+	json_put_string(json, "header", note->header);
+	PUT_RECORDS(json, "fix_its", note->fix_its, fix_it_to_json);
+	return json;
+}
+
 static cJSON *fix_to_json(const Fix *fix)
 {
 	cJSON *json = cJSON_CreateObject();
@@ -108,11 +132,15 @@ cJSON *cause_to_json(const Cause *cause)
 	json_put_string(json, "file", cause->file);
 	json_put_count(json, "line", cause->line);
 	json_put_count(json, "column", cause->column);
+	json_put_flag(json, "outside", cause->outside);
+	if (cause->own_site)
+		cJSON_AddItemToObject(json, "own_site", site_to_json(cause->own_site));
 	json_put_string(json, "code", cause->code);
 	json_put_string(json, "subject", cause->subject);
 	json_put_strings(json, "symbols", cause->symbols);
 	PUT_RECORDS(json, "references", cause->references, reference_to_json);
 	PUT_RECORDS(json, "sites", cause->sites, site_to_json);
+	PUT_RECORDS(json, "tool_notes", cause->tool_notes, tool_note_to_json);
 	PUT_RECORDS(json, "providers", cause->providers, provider_to_json);
 	json_put_count(json, "log_line", cause->log_line);
 	json_put_string(json, "message", cause->message);

@@ -44,6 +44,31 @@ static void *read_site(Report *report, const cJSON *json)
 	return site;
 }
 
+static void *read_fix_it(Report *report, const cJSON *json)
+{
+	FixIt *fix_it = report_new_fix_it(report);
+	fix_it->file = read_required(report, json, "file");
+	fix_it->line = json_get_integer(json, "line");
+	fix_it->column = json_get_integer(json, "column");
+	fix_it->end_line = json_get_integer(json, "end_line");
+	fix_it->end_column = json_get_integer(json, "end_column");
+	fix_it->text = read_required(report, json, "text");
+	return fix_it;
+}
+
+static void *read_tool_note(Report *report, const cJSON *json)
+{
+	ToolNote *note = report_new_tool_note(report);
+	if (cJSON_IsObject(json_get(json, "error")))
+		note->error = read_site(report, json_get(json, "error"));
+	if (cJSON_IsObject(json_get(json, "site")))
+		note->site = read_site(report, json_get(json, "site"));
+	note->suggestion = read_string(report, json, "suggestion");
+	note->header = read_string(report, json, "header");
+	read_records(report, json, "fix_its", read_fix_it, note->fix_its);
+	return note;
+}
+
 static void *read_reference(Report *report, const cJSON *json)
 {
 	Reference *reference = report_new_reference(report);
@@ -132,6 +157,9 @@ static void *read_cause(Report *report, const cJSON *json)
 	cause->file = read_string(report, json, "file");
 	cause->line = json_get_integer(json, "line");
 	cause->column = json_get_integer(json, "column");
+	cause->outside = json_get_bool(json, "outside");
+	if (cJSON_IsObject(json_get(json, "own_site")))
+		cause->own_site = read_site(report, json_get(json, "own_site"));
 	cause->code = read_string(report, json, "code");
 	cause->subject = read_string(report, json, "subject");
 	cause->log_line = json_get_integer(json, "log_line");
@@ -146,6 +174,7 @@ static void *read_cause(Report *report, const cJSON *json)
 	read_strings(report, json, "evidence", cause->evidence);
 	read_records(report, json, "references", read_reference, cause->references);
 	read_records(report, json, "sites", read_site, cause->sites);
+	read_records(report, json, "tool_notes", read_tool_note, cause->tool_notes);
 	read_records(report, json, "providers", read_provider, cause->providers);
 	read_records(report, json, "fixes", read_fix, cause->fixes);
 	read_rejections(report, json, cause);

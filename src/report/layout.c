@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "report/shorten.h"
+#include "report/tool_notes.h"
 
 enum {
 	MOST_CAUSES = 20,
@@ -166,6 +167,12 @@ static void choose_sites(Page *page, const Cause *cause, GPtrArray *sites)
 		g_ptr_array_add(sites, page_new_site(page, cause->file, cause->line, cause->column));
 }
 
+static const char *own_place(Page *page, const Cause *cause)
+{
+	g_autofree char *location = site_location(cause->own_site);
+	return page_format(page, "%s", location ? location : "the project");
+}
+
 void layout_cause(Page *page, const Cause *cause)
 {
 	const char *label = page_format(page, "error[%s]", kind_name(cause->kind));
@@ -184,7 +191,10 @@ void layout_cause(Page *page, const Cause *cause)
 	add_failed_step(page, cause);
 	if (cause->subject && !(cause->title && strstr(cause->title, cause->subject)))
 		page_add_row(page, "about", cause->subject, NULL);
+	if (cause->own_site)
+		page_add_row(page, "from", NULL, own_place(page, cause));
 	add_symbols(page, cause);
+	layout_tool_notes(page, cause);
 	add_providers(page, cause);
 	page_add_row(page, "reason", NULL, reason_name(cause->reason));
 	add_lines(page, "evidence", cause->evidence);
@@ -344,7 +354,9 @@ static const char *first_step(Page *page, const Report *report)
 	bool from_log_alone = !cause->reason && !cause->evidence->len && !report->why;
 	if (cause->kind == KIND_UNDEFINED_SYMBOL && from_log_alone)
 		return "for a patch, run `buildlens fix -C BUILD`, or `analyze` with `--source`";
-	if (cause->file && cause->line)
+	if (cause->own_site)
+		return page_format(page, "look at %s%s", own_place(page, cause), which);
+	if (cause->file && cause->line && !cause->outside)
 		return page_format(page, "look at %s:%u%s", cause->file, cause->line, which);
 	if (cause->log_line)
 		return page_format(page, "read the log from line %" G_GINT64_FORMAT "%s", cause->log_line,

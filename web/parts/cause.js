@@ -61,6 +61,38 @@ function sites({ sites }, build) {
 	);
 }
 
+/** @param {import("../types.js").FixIt} fixIt */
+function fixItLine({ line, column, end_line, end_column, text }) {
+	const start = `${line}:${column}`;
+	const end = `${end_line}:${end_column}`;
+	if (!text) return el("p", {}, `Fix-it: delete ${start} to ${end}`);
+	const action = start === end ? `at ${start}, insert ` : `replace ${start} to ${end} with `;
+	return el("p", {}, `Fix-it: ${action}`, el("code", {}, text.trim()));
+}
+
+/** @param {import("../types.js").ToolNote} note */
+function noteItem({ site, suggestion, fix_its = [] }) {
+	const bare = !site.message && !fix_its.length;
+	return el(
+		"li",
+		{},
+		site.file && facts(place(site)),
+		site.message && el("p", {}, site.message),
+		bare && suggestion && el("p", {}, "It suggests ", el("code", {}, suggestion)),
+		fix_its.map(fixItLine),
+	);
+}
+
+/** @param {Cause} cause */
+const toolNotes = ({ tool_notes }) =>
+	tool_notes &&
+	el(
+		"div",
+		{},
+		el("h3", {}, "The tool's notes"),
+		shortList("ul.sites", tool_notes.map(noteItem), 4),
+	);
+
 /** @type {(cause: Cause, build: string) => HTMLElement} */
 export const causeFacts = (cause, build) =>
 	facts(
@@ -68,6 +100,7 @@ export const causeFacts = (cause, build) =>
 			? count(cause.targets.length, "target")
 			: cause.target && ["target ", el("code", {}, cause.target)],
 		place(cause),
+		cause.own_site && ["from ", place(cause.own_site)],
 		[cause.tool, cause.code].filter(Boolean).join(" "),
 		cause.folded ? `stands for ${count(cause.folded + 1, "error")}` : false,
 		logLink(build, cause.log_line),
@@ -84,6 +117,7 @@ export const causeBody = (cause, build) =>
 			el("div", {}, el("h3", {}, "What the project shows"), evidence(cause.evidence)),
 		symbols(cause),
 		sites(cause, build),
+		toolNotes(cause),
 		cause.targets &&
 			el(
 				"div",
