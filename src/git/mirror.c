@@ -2,6 +2,7 @@
  * gone silent, and knows neither the user's ssh settings nor their credential helpers. */
 #include "git/mirror.h"
 
+#include "base/files.h"
 #include "base/lock.h"
 #include "base/process.h"
 #include "git/commit.h"
@@ -11,9 +12,10 @@
 #define CREDENTIAL_HELPER \
 	"!f() { printf 'username=%s\\npassword=%s\\n' \"$MIRROR_USER\" \"$MIRROR_TOKEN\"; }; f"
 
-#define TRUST_OPTIONS \
-	"--add safe.directory " /* in git's advice on a repository of another user \
-	                         */
+/* In git's advice on a repository of another user. */
+#define TRUST_OPTIONS "--add safe.directory "
+
+#define LOCK_NAME "buildlens.lock"
 
 /* A mirror, or the mirror of one of its submodules. */
 typedef struct {
@@ -39,6 +41,10 @@ static GStrv git_environment(const Transfer *transfer)
 		environment = g_environ_unsetenv(environment, dropped[i]);
 	environment = g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", true);
 	environment = g_environ_setenv(environment, "LC_ALL", "C", true);
+	/* The only formats that libgit2 reads. These outrank the user's settings, and unlike the flags
+	 * of `git init` they are no error to an older git. */
+	environment = g_environ_setenv(environment, "GIT_DEFAULT_HASH", "sha1", true);
+	environment = g_environ_setenv(environment, "GIT_DEFAULT_REF_FORMAT", "files", true);
 	if (transfer->protocols)
 		environment =
 			g_environ_setenv(environment, "GIT_ALLOW_PROTOCOL", transfer->protocols, true);
@@ -161,8 +167,26 @@ static bool is_current(const Transfer *transfer, const char *hash, const char *b
 	                                    : commit_exists(transfer->path, hash));
 }
 
+/* A mirror that was made under the user's default formats may be one that we cannot read. */
+static void empty_if_unreadable(const Transfer *transfer)
+{
+	g_autofree char *path = g_build_filename(transfer->path, "config", NULL);
+	g_autofree char *config = NULL;
+	if (!g_file_get_contents(path, &config, NULL, NULL))
+		return;
+	if (!strstr(config, "objectformat = sha256") && !strstr(config, "refstorage = reftable"))
+		return;
+
+	g_autoptr(GPtrArray) parts = files_list(transfer->path);
+	FOR_EACH (const char *, part, parts)
+		if (!g_str_equal(path_name(part), LOCK_NAME))
+			files_remove_tree(part);
+}
+
 static bool make(const Transfer *transfer, GError **error)
 {
+	empty_if_unreadable(transfer);
+
 	/* No origin has this branch, so the first fetch asks for the real default. */
 	const char *words[] = {
 		"init", "--quiet", "--bare", "--template=", "--initial-branch=not-fetched-yet", NULL
@@ -175,7 +199,7 @@ static bool obtain(const Transfer *transfer, const char *hash, const char *branc
 {
 	if (is_current(transfer, hash, branch))
 		return true;
-	g_autofree char *lock_path = g_build_filename(transfer->path, "buildlens.lock", NULL);
+	g_autofree char *lock_path = g_build_filename(transfer->path, LOCK_NAME, NULL);
 	g_auto(FileLock) lock =
 		file_lock(lock_path, transfer->top->deadline, transfer->top->cancellable, error);
 	if (lock < 0)

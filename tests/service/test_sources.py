@@ -47,6 +47,16 @@ def test_a_pull_requests_head_is_fetched(tmp_path, log, reference):
     assert git(mirror, "rev-parse", reference, "HEAD").split() == [head, base]
 
 
+@pytest.mark.parametrize("made_before", (False, True))
+def test_the_users_default_formats_do_not_reach_the_mirror(tmp_path, log, made_before):
+    commit = small_project.commit(tmp_path / "repo")
+    defaults = {"GIT_DEFAULT_HASH": "sha256", "GIT_DEFAULT_REF_FORMAT": "reftable"}
+    if made_before:
+        git(tmp_path, "init", "--bare", "data/mirrors/widget.git", env={**os.environ, **defaults})
+    with Service(tmp_path, "[project widget]\nrepository = repo\n", env=defaults) as service:
+        assert re.search(ADDED_LINE, report_of(service, log, commit)["patch"])
+
+
 def test_defines_choose_the_configuration(tmp_path, log):
     lists = LISTS.replace("add_library(codec codec.c)", "add_library(${CODEC} codec.c)")
     commit = small_project.commit(tmp_path / "repo", {"CMakeLists.txt": lists})
