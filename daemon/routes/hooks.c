@@ -66,8 +66,11 @@ static bool store_event(Request *request, const Hook *hook, const cJSON *event, 
 	g_autoptr(Build) known = hooks_find_job(db, hook->project->name, hook->job.id);
 	bool recorded = hook_is_recorded(hook, known);
 	if (!recorded)
-		queue_add(
-			db, &(Task){ .lane = LANE_NETWORK, .kind = TASK_HOOK, .key = key, .payload = payload });
+		queue_add(db, &(Task){ .lane = LANE_NETWORK,
+		                       .kind = TASK_HOOK,
+		                       .key = key,
+		                       .project = hook->project->name,
+		                       .payload = payload });
 	return db_commit(db, error) &&
 	       reply_outcome(request, recorded ? 200 : 202, recorded ? "known" : "queued", NULL);
 }

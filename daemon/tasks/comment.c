@@ -34,6 +34,7 @@ void comment_queue(Db *db, const Build *build)
 	queue_add(db, &(Task){ .lane = LANE_NETWORK,
 	                       .kind = TASK_COMMENT,
 	                       .key = pull,
+	                       .project = build->project,
 	                       .payload = pull,
 	                       .delay = GATHER_SECONDS });
 }

@@ -1,8 +1,8 @@
 #include "daemon/tasks/retention.h"
 
 #include "base/files.h"
-#include "base/lock.h"
 #include "daemon/folders.h"
+#include "daemon/tasks/retention_folders.h"
 #include "store/log_files.h"
 #include "store/times.h"
 #include "store/upkeep.h"
@@ -13,6 +13,10 @@
 #define PERIOD_SECONDS 60
 /* Between two batches, so that uploads get the database. */
 #define BREATH_SECONDS 0.01
+/* Mirrors and workspaces get the part of retention-size that builds leave. But builds come to fill
+ * any size, and then every build would need a new clone, so those are sure of one part in so many.
+ */
+#define PARTS_OF_SIZE 4
 
 static bool commit(Db *db)
 {
@@ -22,10 +26,16 @@ static bool commit(Db *db)
 	return !error;
 }
 
-static int64_t last_too_many(Service *service)
+static int64_t room_for_folders(Service *service, int64_t size)
 {
 	g_autoptr(Db) db = store_read(service->store);
-	return retention_last_past_size(db, service->config->service.retention_bytes);
+	return MAX(size - retention_builds_bytes(db), size / PARTS_OF_SIZE);
+}
+
+static int64_t last_too_many(Service *service, int64_t room)
+{
+	g_autoptr(Db) db = store_read(service->store);
+	return retention_last_past_size(db, room);
 }
 
 static bool delete_batch(Service *service, int64_t before, int64_t last)
@@ -34,13 +44,12 @@ static bool delete_batch(Service *service, int64_t before, int64_t last)
 	return retention_delete_some(db, before, last) && commit(db);
 }
 
-/* Moving is quick, so it can be done under a lock; deleting a large tree is not. */
-static void discard(const char *path, const char *bin)
+static bool delete_builds(Service *service, int64_t before, int64_t last)
 {
-	g_autofree char *name = g_uuid_string_random();
-	g_autofree char *place = g_build_filename(bin, name, NULL);
-	if (access(path, F_OK) == 0 && g_mkdir_with_parents(bin, 0700) == 0)
-		rename(path, place);
+	bool deleted = false;
+	while (service_pause(service, BREATH_SECONDS) && delete_batch(service, before, last))
+		deleted = true;
+	return deleted;
 }
 
 /* The transaction keeps a project's next build away from its folders meanwhile. */
@@ -51,41 +60,45 @@ static void tidy(Service *service, const char *bin)
 	FOR_EACH (const char *, project, emptied) {
 		for (ProjectFolder kind = 0; kind < FOLDER_COUNT; kind++) {
 			g_autofree char *path = project_folder(service, project, kind);
-			discard(path, bin);
+			retention_discard(path, bin);
 		}
 	}
 	commit(db);
 }
 
-static void discard_idle_workspace(Service *service, const ProjectConfig *project,
-                                   const ProofConfig *section, int64_t before, const char *bin)
+static void delete_unclaimed_logs(Service *service, int64_t before)
 {
-	g_autofree char *workspaces = project_folder(service, project->name, FOLDER_WORKSPACES);
-	g_autofree char *path = g_build_filename(workspaces, section->name, NULL);
-	g_autofree char *lock_path = workspace_lock_path(service, project, section);
-	struct stat lock_file;
-	if (stat(lock_path, &lock_file) != 0 || lock_file.st_mtime >= before)
-		return;
-	g_auto(FileLock) lock = file_lock(lock_path, g_get_monotonic_time(), NULL, NULL);
-	if (lock >= 0)
-		discard(path, bin);
+	g_autofree char *folder =
+		g_build_filename(store_folder(service->store), UNCLAIMED_FOLDER, NULL);
+	g_autoptr(GPtrArray) paths = files_list(folder);
+	FOR_EACH (const char *, path, paths) {
+		struct stat file;
+		if (stat(path, &file) == 0 && file.st_mtime < before)
+			remove(path);
+	}
 }
 
 static void run_once(Service *service, bool is_first)
 {
-	int64_t days = service->config->service.retention_days;
-	int64_t before = days ? time_now() - days * DAY_SECONDS : G_MININT64;
-	int64_t last = last_too_many(service);
-	bool deleted = false;
-	while (service_pause(service, BREATH_SECONDS) && delete_batch(service, before, last))
-		deleted = true;
-
+	const ServiceConfig *config = &service->config->service;
 	g_autofree char *bin = g_build_filename(store_folder(service->store), "discarded", NULL);
+	bool deleted = false;
+
+	if (config->retention_days) {
+		int64_t before = time_now() - config->retention_days * DAY_SECONDS;
+		deleted |= delete_builds(service, before, 0);
+		delete_unclaimed_logs(service, before);
+		retention_discard_idle_workspaces(service, before, bin);
+	}
+
+	if (config->retention_bytes) {
+		int64_t size = config->retention_bytes;
+		int64_t taken = retention_fit_folders(service, room_for_folders(service, size), bin);
+		deleted |= delete_builds(service, G_MININT64, last_too_many(service, size - taken));
+	}
+
 	if (deleted || is_first)
 		tidy(service, bin);
-	FOR_EACH (const ProjectConfig *, project, service->config->projects)
-		FOR_EACH (const ProofConfig *, section, project->proofs)
-			discard_idle_workspace(service, project, section, before, bin);
 	files_remove_tree(bin);
 }
 

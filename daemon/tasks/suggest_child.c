@@ -17,7 +17,7 @@ Report *suggest_in_child(Service *service, const Report *report, const char *mir
 	json_put_strings(question, "defines", options->defines);
 	json_put_strings(question, "wrappers", options->wrappers);
 	g_autofree char *text = json_print(question, false);
-	/* One name will do, since the source lane runs one task at a time. */
+	/* One name will do, since the source lane runs one task of a project at a time. */
 	g_autofree char *path = g_build_filename(options->cache_folder, "question.json", NULL);
 	g_mkdir_with_parents(options->cache_folder, 0700);
 	if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error))

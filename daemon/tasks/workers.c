@@ -3,7 +3,6 @@
 #include "daemon/metrics.h"
 #include "daemon/service.h"
 
-#define NETWORK_THREADS 4
 #define LONGEST_RETRY_SECONDS 600
 #define FULL_DISK_SECONDS 5
 /* A local `ingest` adds tasks without waking anyone. */
@@ -14,19 +13,21 @@ static const char *const outcome_names[] = {
 	[OUTCOME_RETRIED] = "retried", [OUTCOME_SET_ASIDE] = "set-aside",
 };
 
-/* The threads of one lane. */
+/* The threads of one lane. It gets another whenever all are busy, up to its limit. They stay, since
+ * a child process that is kept for the next task ends with the thread that started it. */
 typedef struct {
 	Service *service;
 	Lane lane;
 	GMutex lock;
 	GCond woken;
 	guint64 wakings;
+	GPtrArray *threads;
+	int64_t size, busy, most;
 } Crew;
 
 struct Workers {
 	Service *service;
 	Crew crews[LANE_COUNT];
-	GPtrArray *threads;
 };
 
 static void wake(Lane lane, void *data)
@@ -138,6 +139,20 @@ static bool claim(const Crew *crew, Task **task)
 	return db_commit(db, NULL);
 }
 
+static void *work(void *data);
+
+/* Adds to the count of busy threads, and keeps one free to watch the queue. */
+static void count_busy(Crew *crew, int change)
+{
+	g_mutex_lock(&crew->lock);
+	crew->busy += change;
+	if (crew->busy == crew->size && crew->size < crew->most) {
+		g_ptr_array_add(crew->threads, g_thread_new(lane_name(crew->lane), work, crew));
+		crew->size++;
+	}
+	g_mutex_unlock(&crew->lock);
+}
+
 static void *work(void *data)
 {
 	Crew *crew = data;
@@ -145,12 +160,15 @@ static void *work(void *data)
 	while (!g_cancellable_is_cancelled(crew->service->stopping)) {
 		g_autoptr(Task) task = NULL;
 		double wait = time_to_next(crew);
-		if (wait > 0)
+		if (wait > 0) {
 			rest(crew, &wakings, wait);
-		else if (!claim(crew, &task))
+		} else if (!claim(crew, &task)) {
 			service_pause(crew->service, POLL_SECONDS);
-		else if (task)
+		} else if (task) {
+			count_busy(crew, 1);
 			run_task(crew->service, task);
+			count_busy(crew, -1);
+		}
 	}
 	return NULL;
 }
@@ -162,43 +180,59 @@ static bool recover(Store *store, GError **error)
 	return db_commit(db, error);
 }
 
+static int64_t most_threads(const Config *config, Lane lane)
+{
+	if (lane == LANE_ANALYSIS)
+		return config->service.workers;
+	if (lane == LANE_PROOF)
+		return config->service.proof_workers;
+
+	/* One more share for the tasks of projects that have left the configuration. */
+	return ((int64_t)config->projects->len + 1) * lane_tasks_per_project(lane);
+}
+
 Workers *workers_start(Service *service, GError **error)
 {
 	if (!recover(service->store, error))
 		return NULL;
-	const int64_t sizes[LANE_COUNT] = {
-		[LANE_ANALYSIS] = service->config->service.workers,
-		[LANE_NETWORK] = NETWORK_THREADS,
-		[LANE_SOURCE] = 1,
-		[LANE_PROOF] = service->config->service.proof_workers,
-	};
+
 	Workers *workers = g_new0(Workers, 1);
 	workers->service = service;
-	workers->threads = g_ptr_array_new();
 	for (Lane lane = 0; lane < LANE_COUNT; lane++) {
-		workers->crews[lane] = (Crew){ .service = service, .lane = lane };
+		workers->crews[lane] = (Crew){ .service = service,
+			                           .lane = lane,
+			                           .threads = g_ptr_array_new(),
+			                           .most = most_threads(service->config, lane) };
 		g_mutex_init(&workers->crews[lane].lock);
 		g_cond_init(&workers->crews[lane].woken);
 	}
+
 	store_on_task(service->store, wake, workers);
 	for (Lane lane = 0; lane < LANE_COUNT; lane++)
-		for (int64_t i = 0; i < sizes[lane]; i++)
-			g_ptr_array_add(workers->threads,
-			                g_thread_new(lane_name(lane), work, &workers->crews[lane]));
+		count_busy(&workers->crews[lane], 0);
 	return workers;
+}
+
+/* A thread may start another until it ends. */
+static GThread *take_thread(Crew *crew)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&crew->lock);
+	return crew->threads->len ? g_ptr_array_steal_index(crew->threads, 0) : NULL;
 }
 
 void workers_stop(Workers *workers)
 {
 	for (Lane lane = 0; lane < LANE_COUNT; lane++)
 		wake(lane, workers);
-	FOR_EACH (GThread *, thread, workers->threads)
-		g_thread_join(thread);
+	for (Lane lane = 0; lane < LANE_COUNT; lane++)
+		for (GThread *thread; (thread = take_thread(&workers->crews[lane]));)
+			g_thread_join(thread);
+
 	store_on_task(workers->service->store, NULL, NULL);
 	for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+		g_ptr_array_unref(workers->crews[lane].threads);
 		g_mutex_clear(&workers->crews[lane].lock);
 		g_cond_clear(&workers->crews[lane].woken);
 	}
-	g_ptr_array_unref(workers->threads);
 	g_free(workers);
 }

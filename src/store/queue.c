@@ -4,8 +4,11 @@
 #include "store/connection.h"
 #include "store/times.h"
 
+/* The tasks of lane ?1 that may start once they are due. ?3 is lane_tasks_per_project. */
 #define WAITING_IN_LANE \
-	" FROM tasks AS task WHERE state = 'waiting' AND lane = ?1 AND NOT EXISTS" \
+	" FROM tasks AS task WHERE state = 'waiting' AND lane = ?1 AND project NOT IN" \
+	" (SELECT project FROM tasks WHERE state = 'running' AND lane = ?1 AND ?3 > 0" \
+	"  GROUP BY project HAVING count(*) >= ?3) AND NOT EXISTS" \
 	" (SELECT 1 FROM tasks WHERE kind = task.kind AND key = task.key AND state = 'running')"
 
 static SqlValue due_in(double seconds)
@@ -19,14 +22,23 @@ const char *lane_name(Lane lane)
 	return names[lane];
 }
 
+int lane_tasks_per_project(Lane lane)
+{
+	/* A project's source tasks share its mirror and its cache. */
+	static const int counts[LANE_COUNT] = { [LANE_NETWORK] = 4, [LANE_SOURCE] = 1 };
+	return counts[lane];
+}
+
 void queue_add(Db *db, const Task *task)
 {
 	db_run(db,
-	       "INSERT INTO tasks (lane, kind, key, build, payload, state, due)"
-	       " SELECT ?1, ?2, ?3, ?4, ?5, 'waiting', ?6 WHERE NOT EXISTS"
+	       "INSERT INTO tasks (lane, kind, key, build, payload, state, due, project)"
+	       " SELECT ?1, ?2, ?3, ?4, ?5, 'waiting', ?6,"
+	       " coalesce(?7, (SELECT project FROM builds WHERE id = ?4), '') WHERE NOT EXISTS"
 	       " (SELECT 1 FROM tasks WHERE kind = ?2 AND key = ?3 AND state = 'waiting')",
 	       sql_text(lane_name(task->lane)), sql_text(task->kind), sql_text(task->key),
-	       sql_id(task->build), sql_text(task->payload), due_in(task->delay));
+	       sql_id(task->build), sql_text(task->payload), due_in(task->delay),
+	       sql_text(task->project));
 	db->lanes_added_to |= 1U << task->lane;
 }
 
@@ -72,6 +84,13 @@ bool queue_has(Db *db, const char *kind, int64_t build)
 	                  sql_int(build), sql_text(kind));
 }
 
+bool queue_works_on_project(Db *db, const char *project)
+{
+	return db_integer(
+		db, "SELECT 1 FROM tasks WHERE state = 'running' AND lane != 'analysis' AND project = ?",
+		sql_text(project));
+}
+
 void queue_drop(Db *db, const char *kind, int64_t build)
 {
 	db_run(db, "DELETE FROM tasks WHERE build = ? AND kind = ?", sql_int(build), sql_text(kind));
@@ -79,8 +98,9 @@ void queue_drop(Db *db, const char *kind, int64_t build)
 
 double queue_time_to_next(Db *db, Lane lane, double most)
 {
-	g_autoptr(Rows) rows = db_query(db, "SELECT due - ?2" WAITING_IN_LANE " ORDER BY due LIMIT 1",
-	                                sql_text(lane_name(lane)), due_in(0));
+	g_autoptr(Rows) rows =
+		db_query(db, "SELECT due - ?2" WAITING_IN_LANE " ORDER BY due LIMIT 1",
+	             sql_text(lane_name(lane)), due_in(0), sql_int(lane_tasks_per_project(lane)));
 	return rows_next(rows) ? CLAMP(rows_int(rows, 0) / 1000.0, 0, most) : most;
 }
 
@@ -91,7 +111,7 @@ Task *queue_claim(Db *db, Lane lane)
 	             "UPDATE tasks SET state = 'running' WHERE id ="
 	             " (SELECT id" WAITING_IN_LANE " AND due <= ?2 ORDER BY due LIMIT 1)"
 	             " RETURNING id, kind, key, build, payload, tries",
-	             sql_text(lane_name(lane)), due_in(0));
+	             sql_text(lane_name(lane)), due_in(0), sql_int(lane_tasks_per_project(lane)));
 	if (!rows_next(rows))
 		return NULL;
 	Task *task = g_new0(Task, 1);

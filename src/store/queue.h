@@ -9,11 +9,12 @@
 #define TASK_FOLLOW_UP "follow-up"
 #define TASK_MAX_CRASHES 3
 
-/* Each lane has threads of its own, so that none waits for another. */
+/* Each lane has threads of its own, so that none waits for another. Where tasks wait for other
+ * machines, so has each project: see lane_tasks_per_project. */
 typedef enum {
 	LANE_ANALYSIS,
 	LANE_NETWORK, /* logs and comments */
-	LANE_SOURCE,  /* mirrors, suggestions and history; one at a time */
+	LANE_SOURCE,  /* mirrors, suggestions and history */
 	LANE_PROOF,
 	LANE_COUNT,
 } Lane;
@@ -25,6 +26,7 @@ typedef struct {
 	 * never run at once. */
 	const char *key;
 	int64_t build;       /* or 0; the task goes when the build does */
+	const char *project; /* for a task without a build; queue_claim leaves it NULL */
 	const char *payload; /* or NULL */
 	double delay;        /* seconds before it may start */
 
@@ -38,6 +40,8 @@ void queue_add(Db *db, const Task *task);
 void queue_for_build(Db *db, Lane lane, const char *kind, int64_t build);
 
 const char *lane_name(Lane lane);
+/* How many of one project's tasks run at once in the lane; 0 if projects share its threads. */
+int lane_tasks_per_project(Lane lane);
 /* Tasks that wait or run. */
 int64_t queue_length(Db *db, Lane lane);
 int64_t queue_count_set_aside(Db *db);
@@ -45,6 +49,8 @@ int64_t queue_count_set_aside(Db *db);
 cJSON *queue_list_set_aside(Db *db);
 /* Whether a task of this kind waits or runs for the build. */
 bool queue_has(Db *db, const char *kind, int64_t build);
+/* Whether a task is running that may use the project's mirror or cache. */
+bool queue_works_on_project(Db *db, const char *project);
 
 /* Removes the build's tasks of this kind, whose work is done. */
 void queue_drop(Db *db, const char *kind, int64_t build);

@@ -6,6 +6,16 @@
 
 #define BATCH 100
 
+/* A running task's row goes with its build, and is what keeps the project's folders in place. */
+#define MAY_GO \
+	" AND state != 'queued' AND id NOT IN (SELECT build FROM tasks" \
+	" WHERE state = 'running' AND lane != 'analysis' AND build NOT NULL)"
+
+int64_t retention_builds_bytes(Db *db)
+{
+	return db_integer(db, "SELECT sum(log_stored_bytes + report_bytes) FROM builds");
+}
+
 int64_t retention_last_past_size(Db *db, int64_t bytes)
 {
 	if (!bytes)
@@ -23,14 +33,12 @@ int64_t retention_last_past_size(Db *db, int64_t bytes)
 /* Each build goes by its own time: one from a day when the clock was wrong takes none along. */
 static int64_t next_to_go(Db *db, int64_t before, int64_t last_id)
 {
-	int64_t id = db_integer(
-		db, "SELECT id FROM builds WHERE id <= ? AND state != 'queued' ORDER BY id LIMIT 1",
-		sql_int(last_id));
-	return id ? id
-	          : db_integer(db,
-	                       "SELECT id FROM builds WHERE time < ? AND state != 'queued'"
-	                       " ORDER BY time LIMIT 1",
-	                       sql_int(before));
+	int64_t id = db_integer(db, "SELECT id FROM builds WHERE id <= ?" MAY_GO " ORDER BY id LIMIT 1",
+	                        sql_int(last_id));
+	if (id)
+		return id;
+	return db_integer(db, "SELECT id FROM builds WHERE time < ?" MAY_GO " ORDER BY time LIMIT 1",
+	                  sql_int(before));
 }
 
 int64_t retention_delete_some(Db *db, int64_t before, int64_t last_id)

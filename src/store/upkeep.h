@@ -3,11 +3,13 @@
 
 #include "store/store.h"
 
+/* The size of all logs and reports. */
+int64_t retention_builds_bytes(Db *db);
 /* The id up to which builds must go, so that the logs and reports of the rest fit into `bytes`. A
  * limit of 0 is none. The newest build always fits. */
 int64_t retention_last_past_size(Db *db, int64_t bytes);
 /* Deletes a batch of the builds up to that id or from before a time, but none that still waits for
- * analysis. Returns how many. */
+ * analysis or is being worked on. Returns how many. */
 int64_t retention_delete_some(Db *db, int64_t before, int64_t last_id);
 /* Deletes what only builds that are gone had use for. Returns the names of the projects that went
  * with their last build. */

@@ -1,6 +1,7 @@
 """Starting, stopping, limits, retention and backups."""
 import concurrent.futures
 import contextlib
+import fcntl
 import gzip
 import os
 import random
@@ -212,6 +213,36 @@ def test_retention_goes_by_each_builds_time_and_takes_unused_folders(tmp_path):
         wait_for(lambda: not any((data / path).exists() for path in [*going, "discarded"]))
         assert service.get("/api/v1/projects")["projects"] == ["widget"]
         assert all((data / path).exists() for path in staying)
+
+
+def test_retention_size_covers_mirrors_and_workspaces_but_takes_none_in_use(tmp_path):
+    data = tmp_path / "data"
+    ingest(data)
+    staying = {"mirrors/widget.git/pack": 400, "workspaces/widget/busy/own/x": 2000,
+               "workspaces/widget/recent/own/x": 400}
+    going = {"cache/widget/x": 2000, "workspaces/widget/earlier/own/x": 400,
+             "workspaces/widget/no-longer-configured/own/x": 2000}
+    write_files(data, {path: os.urandom(size << 10) for path, size in (staying | going).items()})
+    os.utime(data / "workspaces/widget/earlier", (0, 0))
+    with open(data / "workspaces/widget/busy.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with Service(tmp_path, "[service]\nretention-size = 1M\n") as service:
+            wait_for(lambda: not any((data / path).exists() for path in [*going, "discarded"]))
+            assert service.get("/api/v1/builds/1")["status"] == "failed"
+    assert all((data / path).exists() for path in staying)
+    assert service.errors().count("retention-size leaves no room") == len(going)
+
+
+@pytest.mark.parametrize("mirror_size, builds_kept", [(200_000, 7), (300_000, 9)])
+def test_a_mirror_pushes_out_a_quarter_of_the_builds_at_most(tmp_path, mirror_size, builds_kept):
+    data = tmp_path / "data"
+    for _ in range(11):
+        ingest(data)
+    change_database(data, "UPDATE builds SET log_stored_bytes = 110000, report_bytes = 0")
+    write_files(data, {"mirrors/widget.git/pack": os.urandom(mirror_size)})
+    with Service(tmp_path, "[service]\nretention-size = 1M\n"):
+        wait_for(lambda: len(list(data.glob("logs/*/*"))) == builds_kept)
+    assert (data / "mirrors/widget.git").exists() == (builds_kept == 7)
 
 
 def test_a_backup_taken_during_uploads_can_be_served(tmp_path):

@@ -204,6 +204,17 @@ def test_no_command_migrates_under_an_older_service(released, tmp_path):
     assert sql(released, "PRAGMA user_version") > [(4,)]
 
 
+def test_tasks_that_a_release_left_get_their_projects(released):
+    sql(released, "DELETE FROM tasks")
+    sql(released, """INSERT INTO tasks (lane, kind, key, build, state, due) VALUES
+        ('source', 'source', '1', 1, 'waiting', 0),
+        ('network', 'hook', 'gadget job 12', NULL, 'waiting', 0),
+        ('network', 'comment', '7 gizmo', NULL, 'waiting', 0)""")
+    buildlens("query", "--data", released)
+    projects = sql(released, "SELECT project FROM tasks WHERE lane != 'analysis' ORDER BY id")
+    assert projects == [("widget",), ("gadget",), ("gizmo",)]
+
+
 def test_commands_and_a_new_service_may_start_together(released, tmp_path):
     with concurrent.futures.ThreadPoolExecutor() as pool:
         builds = [pool.submit(ingest, released, f"app{number}") for number in range(4)]

@@ -3,6 +3,7 @@
 #include "store/builds.h"
 #include "store/queue.h"
 #include "store/sql.h"
+#include "store/upkeep.h"
 
 typedef struct {
 	char *folder;
@@ -98,6 +99,23 @@ static Build *add_build(Db *db, Status status)
 	               NULL));
 }
 
+static void test_retention_spares_what_a_task_is_using(Fixture *fixture,
+                                                       G_GNUC_UNUSED const void *data)
+{
+	Db *db = fixture->db;
+	g_autoptr(Build) build = add_build(db, STATUS_FAILED);
+	db_run(db, "UPDATE builds SET state = 'done'");
+	queue_for_build(db, LANE_PROOF, "proof", build->id);
+	g_autoptr(Task) task = queue_claim(db, LANE_PROOF);
+	g_assert_true(queue_works_on_project(db, "p"));
+	g_assert_false(queue_works_on_project(db, "other"));
+	g_assert_cmpint(retention_delete_some(db, G_MAXINT64, build->id), ==, 0);
+
+	queue_finish(db, task);
+	g_assert_false(queue_works_on_project(db, "p"));
+	g_assert_cmpint(retention_delete_some(db, G_MAXINT64, build->id), ==, 1);
+}
+
 static bool put(Db *db, const Build *build, Stage stage, Verdict verdict)
 {
 	g_autoptr(Report) report = report_new();
@@ -151,5 +169,7 @@ int main(int argc, char **argv)
 	g_test_add("/index/terms", Fixture, NULL, set_up, test_the_index_keeps_its_terms, tear_down);
 	g_test_add("/logs/sweep", Fixture, NULL, set_up,
 	           test_a_sweep_takes_no_log_that_is_being_written, tear_down);
+	g_test_add("/retention/in-use", Fixture, NULL, set_up,
+	           test_retention_spares_what_a_task_is_using, tear_down);
 	return g_test_run();
 }
