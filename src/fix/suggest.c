@@ -24,10 +24,10 @@ static Project *reload(const ProjectView *view, SourceTree *edited, GError **err
 	return cmake_evaluate(edited, &session->settings, error);
 }
 
-static Project *with_setting(const ProjectView *view, const char *setting)
+static Project *estimate(const ProjectView *view, SourceTree *tree, const char *const *settings)
 {
 	const Session *session = view->data;
-	return cmake_evaluate_with(view->tree, &session->settings, setting);
+	return cmake_evaluate_with(tree, &session->settings, settings);
 }
 
 static Project *find_settings(const ProjectView *view, const char *source, GPtrArray *assumed)
@@ -101,7 +101,7 @@ static SourceTree *suggest_for(Session *session, const SuggestOptions *options, 
 		.wrappers = options->wrappers,
 		.cache_folder = options->cache_folder,
 		.reload = reload,
-		.with_setting = with_setting,
+		.estimate = estimate,
 		.find_settings = find_settings,
 		.data = session,
 	};

@@ -1,5 +1,6 @@
 #include "project/project.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "project/value.h"
 
@@ -26,6 +27,8 @@ Project *project_new(void)
 	project->options = g_ptr_array_new();
 	project->packages = g_ptr_array_new();
 	project->skipped = g_ptr_array_new();
+	project->generators = g_ptr_array_new();
+	project->folder_calls = g_hash_table_new(g_str_hash, g_str_equal);
 	project->by_name = g_hash_table_new(value_hash, g_str_equal);
 	project->strings = g_hash_table_new(value_hash, g_str_equal);
 	project->blocks = g_ptr_array_new_with_free_func(g_free);
@@ -39,6 +42,8 @@ static void clear_project(void *data)
 	g_ptr_array_unref(project->options);
 	g_ptr_array_unref(project->packages);
 	g_ptr_array_unref(project->skipped);
+	g_ptr_array_unref(project->generators);
+	g_hash_table_unref(project->folder_calls);
 	g_ptr_array_unref(project->blocks);
 	g_hash_table_unref(project->by_name);
 	g_hash_table_unref(project->strings);
@@ -144,6 +149,23 @@ void project_set_property(Project *project, Target *target, const char *name, co
 {
 	g_hash_table_insert(target->properties, (char *)project_keep(project, name),
 	                    (char *)project_keep(project, value));
+}
+
+const Option *project_find_option(const Project *project, const char *name)
+{
+	FOR_EACH (const Option *, option, project->options)
+		if (g_str_equal(option->name, name))
+			return option;
+	return NULL;
+}
+
+const Call *project_outer_call(const Project *project, const Call *call)
+{
+	if (call->caller)
+		return call->caller;
+
+	g_autofree char *folder = path_folder(call->file);
+	return g_hash_table_lookup(project->folder_calls, folder);
 }
 
 Target *project_find_target(const Project *project, const char *name)

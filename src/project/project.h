@@ -63,8 +63,13 @@ typedef struct {
 	GHashTable *properties;      /* name to value, such as OUTPUT_NAME or CXX_VISIBILITY_PRESET */
 } Target;
 
-/* Not one of CMake's properties: it marks the members of an export set. */
+/* These are not among CMake's properties. They mark the members of an export set, the targets that
+ * install() names, and the programs that add_test() runs. */
 #define PROPERTY_EXPORTED "BUILDLENS_EXPORTED"
+#define PROPERTY_INSTALLED "BUILDLENS_INSTALLED"
+#define PROPERTY_RUN_AS_TEST "BUILDLENS_RUN_AS_TEST"
+/* The list that add_dependencies() fills. */
+#define PROPERTY_WAITS_FOR "MANUALLY_ADDED_DEPENDENCIES"
 
 typedef struct {
 	const char *name, *value;
@@ -80,6 +85,9 @@ typedef struct {
 	GPtrArray *options;        /* of Option */
 	GPtrArray *packages;       /* of Call: each find_package that ran */
 	GPtrArray *skipped;        /* of const char *: what the evaluator left out or gave up on */
+	GPtrArray *generators;     /* of Call: each add_custom_command that ran */
+	GHashTable *folder_calls;  /* a folder to the Call of add_subdirectory that added it */
+	bool incomplete;           /* the evaluator stopped at a limit */
 
 	GHashTable *by_name;
 	GHashTable *strings;
@@ -104,6 +112,12 @@ Item *project_add_item(Project *project, GPtrArray *items, const char *value, Sc
                        const Call *call);
 void project_add_option(Project *project, const char *name, const char *value, const Call *call);
 void project_set_property(Project *project, Target *target, const char *name, const char *value);
+
+/* NULL if the project has no option of that name. */
+const Option *project_find_option(const Project *project, const char *name);
+/* The frame around `call`: its caller or, at a folder's CMakeLists.txt, the call that added the
+ * folder. NULL at the project's top. */
+const Call *project_outer_call(const Project *project, const Call *call);
 
 /* By name or alias; NULL for a system library, a flag or an unknown name. */
 Target *project_find_target(const Project *project, const char *name);

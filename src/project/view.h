@@ -17,9 +17,9 @@ struct ProjectView {
 
 	/* The model of an edited tree; NULL, with the reason, if it does not configure. */
 	Project *(*reload)(const ProjectView *view, SourceTree *edited, GError **error);
-	/* An estimate of the model under one more "VAR=VALUE"; NULL if there is none. A NULL `setting`
-	 * gives the estimate for the present configuration, to compare with. */
-	Project *(*with_setting)(const ProjectView *view, const char *setting);
+	/* An estimate of the model of `tree` under more settings: "VAR=VALUE", up to a NULL. NULL if
+	 * there is none. Without `settings` it is for the present configuration, to compare with. */
+	Project *(*estimate)(const ProjectView *view, SourceTree *tree, const char *const *settings);
 	/* Looks for settings under which some target compiles `source`. Appends each to `assumed`, as a
 	 * new "VAR=VALUE", and returns the model under them; NULL if none were found. */
 	Project *(*find_settings)(const ProjectView *view, const char *source, GPtrArray *assumed);

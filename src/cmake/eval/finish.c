@@ -36,6 +36,7 @@ static void copy_properties(Evaluator *ev, Target *target)
 void finish_project(Evaluator *ev)
 {
 	Project *project = ev->project;
+	project->incomplete = ev->halted;
 	project->system = project_keep(project, variable_text(ev, "CMAKE_SYSTEM_NAME"));
 	project->configuration = project_keep(project, variable_text(ev, "CMAKE_BUILD_TYPE"));
 	FOR_EACH (Option *, option, project->options)

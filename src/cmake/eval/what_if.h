@@ -3,6 +3,7 @@
 
 #include "cmake/eval/evaluate.h"
 
-/* The model under `options` and one more "VAR=VALUE", which may be NULL. */
+/* The model under `options` and more `settings`: "VAR=VALUE" up to a NULL; or NULL for none. A new
+ * CMAKE_SYSTEM_NAME stands for a build on that system, with its usual compiler. */
 Project *cmake_evaluate_with(const SourceTree *tree, const EvaluateOptions *options,
-                             const char *setting);
+                             const char *const *settings);

@@ -6,6 +6,7 @@
 #include "project/value.h"
 
 #define TARGET_BYTES 2048 /* about the memory that an empty target takes */
+#define FILE_OF "$<TARGET_FILE:"
 
 /* A new target takes each of these from the variable CMAKE_<property>. */
 static const char *const initialized_properties[] = {
@@ -107,6 +108,19 @@ void declarations_enter_folder(Declarations *state, const char *source, const ch
 	};
 	g_ptr_array_add(state->folders, folder);
 	state->folder = folder;
+}
+
+void declarations_set_folder_call(Declarations *state, const Call *call)
+{
+	Project *project = state->project;
+	g_autofree char *folder =
+		state->host->model_path(state->data, state->folder, state->folder->source, PATH_OF_FOLDER);
+
+	/* Only the first call counts, and none for the top, so that no folder leads back to itself. */
+	if (!call || g_str_equal(folder, project->source_folder) ||
+	    g_hash_table_contains(project->folder_calls, folder))
+		return;
+	g_hash_table_insert(project->folder_calls, (char *)project_keep(project, folder), (Call *)call);
 }
 
 /* A folder's definitions hold for all its targets, also those declared before them. */
@@ -475,22 +489,42 @@ static void run_link_libraries(Declarations *state, const Words *args)
 		i = add_links(state, state->folder->links, args, i, SCOPE_PUBLIC);
 }
 
-/* export(TARGETS <name>...) */
-static void run_export(Declarations *state, const Words *args)
+/* TARGETS <name>... */
+static void mark_targets(Declarations *state, const Words *args, const char *property)
 {
 	for (guint i = 1; word_is(args, 0, "TARGETS"); i++) {
 		Target *target = project_find_target(state->project, word(args, i));
 		if (!target || i >= words_count(args))
 			return;
-		state->host->set_property(state->data, target, PROPERTY_EXPORTED, "ON");
+		state->host->set_property(state->data, target, property, "ON");
 	}
 }
 
-/* install(TARGETS <name>... EXPORT <set>) */
+static void run_export(Declarations *state, const Words *args)
+{
+	mark_targets(state, args, PROPERTY_EXPORTED);
+}
+
+/* install(TARGETS <name>... [EXPORT <set>]) */
 static void run_install(Declarations *state, const Words *args)
 {
+	mark_targets(state, args, PROPERTY_INSTALLED);
 	if (words_have(args, "EXPORT"))
 		run_export(state, args);
+}
+
+/* add_test(NAME <name> COMMAND <program>...), or add_test(<name> <program>...). The program is a
+ * target's name, its path, or $<TARGET_FILE:name>. */
+static void run_add_test(Declarations *state, const Words *args)
+{
+	const char *program = path_name(words_after(args, "COMMAND", word(args, 1)));
+	if (g_str_has_prefix(program, FILE_OF))
+		program += strlen(FILE_OF);
+
+	g_autofree char *name = g_strndup(program, strcspn(program, ">"));
+	Target *target = project_find_target(state->project, name);
+	if (target)
+		state->host->set_property(state->data, target, PROPERTY_RUN_AS_TEST, "ON");
 }
 
 /* Empties one side, PRIVATE or INTERFACE. An Item that was on both stays on the other. */
@@ -560,5 +594,6 @@ const DeclaringCommand declaring_commands[] = {
 	{ "link_libraries", run_link_libraries },
 	{ "export", run_export },
 	{ "install", run_install },
+	{ "add_test", run_add_test },
 	{ 0 },
 };

@@ -53,6 +53,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Declarations, declarations_free)
 
 /* Around each CMakeLists.txt. The paths are absolute; `binary` is NULL if it is not known. */
 void declarations_enter_folder(Declarations *state, const char *source, const char *binary);
+/* Notes the add_subdirectory() that led to the folder which was just entered. */
+void declarations_set_folder_call(Declarations *state, const Call *call);
 void declarations_leave_folder(Declarations *state);
 
 typedef struct {

@@ -14,8 +14,9 @@ typedef struct {
 	const BuildTree *tree;
 	Trace *trace;
 	Declarations *declarations;
-	GPtrArray *variables; /* for each open folder, a table of those that start with CMAKE_ */
-	GHashTable *options;  /* the names seen */
+	GPtrArray *variables;    /* for each open folder, a table of those that start with CMAKE_ */
+	GHashTable *options;     /* the names seen */
+	const Call *folder_call; /* the latest add_subdirectory */
 } Replay;
 
 static const char *variable(void *data, const char *name)
@@ -61,6 +62,7 @@ static void follow_folder(Replay *replay, guint count)
 	while (replay->variables->len < count) {
 		g_ptr_array_add(replay->variables, g_hash_table_new(g_str_hash, g_str_equal));
 		declarations_enter_folder(replay->declarations, trace_folder(replay->trace), NULL);
+		declarations_set_folder_call(replay->declarations, replay->folder_call);
 	}
 }
 
@@ -153,6 +155,13 @@ static void run_set_property(Replay *replay)
 		set_property(replay, word(args, i), word(args, setting.name), value, setting.separator);
 }
 
+static void run_add_dependencies(Replay *replay)
+{
+	g_autoptr(Words) args = words_of(trace_call(replay->trace)->arguments);
+	g_autofree char *names = words_list(args, 1);
+	set_property(replay, word(args, 0), PROPERTY_WAITS_FOR, names, ";");
+}
+
 static void run_declaring(Replay *replay, const char *name)
 {
 	for (const DeclaringCommand *command = declaring_commands; command->name; command++) {
@@ -182,6 +191,12 @@ static void run_command(Replay *replay)
 		run_set_property(replay);
 	else if (g_str_equal(name, "find_package"))
 		g_ptr_array_add(replay->project->packages, (Call *)trace_call(replay->trace));
+	else if (g_str_equal(name, "add_custom_command"))
+		g_ptr_array_add(replay->project->generators, (Call *)trace_call(replay->trace));
+	else if (g_str_equal(name, "add_subdirectory"))
+		replay->folder_call = trace_call(replay->trace);
+	else if (g_str_equal(name, "add_dependencies"))
+		run_add_dependencies(replay);
 	else
 		run_declaring(replay, name);
 }
@@ -196,7 +211,7 @@ bool replay_trace(BuildModel *model, const BuildTree *tree, const char *path, GE
 	g_autoptr(GPtrArray) variables =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
 	g_autoptr(GHashTable) options = g_hash_table_new(NULL, NULL);
-	Replay replay = { project, tree, trace, NULL, variables, options };
+	Replay replay = { project, tree, trace, NULL, variables, options, NULL };
 	g_autoptr(Declarations) declarations = declarations_new(project, &trace_host, &replay);
 	replay.declarations = declarations;
 

@@ -18,12 +18,10 @@
 #define MIN_TELLING_WORD 3 /* letters */
 #define MIN_PLURAL 5       /* letters; a shorter word, such as "dbus", keeps its last s */
 
-static const Option *find_option(const Project *project, const char *name)
+static Project *estimate_with(const ProjectView *view, const char *setting)
 {
-	FOR_EACH (const Option *, option, project->options)
-		if (g_str_equal(option->name, name))
-			return option;
-	return NULL;
+	const char *const settings[] = { setting, NULL };
+	return view->estimate(view, view->tree, settings);
 }
 
 /* `setting` is "VAR=VALUE"; `what` is the file or library that it brings. */
@@ -31,7 +29,7 @@ static void blame(FixContext *context, Missing *symbol, const char *setting, con
 {
 	Report *report = context->report;
 	g_autofree char *name = g_strndup(setting, strcspn(setting, ":="));
-	const Option *option = find_option(context->view->project, name);
+	const Option *option = project_find_option(context->view->project, name);
 
 	const char *place = "";
 	if (option && option->call) {
@@ -124,7 +122,7 @@ static const char *setting_by_trial(FixContext *context, const char *file)
 			break;
 		tries++;
 
-		g_autoptr(Project) other = view->with_setting(view, setting);
+		g_autoptr(Project) other = estimate_with(view, setting);
 		if (other && compiles(other, file))
 			return setting;
 	}
@@ -142,7 +140,7 @@ static const char *setting_by_search(FixContext *context, const char *file)
 	/* Other variables than options, such as WIN32, are not the user's to set. */
 	FOR_EACH (const char *, setting, assumed) {
 		g_autofree char *name = g_strndup(setting, strcspn(setting, ":="));
-		if (find_option(view->project, name) || find_option(other, name))
+		if (project_find_option(view->project, name) || project_find_option(other, name))
 			return report_keep(context->report, setting);
 	}
 	return NULL;
@@ -210,7 +208,7 @@ static void try_option(FixContext *context, const GPtrArray *present, const Opti
                        const GPtrArray *symbols)
 {
 	g_autofree char *setting = g_strconcat(option->name, "=ON", NULL);
-	g_autoptr(Project) other = context->view->with_setting(context->view, setting);
+	g_autoptr(Project) other = estimate_with(context->view, setting);
 	if (!other)
 		return;
 
@@ -330,7 +328,7 @@ static void look_at_guard(FixContext *context, Missing *symbol, const Definer *d
 			return;
 		(*tries)++;
 
-		g_autoptr(Project) other = view->with_setting(view, setting);
+		g_autoptr(Project) other = estimate_with(view, setting);
 		const Target *changed = NULL;
 		if (other)
 			changed = project_find_target(other, definer->target->name);
@@ -355,7 +353,7 @@ static void look_for_prebuilt(FixContext *context, const GPtrArray *symbols)
 	/* An estimate spells libraries otherwise than a build tree, so only estimates are compared. */
 	g_autoptr(Project) unchanged = NULL;
 	if (view->has_build_tree)
-		unchanged = view->with_setting(view, NULL);
+		unchanged = view->estimate(view, view->tree, NULL);
 	else
 		unchanged = project_ref(view->project);
 	if (!unchanged)

@@ -404,10 +404,10 @@ static Project *reload(const ProjectView *view, SourceTree *edited, GError **err
 	return model ? project_ref(model->project) : NULL;
 }
 
-static Project *with_setting(const ProjectView *view, const char *setting)
+static Project *estimate(const ProjectView *view, SourceTree *tree, const char *const *settings)
 {
 	const BuilderView *own = view->data;
-	return cmake_evaluate_with(view->tree, &own->settings, setting);
+	return cmake_evaluate_with(tree, &own->settings, settings);
 }
 
 static Project *find_settings(const ProjectView *view, const char *source, GPtrArray *assumed)
@@ -461,7 +461,7 @@ const ProjectView *builder_view(Builder *builder, SourceTree *tree, GError **err
 		                        .cache_folder = builder->options->cache_folder,
 		                        .wrappers = builder->options->wrappers,
 		                        .reload = reload,
-		                        .with_setting = with_setting,
+		                        .estimate = estimate,
 		                        .find_settings = find_settings,
 		                        .build = build_libraries,
 		                        .data = view };

@@ -206,7 +206,7 @@ const Builtin control_commands[] = {
 	{ "cmake_policy", run_policy },
 	{ "cmake_language", run_language },
 	/* These leave nothing in the model. */
-	{ "add_test get_test_property build_command cmake_file_api enable_testing "
+	{ "get_test_property build_command cmake_file_api enable_testing "
 	  "include_regular_expression "
 	  "link_directories load_cache mark_as_advanced set_tests_properties site_name "
 	  "source_group variable_watch target_compile_features target_precompile_headers "

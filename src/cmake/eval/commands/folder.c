@@ -65,7 +65,9 @@ static void add_subfolder(Evaluator *ev, const char *given_source, const char *g
 		note_skipped(ev, "%s is added a second time", script->path);
 	} else {
 		variables_enter_scope(ev->variables);
+		const Call *call = current_call(ev);
 		folder_enter(ev, source, binary);
+		declarations_set_folder_call(ev->model, call);
 		folder_run(ev, script);
 		variables_leave_scope(ev->variables);
 	}

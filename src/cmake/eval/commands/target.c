@@ -26,6 +26,8 @@ void run_declaring(Evaluator *ev, const DeclaringCommand *command, const Words *
 /* The command does not run, but a relative source of an output's name lies in the build tree. */
 static void run_add_custom_command(Evaluator *ev, const Words *args)
 {
+	g_ptr_array_add(ev->project->generators, (Call *)current_call(ev));
+
 	guint first = words_find(args, 0, "OUTPUT") + 1;
 	guint end =
 		words_find(args, first, "COMMAND DEPENDS MAIN_DEPENDENCY COMMENT WORKING_DIRECTORY");
@@ -60,7 +62,7 @@ static void run_add_dependencies(Evaluator *ev, const Words *args)
 	const Target *target = project_find_target(ev->project, word(args, 0));
 	g_autofree char *names = words_list(args, 1);
 	if (target)
-		property_put(ev, "TARGET", target->name, "MANUALLY_ADDED_DEPENDENCIES", names, ";");
+		property_put(ev, "TARGET", target->name, PROPERTY_WAITS_FOR, names, ";");
 }
 
 const Builtin target_commands[] = {
