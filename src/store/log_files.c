@@ -46,9 +46,11 @@ bool log_files_exist(const Store *store)
 {
 	g_autoptr(GPtrArray) folders = log_files_folders(store);
 	FOR_EACH (const char *, folder, folders) {
-		g_autoptr(GArray) logs = log_files_list(folder);
-		if (logs->len)
-			return true;
+		/* Every command asks this, so it stops at the first. */
+		g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
+		for (const char *name; names && (name = g_dir_read_name(names));)
+			if (g_str_has_suffix(name, ".zst"))
+				return true;
 	}
 	return false;
 }
