@@ -1,6 +1,6 @@
 #include "daemon/log_index.h"
 
-#include "log/reader.h"
+#include "secrets/masker.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -82,27 +82,52 @@ static void add_text(LogIndex *index, GString *text, size_t *line_start, const L
 	g_string_append_c(text, '\n');
 }
 
+/* An index that is being made. */
+typedef struct {
+	LogIndex *index;
+	ZSTD_CCtx *packer;
+	GString *text; /* of the next block */
+	size_t line_start;
+	GError *error;
+} IndexWriter;
+
+static void take_line(const LogLine *line, void *data)
+{
+	IndexWriter *writer = data;
+	if (writer->error)
+		return;
+
+	if (writer->text->len >= BLOCK_BYTES && line->number > writer->index->last)
+		add_block(writer->index, writer->packer, writer->text, &writer->error);
+	add_text(writer->index, writer->text, &writer->line_start, line);
+}
+
 static bool read_log(LogIndex *index, LogReader *reader, const LogIndexOptions *options,
                      GError **error)
 {
 	g_autoptr(ZSTD_CCtx) packer = ZSTD_createCCtx();
 	g_autoptr(GString) text = g_string_sized_new(2 * BLOCK_BYTES);
+	IndexWriter writer = { .index = index, .packer = packer, .text = text };
+	g_autoptr(LogMasker) masker = log_masker_new(take_line, &writer);
+
 	g_autoptr(GError) failure = NULL;
-	size_t line_start = 0;
 	int64_t bytes = 0;
-	for (LogLine line; log_reader_next(reader, &line, &failure);) {
+	for (LogLine line; !writer.error && log_reader_next(reader, &line, &failure);) {
 		bytes += line.length;
 		if (bytes + line.number - 1 > options->most_bytes)
 			return fail(error, ERROR_INPUT, "cannot show this log: its text is past max-log-size");
 		if (g_cancellable_is_cancelled(options->cancellable))
 			return fail(error, ERROR_CANCELLED, "the service is stopping");
-		if (text->len >= BLOCK_BYTES && line.number > index->last &&
-		    !add_block(index, packer, text, error))
-			return false;
-		add_text(index, text, &line_start, &line);
+		log_masker_add(&line, masker);
 	}
 	if (failure)
 		return fail(error, ERROR_INPUT, "cannot show this log: %s", failure->message);
+
+	log_masker_flush(masker);
+	if (writer.error) {
+		g_propagate_error(error, writer.error);
+		return false;
+	}
 	return !text->len || add_block(index, packer, text, error);
 }
 

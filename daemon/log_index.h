@@ -1,8 +1,8 @@
 /* Any line of a stored log, quickly.
  *
- * A stored log can only be read from its start. So on the first look its clean lines are packed in
- * small blocks into a nameless file, and from then on a request unpacks only the blocks it needs.
- * Any thread may use an index. */
+ * A stored log can only be read from its start. So on the first look its lines are masked and
+ * packed in small blocks into a nameless file, and from then on a request unpacks only the blocks
+ * it needs. Any thread may use an index. */
 #pragma once
 
 #include "base/json.h"

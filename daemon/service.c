@@ -15,7 +15,8 @@
 #include <sys/resource.h>
 
 const ServicePart *const service_parts[] = {
-	&part_builds, &part_analysis, &part_admin, &part_session, &part_pipeline, &part_dashboard, NULL,
+	&part_secrets, &part_builds,   &part_analysis,  &part_admin,
+	&part_session, &part_pipeline, &part_dashboard, NULL,
 };
 
 void service_log(const char *format, ...)

@@ -213,24 +213,6 @@ static bool get_build(Request *request, GError **error)
 	return json && reply_json(request, 200, json);
 }
 
-static gssize read_log(void *stream, char *buffer, size_t size)
-{
-	g_autoptr(GError) error = NULL;
-	gssize length = log_stream_read(stream, buffer, size, &error);
-	if (error)
-		service_log("%s", error->message);
-	return length;
-}
-
-static bool get_log(Request *request, GError **error)
-{
-	g_autoptr(Build) build = requested_build(request, error);
-	LogStream *stream =
-		build ? log_stream_open(request_service(request)->store, &build->log, error) : NULL;
-	return stream && reply_stream(request, "text/plain; charset=utf-8", build->log.bytes, read_log,
-	                              stream, (GDestroyNotify)log_stream_free);
-}
-
 static bool begin_report(Request *request, GError **error)
 {
 	request_limit_body(request, request_service(request)->config->service.max_report_bytes);
@@ -319,7 +301,6 @@ static const Route routes[] = {
 	{ "POST", "/api/v1/projects/{project}/builds", ACCESS_UPLOAD, finish_upload,
 	  .begin = begin_upload },
 	{ "GET", "/api/v1/builds/{id}", ACCESS_READ, .handle = get_build },
-	{ "GET", "/api/v1/builds/{id}/log", ACCESS_READ, .handle = get_log },
 	{ "PUT", "/api/v1/builds/{id}/report", ACCESS_UPLOAD, put_report, .begin = begin_report },
 	{ "GET", "/api/v1/failures", ACCESS_READ, .handle = get_failures },
 	{ "POST", "/api/v1/failures", ACCESS_READ, get_failures,

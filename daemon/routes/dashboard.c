@@ -91,6 +91,7 @@ static const Route routes[] = {
 	{ "POST", PROJECT "/causes/{fingerprint}/notes", ACCESS_WRITE, .handle = post_note },
 	{ "PUT", PROJECT "/causes/{fingerprint}/muted", ACCESS_WRITE, .handle = put_muted },
 	{ "POST", "/api/v1/builds/{id}/proof", ACCESS_WRITE, .handle = post_proof },
+	{ "GET", "/api/v1/builds/{id}/log", ACCESS_READ, .handle = get_log },
 	{ "GET", "/api/v1/builds/{id}/lines", ACCESS_READ, .handle = get_log_lines },
 	{ "GET", "/api/v1/builds/{id}/find", ACCESS_READ, .handle = get_log_match },
 	{ 0 },

@@ -15,5 +15,6 @@ bool put_muted(Request *request, GError **error);
 bool post_proof(Request *request, GError **error);
 
 /* logs.c */
+bool get_log(Request *request, GError **error);
 bool get_log_lines(Request *request, GError **error);
 bool get_log_match(Request *request, GError **error);

@@ -1,11 +1,53 @@
-/* The lines and the search behind the dashboard's log viewer. */
+/* A build's log: whole, and the lines and the search behind the dashboard's viewer. Only the
+ * holder of the service's own token gets it as it was sent; all else is masked. */
 #include "daemon/routes/dashboard.h"
 
 #include "daemon/log_index.h"
+#include "secrets/mask.h"
+
+#include <fcntl.h>
 
 #define MOST_LINES_EACH_WAY 500
 #define MOST_SOUGHT_BYTES 1024
 #define MOST_LINES (INT64_MAX / 2)
+#define LOG_TYPE "text/plain; charset=utf-8"
+
+static gssize read_as_sent(void *stream, char *buffer, size_t size)
+{
+	g_autoptr(GError) error = NULL;
+	gssize length = log_stream_read(stream, buffer, size, &error);
+	if (error)
+		service_log("%s", error->message);
+	return length;
+}
+
+static gssize read_masked(void *log, char *buffer, size_t size)
+{
+	g_autoptr(GError) error = NULL;
+	gssize length = masked_log_read(log, buffer, size, &error);
+	if (error)
+		service_log("%s", error->message);
+	return length;
+}
+
+bool get_log(Request *request, GError **error)
+{
+	Store *store = request_service(request)->store;
+	g_autoptr(Build) build = builds_find(store, request_part(request, "id"), error);
+	if (!build)
+		return false;
+
+	if (request_rights(request) == RIGHTS_OWNER) {
+		LogStream *stream = log_stream_open(store, &build->log, error);
+		return stream && reply_stream(request, LOG_TYPE, build->log.bytes, read_as_sent, stream,
+		                              (GDestroyNotify)log_stream_free);
+	}
+
+	g_autofree char *path = log_path(store, &build->log);
+	MaskedLog *log = masked_log_open(open(path, O_RDONLY | O_CLOEXEC), build->encoding, error);
+	return log &&
+	       reply_stream(request, LOG_TYPE, -1, read_masked, log, (GDestroyNotify)masked_log_free);
+}
 
 static LogIndex *open_index(Request *request, GError **error)
 {

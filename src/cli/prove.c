@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "git/commit.h"
 #include "prove/commit/proof.h"
+#include "secrets/environment.h"
 
 #define USUAL_SECONDS 3600
 
@@ -116,6 +117,9 @@ static int run(const Command *command, char **argv, GError **error)
 	if (!operands || !format_parse(flags.format, FORMAT_SARIF, &format, error) ||
 	    !check_usage(&flags, operands[1], error))
 		return EXIT_USAGE;
+
+	secrets_add_environment(flags.environment);
+	secrets_add_environment(flags.configure);
 	g_autoptr(Report) report = prove(&flags, operands, error);
 	if (!report)
 		return EXIT_USAGE;

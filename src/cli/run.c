@@ -2,6 +2,7 @@
 #include "base/process.h"
 #include "cli/ci_job.h"
 #include "cli/isolated.h"
+#include "cli/masked_copy.h"
 #include "cli/relay.h"
 #include "cli/step.h"
 #include "diagnose/diagnose.h"
@@ -233,7 +234,9 @@ static void follow_up(void *data)
 {
 	const Ended *ended = data;
 	const Flags *flags = ended->flags;
-	g_autoptr(StepSender) sender = step_send_log(ended->step, ended->status, ended->log);
+	g_autoptr(FILE) masked = step_has_server(ended->step) ? masked_copy_of(ended->log) : NULL;
+	g_autoptr(StepSender) sender =
+		step_send_log(ended->step, ended->status, masked ? masked : ended->log);
 
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Report) report = diagnose_log(ended, &error);

@@ -1,6 +1,7 @@
 #include "cli/upload.h"
 
 #include "cli/output_copy.h"
+#include "secrets/mask.h"
 
 #define FIRST_PAUSE (500 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_PAUSE (4 * G_TIME_SPAN_SECOND)
@@ -84,8 +85,10 @@ char *upload_query(const Build *build)
 	address_add_argument(path, "step", build->step);
 	address_add_argument(path, "step_key", build->step_key);
 	address_add_argument(path, "started", build->started ? "true" : NULL);
-	for (guint i = 0; build->defines && i < build->defines->len; i++)
-		address_add_argument(path, "define", build->defines->pdata[i]);
+	for (guint i = 0; build->defines && i < build->defines->len; i++) {
+		g_autofree char *define = secrets_mask(build->defines->pdata[i]);
+		address_add_argument(path, "define", define);
+	}
 	return g_string_free(path, false);
 }
 

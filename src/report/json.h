@@ -10,5 +10,6 @@ cJSON *report_to_json(const Report *report);
 cJSON *cause_to_json(const Cause *cause);
 cJSON *proof_to_json(const Proof *proof);
 
-/* Refuses what is no report, and a later schema. Unknown fields are ignored. */
-Report *report_from_json(const cJSON *json, GError **error);
+/* Refuses what is no report, and a later schema. Unknown fields are ignored, and secrets are
+ * masked. */
+Report *report_from_json(const cJSON *given, GError **error);

@@ -1,5 +1,7 @@
 #include "report/json.h"
 
+#include "report/mask.h"
+
 typedef void *(*RecordReader)(Report *report, const cJSON *json);
 
 static const char *read_string(Report *report, const cJSON *json, const char *key)
@@ -181,8 +183,11 @@ static void *read_cause(Report *report, const cJSON *json)
 	return cause;
 }
 
-Report *report_from_json(const cJSON *json, GError **error)
+Report *report_from_json(const cJSON *given, GError **error)
 {
+	g_autoptr(cJSON) json = cJSON_Duplicate(given, true);
+	report_mask_json(json);
+
 	Status status = STATUS_UNKNOWN;
 	if (json_get_integer(json, "schema") != REPORT_SCHEMA ||
 	    !status_parse(json_get_string(json, "status"), &status) ||

@@ -3,6 +3,7 @@
 #include "report/formats.h"
 #include "report/json.h"
 #include "report/layout.h"
+#include "report/mask.h"
 
 static const char *const format_names[] = {
 	"text", "json", "markdown", "github", "patch", "sarif"
@@ -20,7 +21,7 @@ bool format_parse(const char *name, Format last, Format *format, GError **error)
 	return fail(error, ERROR_INPUT, "unknown format \"%s\": use one of %s", name, choices);
 }
 
-char *report_render(const Report *report, const RenderOptions *options)
+static char *render(const Report *report, const RenderOptions *options)
 {
 	if (options->format == FORMAT_PATCH)
 		return g_strdup(report->patch ? report->patch : "");
@@ -32,4 +33,15 @@ char *report_render(const Report *report, const RenderOptions *options)
 	}
 	g_autoptr(Page) page = layout_report(report, options->apply_command);
 	return page_render(page, options);
+}
+
+/* A log is masked as it is read, but a report also quotes CMake, git and the sources. */
+char *report_render(const Report *report, const RenderOptions *options)
+{
+	g_autoptr(cJSON) json = report_to_json(report);
+	if (options->format == FORMAT_PATCH || !report_mask_json(json))
+		return render(report, options);
+
+	g_autoptr(Report) masked = report_from_json(json, NULL);
+	return render(masked, options);
 }

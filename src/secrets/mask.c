@@ -3,6 +3,7 @@
 #include "log/clean.h"
 #include "secrets/masker.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 /* Lines, put together again. */
@@ -66,15 +67,29 @@ char *secrets_mask_source(const char *line)
 	return g_string_free(masked, false);
 }
 
-MaskedLog *masked_log_open(int descriptor, const char *encoding, GError **error)
+/* Takes the reader, which is NULL if it could not be opened. */
+static MaskedLog *open_log(LogReader *reader, int descriptor)
 {
 	g_autoptr(MaskedLog) log = g_new0(MaskedLog, 1);
 	log->descriptor = descriptor;
+	log->reader = reader;
 	log->output = (Output){ g_string_new(NULL), 1 };
 	log->masker = log_masker_new(write_line, &log->output);
+	return reader ? g_steal_pointer(&log) : NULL;
+}
 
-	log->reader = log_reader_open_descriptor(descriptor, encoding, error);
-	return log->reader ? g_steal_pointer(&log) : NULL;
+MaskedLog *masked_log_open(int descriptor, const char *encoding, GError **error)
+{
+	if (descriptor < 0) {
+		fail(error, ERROR_SYSTEM, "cannot read the log: %s", g_strerror(errno));
+		return NULL;
+	}
+	return open_log(log_reader_open_descriptor(descriptor, encoding, error), descriptor);
+}
+
+MaskedLog *masked_log_open_bytes(const void *bytes, size_t length, GError **error)
+{
+	return open_log(log_reader_open_bytes(bytes, length, NULL, error), -1);
 }
 
 void masked_log_free(MaskedLog *log)
@@ -82,7 +97,8 @@ void masked_log_free(MaskedLog *log)
 	g_clear_pointer(&log->reader, log_reader_free);
 	log_masker_free(log->masker);
 	g_string_free(log->output.text, true);
-	close(log->descriptor);
+	if (log->descriptor >= 0)
+		close(log->descriptor);
 	g_free(log);
 }
 
@@ -104,6 +120,10 @@ static bool fill(MaskedLog *log, size_t size, GError **error)
 		log_masker_flush(log->masker);
 		if (text->len || log->output.number > 1)
 			g_string_append_c(text, '\n');
+
+		const char *damage = log_reader_damage(log->reader);
+		if (damage)
+			g_string_append_printf(text, "buildlens: the compressed log breaks off: %s\n", damage);
 	}
 
 	if (trouble)

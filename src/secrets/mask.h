@@ -12,8 +12,11 @@ char *secrets_mask_source(const char *line);
 /* A log as UTF-8 text, unpacked and without colours. Each line keeps its number. */
 typedef struct MaskedLog MaskedLog;
 
-/* A NULL `encoding` is detected. The descriptor is closed with the log, or at once on failure. */
+/* A NULL `encoding` is detected. The descriptor is closed with the log, or at once on failure.
+ * -1 gives the error that errno names. */
 MaskedLog *masked_log_open(int descriptor, const char *encoding, GError **error);
+/* The bytes must outlast the log. */
+MaskedLog *masked_log_open_bytes(const void *bytes, size_t length, GError **error);
 void masked_log_free(MaskedLog *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MaskedLog, masked_log_free)
 

@@ -1,6 +1,7 @@
 /* A Build outside the database: what its sender may say, and its JSON. */
 #include "store/builds.h"
 
+#include "report/mask.h"
 #include "store/times.h"
 
 #define MAX_NAME_BYTES 100
@@ -209,5 +210,9 @@ cJSON *build_to_json(const Build *build)
 	json_put_string(json, "error", build->error);
 	json_put_string(json, "stage", stage_name(build->stage));
 	cJSON_AddNumberToObject(json, "log_bytes", (double)build->log.bytes);
+
+	static const char *const may_hold_secrets[] = { "ci_url", "defines", "error" };
+	for (size_t i = 0; i < G_N_ELEMENTS(may_hold_secrets); i++)
+		report_mask_json(cJSON_GetObjectItemCaseSensitive(json, may_hold_secrets[i]));
 	return json;
 }

@@ -154,6 +154,9 @@ bool builds_put_report(Db *db, const Build *build, const Report *report, Stage s
 /* What stands for the report of a failed build, so that it has a cause all the same. */
 Report *build_report_without_log(const char *title, const char *why, const char *remedy);
 
+/* Replaces the stored report, and leaves the build's status and stage as they are. */
+void builds_rewrite_report(Db *db, int64_t id, const Report *report);
+
 /* Gives up on the analysis of a build. A failed one gets a report that says so, and stays at
  * STAGE_NONE. */
 void builds_put_error(Db *db, int64_t id, const char *message);

@@ -1,5 +1,6 @@
 /* The database's user_version is the number of the last file schema/NNN-*.sql applied to it. */
 #include "store/connection.h"
+#include "store/remask.h"
 
 #include <stdlib.h>
 
@@ -66,5 +67,6 @@ bool migrations_apply(Store *store, GError **error)
 		db_script(db, g_bytes_get_data(script, NULL));
 		db_script(db, stamp);
 	}
+	remask_reports(db);
 	return db_commit(db, error);
 }

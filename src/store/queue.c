@@ -1,5 +1,6 @@
 #include "store/queue.h"
 
+#include "secrets/mask.h"
 #include "store/builds.h"
 #include "store/connection.h"
 #include "store/times.h"
@@ -72,7 +73,9 @@ cJSON *queue_list_set_aside(Db *db)
 		json_put_string(task, "kind", rows_text(rows, 1));
 		json_put_string(task, "build", rows_text(rows, 2));
 		json_put_time(task, "time", rows_int(rows, 3));
-		json_put_string(task, "error", rows_text(rows, 4));
+
+		g_autofree char *error = secrets_mask(rows_text(rows, 4));
+		json_put_string(task, "error", error);
 	}
 	return tasks;
 }

@@ -2,6 +2,8 @@
 #include "store/builds.h"
 
 #include "report/json.h"
+#include "report/mask.h"
+#include "secrets/mask.h"
 #include "store/failures.h"
 #include "store/queue.h"
 #include "store/sql.h"
@@ -41,12 +43,13 @@ static void put_head(Db *db, int64_t id, const Report *report)
 	head.causes = no_causes;
 	head.truncated |= report->causes->len > BUILD_MAX_CAUSES;
 	g_autoptr(cJSON) json = report_to_json(&head);
+	report_mask_json(json); /* its notes may quote git or a launcher */
 	g_autofree char *text = json_print(json, false);
 	db_run(db, "INSERT OR REPLACE INTO reports (build, json) VALUES (?, ?)", sql_int(id),
 	       sql_text(text));
 }
 
-static void replace_report(Db *db, int64_t id, const Report *report)
+void builds_rewrite_report(Db *db, int64_t id, const Report *report)
 {
 	put_head(db, id, report);
 	failures_delete(db, id);
@@ -84,17 +87,18 @@ bool builds_put_report(Db *db, const Build *build, const Report *report, Stage s
 	       sql_text(status_name(report->status)), sql_text(stage_name(stage)),
 	       sql_text(verdict_name(report->verdict)), sql_int(build->id));
 	queue_drop(db, TASK_ANALYSE, build->id);
-	replace_report(db, build->id, report);
+	builds_rewrite_report(db, build->id, report);
 	return true;
 }
 
 Report *build_report_without_log(const char *title, const char *why, const char *remedy)
 {
+	g_autofree char *masked = secrets_mask(why);
 	Report *report = report_new();
 	Cause *cause = report_new_cause(report);
 	cause->title = report_keep(report, title);
-	cause->message = report_keep(report, why);
-	cause->advice = report_format(report, "%s. %s", why, remedy);
+	cause->message = report_keep(report, masked);
+	cause->advice = report_format(report, "%s. %s", masked, remedy);
 	cause->fingerprint = "0000000000000000";
 	g_ptr_array_add(report->causes, cause);
 	report->status = STATUS_FAILED;
@@ -113,5 +117,5 @@ void builds_put_error(Db *db, int64_t id, const char *message)
 	g_autoptr(Report) report =
 		build_report_without_log("the job failed, and its log could not be analysed", message,
 	                             "The log is kept as it came.");
-	replace_report(db, id, report);
+	builds_rewrite_report(db, id, report);
 }

@@ -14,6 +14,7 @@
 #include "cmake/tree/command_lines.h"
 #include "prove/build/kept_log.h"
 #include "prove/build/staged_edits.h"
+#include "secrets/mask.h"
 
 #include <glib/gstdio.h>
 
@@ -258,7 +259,8 @@ static bool is_configured(const Builder *builder, const SourceTree *tree)
 static char *first_cmake_error(const GString *log)
 {
 	const char *start = strstr(log->str, "CMake Error");
-	g_autofree char *text = g_strndup(start ? start : log->str, LONGEST_CMAKE_ERROR);
+	g_autofree char *masked = secrets_mask(start ? start : log->str);
+	g_autofree char *text = g_strndup(masked, LONGEST_CMAKE_ERROR);
 	char *end = strstr(text, "\n\n");
 	if (end)
 		*end = '\0';
