@@ -168,31 +168,53 @@ static bool opens_key(const char *text, size_t length)
 	return false;
 }
 
-/* A key's text is the last word of its line, whatever a wrapper has put in front. */
+/* A key's text is the last word of its line, whatever a wrapper has put in front. The span is
+ * empty if that word is no base64. */
+static SecretSpan last_base64_word(const LogLine *line)
+{
+	size_t end = length_unquoted(line), start = end;
+	while (start > 0 && is_base64(line->text[start - 1]))
+		start--;
+
+	bool is_word = start == 0 || strchr(" \t\"'", line->text[start - 1]);
+	return (SecretSpan){ is_word ? start : end, end };
+}
+
+static bool is_key_line(const LogMasker *masker, const Held *held, SecretSpan span,
+                        const LogLine *next)
+{
+	const char *word = held->line.text + span.start;
+	size_t length = span.end - span.start;
+	if (!length)
+		return false;
+	if (is_full_key_line(word, length))
+		return true;
+
+	bool is_alone = span.start <= held->indent + 1;
+	if (masker->key_reach > 0) {
+		if (next && strstr(next->text, "-----END"))
+			return true;
+		if (length >= SHORTEST_KEY_LINE)
+			return is_alone || looks_random(word, length);
+		return is_alone && looks_random(word, length);
+	}
+
+	/* The text may have been cut in the middle of a key's line. */
+	if (!next || !is_alone || !looks_random(word, length))
+		return false;
+	SecretSpan below = last_base64_word(next);
+	return is_full_key_line(next->text + below.start, below.end - below.start);
+}
+
 static void find_key_line(LogMasker *masker, Held *held, const LogLine *next)
 {
 	const char *text = held->line.text;
-	size_t end = length_unquoted(&held->line), start = end;
-	while (start > 0 && is_base64(text[start - 1]))
-		start--;
-
-	size_t length = end - start;
-	bool is_word = length > 0 && (start == 0 || strchr(" \t\"'", text[start - 1]));
-	bool is_key = is_word && is_full_key_line(text + start, length);
-
-	if (is_word && !is_key && masker->key_reach > 0) {
-		bool is_alone = start <= held->indent + 1;
-		bool is_random = looks_random(text + start, length);
-		if (length >= SHORTEST_KEY_LINE)
-			is_key = is_alone || is_random;
-		else
-			is_key = (is_alone && is_random) || (next && strstr(next->text, "-----END"));
-	}
-
+	SecretSpan word = last_base64_word(&held->line);
+	bool is_key = is_key_line(masker, held, word, next);
 	if (is_key)
-		add_span(held, start, end);
+		add_span(held, word.start, word.end);
 
-	if (is_key || opens_key(text, end))
+	if (is_key || opens_key(text, word.end))
 		masker->key_reach = KEY_REACH_LINES;
 	else if (masker->key_reach > 0)
 		masker->key_reach = strstr(text, "-----END") ? 0 : masker->key_reach - 1;

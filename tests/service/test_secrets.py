@@ -100,7 +100,8 @@ def test_an_uploaded_report_and_a_builds_details_are_masked_but_its_patch_is_not
     build = service.upload(link_log(), define=f"API_TOKEN={secret}",
                            ci_url=f"https://ci.example.com/7?token={secret}")
     patch = "--- a/a.c\n+++ b/a.c\n@@ -1 +1 @@\n-token=last\n+token=first\n"
-    report = {**build["report"], "notes": [f"ran with \x1b[1mTOKEN\x1b[0m={secret}"], "patch": patch}
+    note = f"ran with \x1b[1mTOKEN\x1b[0m={secret}"
+    report = {**build["report"], "notes": [note], "patch": patch}
     report["causes"][0].update(title=f"cannot reach https://ci:{secret}@example.com",
                                sites=[{"file": "a.c", "source": "token=last;"}])
     service.request("PUT", f"/api/v1/builds/{build['id']}/report", report, status=200)
@@ -162,7 +163,7 @@ def test_a_new_pattern_masks_what_is_stored_and_keeps_the_causes_history(tmp_pat
     with Service(tmp_path, WITH_RULES) as service:
         new = service.upload(logs[2])["report"]["causes"][0]["fingerprint"]
         page = service.get(causes + new)
-        assert (page["count"], page["muted"]) == (3, True)
+        assert page["count"] == 3 and page["history"]["muted"]
         assert [note["text"] for note in page["notes"]] == ["Ask the vendor."]
 
         assert not leaked(tickets + old, page, service.get("/api/v1/failures"), viewed(service, 1))
