@@ -1,6 +1,7 @@
 #include "daemon/providers/actions.h"
 
 #include "base/files.h"
+#include "daemon/providers/names.h"
 
 #include <inttypes.h>
 
@@ -16,6 +17,17 @@ char *actions_repository_path(const Account *account)
 {
 	g_autofree char *slug = escape_slug(account, false);
 	return g_strconcat("/repos/", slug, NULL);
+}
+
+/* The variant is the workflow's file. Its name will not do, since `run-name` gives each run
+ * another. */
+static void take_run(Job *job, const cJSON *run)
+{
+	const char *path = json_get_string(run, "path");
+	g_autofree char *file = path ? g_strndup(path, strcspn(path, "@")) : NULL;
+	if (file)
+		job->build.variant = job_format(job, "%s", path_name(file));
+	job->build.event = names_actions_event(json_get_string(run, "event"));
 }
 
 bool actions_read_job(const cJSON *payload, const Account *account, Job *job, GError **error)
@@ -37,24 +49,26 @@ bool actions_read_job(const cJSON *payload, const Account *account, Job *job, GE
 	job->run = json_get_integer(fields, "run_id");
 	job->log_path = job_format(job, "%s/actions/jobs/%" PRId64 "/logs", repository, id);
 	/* A running job knows its run and its name, but not its id. */
-	job->build.attempt =
-		job_format(job, "%s:%" PRId64 ":%" PRId64 ":%s", account->kind, job->run, attempt, name);
+	job->build.round = job_format(job, "%s:%" PRId64 ":%" PRId64, account->kind, job->run, attempt);
+	job->build.attempt = job_format(job, "%s:%s", job->build.round, name);
 	job->build.job = name;
 	job->build.commit = json_get_string(fields, "head_sha");
 	job->build.branch = json_get_string(fields, "head_branch");
 	job->build.ci_url = json_get_string(fields, "html_url");
+	job->lacks_run = true;
+
+	job->turn = (RunnerTurn){ .name = json_get_string(fields, "runner_name"),
+		                      .started = names_read_time(json_get_string(fields, "started_at")),
+		                      .ended = names_read_time(json_get_string(fields, "completed_at")) };
+	job->build.job_time = job->turn.ended;
 	return true;
 }
 
-/* The workflow's file. Its name will not do, since `run-name` gives each run another. */
-bool actions_find_variant(Api *api, Job *job, GError **error)
+bool actions_read_run(Api *api, Job *job, GError **error)
 {
 	g_autofree char *repository = actions_repository_path(api->account);
 	g_autoptr(cJSON) run = api_get(api, error, "%s/actions/runs/%" PRId64, repository, job->run);
-	const char *path = json_get_string(run, "path");
-	g_autofree char *file = path ? g_strndup(path, strcspn(path, "@")) : NULL;
-	if (file)
-		job->build.variant = job_format(job, "%s", path_name(file));
+	take_run(job, run);
 	return run != NULL;
 }
 

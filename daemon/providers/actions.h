@@ -4,7 +4,7 @@
 #include "daemon/providers/provider.h"
 
 bool actions_read_job(const cJSON *payload, const Account *account, Job *job, GError **error);
-bool actions_find_variant(Api *api, Job *job, GError **error);
+bool actions_read_run(Api *api, Job *job, GError **error);
 char *actions_repository_path(const Account *account);
 
 /* Forge.find_pull, among the open pull requests that `filter` leaves: "" or "head=OWNER:BRANCH&".

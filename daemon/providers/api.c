@@ -164,6 +164,8 @@ static bool download_elsewhere(Api *api, HttpCall call, int hops, GError **error
 	call.url = reply->redirect;
 	if (call.url)
 		return download_elsewhere(api, call, hops + 1, error);
+	if (reply->status == 404)
+		api->failure = API_NOT_FOUND;
 	return reply->status / 100 == 2 ||
 	       fail(error, ERROR_SYSTEM, "the log's storage answered %d", reply->status);
 }

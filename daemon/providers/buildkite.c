@@ -1,5 +1,6 @@
 /* Buildkite Pipelines. The slug is ORGANIZATION/PIPELINE. */
 #include "base/files.h"
+#include "daemon/providers/names.h"
 #include "daemon/providers/provider.h"
 #include "daemon/providers/signature.h"
 
@@ -82,6 +83,10 @@ static bool read_job(const cJSON *payload, const Account *account, Job *job, GEr
 			job_format(job, "%" PRId64, json_get_integer(payload, "job.parallel_group_index"));
 	job->build.branch = json_get_string(payload, "build.branch");
 	job->build.ci_url = json_get_string(payload, "job.web_url");
+	job->build.allowed_failure = json_get_bool(payload, "job.soft_failed");
+	job->build.job_time = names_read_time(json_get_string(payload, "job.finished_at"));
+	if (g_strcmp0(json_get_string(payload, "build.source"), "schedule") == 0)
+		job->build.event = EVENT_SCHEDULE;
 	read_pull(job, payload);
 	return true;
 }

@@ -28,6 +28,6 @@ const CiProvider provider_gitea = {
 	.verify = verify,
 	.read_job = actions_read_job,
 	.add_headers = add_headers,
-	.find_variant = actions_find_variant,
+	.read_run = actions_read_run,
 	.forge = &forge,
 };

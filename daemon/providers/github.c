@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+#define TIMEOUT_WORDS "exceeded the maximum execution time"
+
 static bool verify(const Request *request, const char *secret)
 {
 	return signature_matches(request_header(request, "X-Hub-Signature-256"), "sha256=", secret,
@@ -17,16 +19,43 @@ static void add_headers(GStrvBuilder *headers, const char *token)
 	add_token_header(headers, "Authorization: Bearer ", token);
 }
 
+/* A job that reaches its `timeout-minutes` ends as cancelled. One without steps never started. */
+static bool read_job(const cJSON *payload, const Account *account, Job *job, GError **error)
+{
+	if (!actions_read_job(payload, account, job, error))
+		return false;
+
+	const cJSON *steps = json_get(payload, "workflow_job.steps");
+	job->may_have_timed_out = job->build.status == STATUS_UNKNOWN && (!steps || steps->child);
+	return true;
+}
+
+/* A job is also a check run, with the same id. Its annotations say why it was cancelled. */
+static bool find_timeout(Api *api, Job *job, GError **error)
+{
+	g_autofree char *repository = actions_repository_path(api->account);
+	g_autoptr(cJSON) notes =
+		api_get(api, error, "%s/check-runs/%" PRId64 "/annotations?per_page=100", repository,
+	            json_get_integer(job->payload, "workflow_job.id"));
+
+	for (const cJSON *note = notes ? notes->child : NULL; note; note = note->next) {
+		const char *message = json_get_string(note, "message");
+		if (message && strstr(message, TIMEOUT_WORDS)) {
+			job->timeout_message = job_format(job, "%s", message);
+			job->build.status = STATUS_FAILED;
+		}
+	}
+	return notes != NULL;
+}
+
 /* Only the log of actions/checkout tells which test merge was built. */
-static bool complete_job(G_GNUC_UNUSED Api *api, const char *log_start, Job *job,
-                         G_GNUC_UNUSED GError **error)
+static void read_log_start(const char *log_start, Job *job)
 {
 	g_autofree char *subject = g_strconcat(" Merge ", job->build.commit, " into ", NULL);
 	g_auto(GStrv) parts = g_regex_split_simple("\\+([0-9a-f]{40}):refs/remotes/pull/\\d+/merge",
 	                                           log_start, G_REGEX_RAW, 0);
 	if (g_strv_length(parts) > 2 && strstr(log_start, subject))
 		job->build.built_commit = job_format(job, "%s", parts[1]);
-	return true;
 }
 
 /* A fork's branch is found only under its owner's name, which the run knows. */
@@ -56,9 +85,11 @@ const CiProvider provider_github = {
 	.name = "github",
 	.needs_slug = true,
 	.verify = verify,
-	.read_job = actions_read_job,
+	.read_job = read_job,
 	.add_headers = add_headers,
-	.find_variant = actions_find_variant,
-	.complete_job = complete_job,
+	.read_run = actions_read_run,
+	.find_timeout = find_timeout,
+	.timeout_words = TIMEOUT_WORDS,
+	.read_log_start = read_log_start,
 	.forge = &forge,
 };

@@ -1,11 +1,15 @@
 /* GitLab CI's job hook, and merge requests. */
+#include "daemon/providers/names.h"
 #include "daemon/providers/provider.h"
 #include "daemon/providers/signature.h"
 #include "git/commit.h"
+#include "store/times.h"
 
 #include <inttypes.h>
 
 #define SIGNING_PREFIX "whsec_"
+/* For so long after a job, its merge request is taken to have the same head. */
+#define FRESH_SECONDS 600
 
 static const StatusWord statuses[] = {
 	{ "success", STATUS_PASSED },
@@ -55,8 +59,27 @@ static void read_ref(Job *job, const char *ref)
 		return;
 	}
 	job->build.pull = g_ascii_strtoll(parts[1], NULL, 10);
-	if (!g_str_equal(parts[2], "head"))
+	job->build.event = g_str_equal(parts[2], "train") ? EVENT_QUEUE : EVENT_PULL;
+	if (!g_str_equal(parts[2], "head")) {
 		job->build.built_commit = job->build.commit;
+		job->lacks_commit = true;
+	}
+}
+
+/* Child pipelines repeat the names of jobs. A pipeline that another project triggered is no child.
+ */
+static void read_parent(Job *job, const cJSON *payload)
+{
+	const cJSON *parent = json_get(payload, "source_pipeline");
+	int64_t project = json_get_integer(parent, "project.id");
+	if (!cJSON_IsObject(parent) || (project && project != json_get_integer(payload, "project_id")))
+		return;
+
+	job->run = json_get_integer(payload, "pipeline_id");
+	job->lacks_run = true;
+	job->build.variant = UNNAMED_CHILD;
+	job->build.round =
+		job_format(job, UNNAMED_CHILD_ROUND "%" PRId64, json_get_integer(payload, "retries_count"));
 }
 
 static bool is_other_project(const cJSON *payload, const Account *account)
@@ -88,6 +111,10 @@ static bool read_job(const cJSON *payload, const Account *account, Job *job, GEr
 	job->build.ci_url = page ? job_format(job, "%s/-/jobs/%" PRId64, page, id) : NULL;
 	if (ref && !json_get_bool(payload, "tag"))
 		read_ref(job, ref);
+
+	job->build.allowed_failure = json_get_bool(payload, "build_allow_failure");
+	job->build.job_time = names_read_time(json_get_string(payload, "build_finished_at"));
+	read_parent(job, payload);
 	return true;
 }
 
@@ -96,11 +123,58 @@ static void add_headers(GStrvBuilder *headers, const char *token)
 	add_token_header(headers, "PRIVATE-TOKEN: ", token);
 }
 
-/* The merge request's head is the second parent of the merge commit. */
-static bool complete_job(Api *api, G_GNUC_UNUSED const char *log_start, Job *job, GError **error)
+static bool is_trigger(const cJSON *bridge, const void *data)
 {
-	if (!job->build.built_commit)
+	const Job *job = data;
+	int64_t trigger = json_get_integer(job->payload, "source_pipeline.job_id");
+	return json_get_integer(bridge, "downstream_pipeline.id") == job->run ||
+	       (trigger && json_get_integer(bridge, "id") == trigger);
+}
+
+static bool look_for_trigger(Api *api, Job *job, int64_t pipeline, GError **error)
+{
+	g_autofree char *repository = repository_path(api->account);
+	g_autofree char *list =
+		g_strdup_printf("%s/pipelines/%" PRId64 "/bridges?", repository, pipeline);
+	g_autoptr(cJSON) bridge = api_search(api, list, is_trigger, job, error);
+
+	const char *name = json_get_string(bridge, "name");
+	if (name) {
+		job->build.variant = job_format(job, "%s", name);
+		job->lacks_run = false;
+	}
+	return bridge != NULL;
+}
+
+/* A child pipeline is named after the job that triggers it. */
+static bool read_run(Api *api, Job *job, GError **error)
+{
+	int64_t parent = json_get_integer(job->payload, "source_pipeline.pipeline_id");
+	return look_for_trigger(api, job, parent, error);
+}
+
+/* A train may squash or rebase first, so no parent of its commit need be the head. */
+static bool find_train_head(Api *api, Job *job, GError **error)
+{
+	Build *build = &job->build;
+	if (build->job_time && build->job_time < time_now() - FRESH_SECONDS)
 		return true;
+
+	g_autofree char *repository = repository_path(api->account);
+	g_autoptr(cJSON) request =
+		api_get(api, error, "%s/merge_requests/%" PRId64, repository, build->pull);
+	const char *head = json_get_string(request, "sha");
+	if (commit_is_hash(head))
+		build->commit = job_format(job, "%s", head);
+	return request != NULL;
+}
+
+/* For merged results, the merge request's head is the second parent of the merge commit. */
+static bool find_commit(Api *api, Job *job, GError **error)
+{
+	if (job->build.event == EVENT_QUEUE)
+		return find_train_head(api, job, error);
+
 	g_autofree char *repository = repository_path(api->account);
 	g_autoptr(cJSON) merge =
 		api_get(api, error, "%s/repository/commits/%s", repository, job->build.built_commit);
@@ -152,6 +226,7 @@ const CiProvider provider_gitlab = {
 	.verify = verify,
 	.read_job = read_job,
 	.add_headers = add_headers,
-	.complete_job = complete_job,
+	.read_run = read_run,
+	.find_commit = find_commit,
 	.forge = &forge,
 };

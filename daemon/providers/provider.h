@@ -4,7 +4,7 @@
 
 #include "daemon/http/request.h"
 #include "daemon/providers/api.h"
-#include "store/builds.h"
+#include "store/runners.h"
 
 /* A finished job, as a hook tells of it. Its strings lie in the payload, or in `build.strings`. */
 typedef struct {
@@ -13,7 +13,17 @@ typedef struct {
 	const char *log_path; /* below the API's base; made of the slug and ids that were checked */
 	int64_t run;          /* the CI's number for the run that it is part of, or 0 */
 	const char *ignored;  /* why there is nothing to record; NULL if there is */
+	RunnerTurn turn;
+	const cJSON *payload;
+	const char *repository;      /* the project's, or NULL */
+	const char *timeout_message; /* the CI's words, which its log may lack */
+
+	/* What the payload leaves open. CiProvider has the function that settles each. */
+	bool lacks_run, may_have_timed_out, commit_is_in_log, lacks_commit;
 } Job;
+
+/* Adds to `job` what only the API can tell. */
+typedef bool (*JobQuestion)(Api *api, Job *job, GError **error);
 
 void job_clear(Job *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
@@ -50,10 +60,14 @@ typedef struct {
 	bool (*read_job)(const cJSON *payload, const Account *account, Job *job, GError **error);
 	/* Adds the headers of an API call. `token` may be NULL. */
 	void (*add_headers)(GStrvBuilder *headers, const char *token);
-	/* If set: asks the API for the variant that all jobs of `job->run` have. */
-	bool (*find_variant)(Api *api, Job *job, GError **error);
-	/* If set: adds to `job` what only the API, or the first part of the log, can tell. */
-	bool (*complete_job)(Api *api, const char *log_start, Job *job, GError **error);
+
+	/* The rest may be NULL. They are called in this order. */
+	JobQuestion read_run;      /* if `lacks_run`: the variant and event of all jobs of `job->run` */
+	JobQuestion find_timeout;  /* if `may_have_timed_out`: fails the job if it has */
+	const char *timeout_words; /* which show the same in a cancelled job's log */
+	void (*read_log_start)(const char *log_start, Job *job); /* "" if no log was read */
+	JobQuestion find_commit;                                 /* if `lacks_commit` */
+
 	bool needs_slug;
 	const Forge *forge; /* NULL for a system that only builds */
 } CiProvider;

@@ -1,5 +1,6 @@
 #include "daemon/routes/hooks.h"
 
+#include "daemon/providers/names.h"
 #include "daemon/providers/signature.h"
 #include "git/commit.h"
 #include "store/hooks.h"
@@ -25,22 +26,52 @@ static bool find_receiver(Hook *hook, const Config *config, const char *provider
 	       fail(error, ERROR_NOT_FOUND, "project %s takes no hooks from %s", project, provider);
 }
 
-bool hook_read(Hook *hook, const Config *config, const cJSON *event, GError **error)
+bool hook_settle(Hook *hook, GError **error)
 {
 	Build *build = &hook->job.build;
-	if (!find_receiver(hook, config, json_get_string(event, "provider"),
-	                   json_get_string(event, "project"), error) ||
-	    !hook->provider->read_job(json_get(event, "payload"), &hook->account, &hook->job, error))
-		return false;
-	if (hook->job.ignored)
-		return true;
 	if (!commit_is_hash(build->commit))
 		return fail(error, ERROR_INPUT, "the job's commit is not a hash");
+
+	names_read_queue_branch(build, build->strings);
+
+	/* Once its pipeline has a name, a child's job is no longer one leg among its namesakes. */
+	if (build->round && g_str_has_prefix(build->round, UNNAMED_CHILD_ROUND) &&
+	    !g_str_equal(build->variant, UNNAMED_CHILD))
+		build->round = build->attempt;
+	return build_check(build, error);
+}
+
+bool hook_read(Hook *hook, const Config *config, const cJSON *event, GError **error)
+{
+	if (!find_receiver(hook, config, json_get_string(event, "provider"),
+	                   json_get_string(event, "project"), error))
+		return false;
+
+	Job *job = &hook->job;
+	job->payload = json_get(event, "payload");
+	job->repository = hook->project->repository;
+	if (!hook->provider->read_job(job->payload, &hook->account, job, error))
+		return false;
+	if (job->ignored)
+		return true;
+
+	Build *build = &job->build;
 	if (build->ci_url && !g_regex_match_simple("^https?://", build->ci_url, G_REGEX_RAW, 0))
 		build->ci_url = NULL;
 	build->project = hook->project->name;
 	build->whole_job = true;
-	return build_check(build, error);
+	if (build->commit || !job->commit_is_in_log)
+		return hook_settle(hook, error);
+
+	return hook_can_ask(hook) ||
+	       fail(error, ERROR_INPUT,
+	            "the hook names no commit, and [project %s] has no api key to ask",
+	            hook->project->name);
+}
+
+bool hook_can_ask(const Hook *hook)
+{
+	return hook->account.api && (hook->account.slug || !hook->provider->needs_slug);
 }
 
 bool hook_is_recorded(const Hook *hook, const Build *known)

@@ -23,6 +23,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Hook, hook_clear)
 
 /* Fills `hook`, which then points into `event`. */
 bool hook_read(Hook *hook, const Config *config, const cJSON *event, GError **error);
+/* Checks the job, and draws what follows from its fields. Call it again after adding to them. */
+bool hook_settle(Hook *hook, GError **error);
+/* Whether the project has the keys for calls to the CI's API. */
+bool hook_can_ask(const Hook *hook);
 /* Whether `known`, a build of the same job or NULL, has all that this hook could bring. */
 bool hook_is_recorded(const Hook *hook, const Build *known);
 

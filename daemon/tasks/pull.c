@@ -47,6 +47,11 @@ static bool is_about(const Pull *pull, const Build *build, const ProjectConfig *
 
 bool pull_complete(TaskRun *run, const ProjectConfig *project, Job *job, GError **error)
 {
+	const Build *build = &job->build;
+	bool is_push = build->event == EVENT_PUSH || build->event == EVENT_SCHEDULE;
+	if (is_push && !build->pull && is_main_branch(project, build->branch))
+		return true;
+
 	const Forge *forge = project_forge(project);
 	if (!forge || adopt_from_sibling(run->service, job))
 		return true;
@@ -72,6 +77,7 @@ bool pull_run(TaskRun *run, GError **error)
 	g_auto(Job) job = { .build = { .project = build->project,
 		                           .commit = build->commit,
 		                           .branch = build->branch,
+		                           .event = build->event,
 		                           .pull = build->pull } };
 	if (!pull_complete(run, project, &job, error))
 		return false;

@@ -32,6 +32,7 @@ jobs:
           $status = $code -eq 0 ? 'passed' : 'failed'
           $branch = [uri]::EscapeDataString($env:BRANCH)
           $query = "commit=$env:COMMIT&job=windows&branch=$branch&pull=$env:PULL&status=$status"
+          if ($env:PULL) { $query += '&event=pull' }
           curl.exe --silent --show-error --fail-with-body --retry 3 -X POST -T build.log `
             -H "Authorization: Bearer $env:TOKEN" -H "Idempotency-Key: $(New-Guid)" `
             "$env:SERVER/api/v1/projects/widget/builds?$query"

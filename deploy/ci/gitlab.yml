@@ -3,5 +3,7 @@ linux-debug:
   variables:
     BUILDLENS_SERVER: https://ci.example.com/buildlens
   script:
-    - buildlens run -- cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Debug
-    - buildlens run --fix -C build --in-place --reference 'compat_*' -- cmake --build build
+    # One `run` for both commands, so that configuring alone never counts as the job's pass.
+    - >-
+      buildlens run --fix -C build --in-place --reference 'compat_*' --
+      sh -c 'cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Debug && cmake --build build'

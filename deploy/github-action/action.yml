@@ -38,7 +38,9 @@ runs:
         encoded() { printf %s "$1" | od -An -v -tx1 | tr -d '\n' | tr ' ' %; }
         query="commit=$COMMIT&job=$(encoded "$JOB")&branch=$(encoded "$BRANCH")&status=$status"
         query="$query&variant=$(encoded "${workflow##*/}")"
-        query="$query&attempt=github:$GITHUB_RUN_ID:$GITHUB_RUN_ATTEMPT:$(encoded "$JOB")"
+        round=github:$GITHUB_RUN_ID:$GITHUB_RUN_ATTEMPT
+        query="$query&round=$round&attempt=$round:$(encoded "$JOB")&runner=$(encoded "$RUNNER_NAME")"
+        case $GITHUB_EVENT_NAME in schedule | *_dispatch) query="$query&event=schedule" ;; esac
         [ -z "$PULL" ] || query="$query&pull=$PULL&built_commit=$GITHUB_SHA&fork=$FORK"
         curl --silent --show-error --fail-with-body --retry 3 --request POST --upload-file "$log" \
           --header "Authorization: Bearer $TOKEN" --header "Idempotency-Key: $GITHUB_RUN_ID-${log##*.}" \

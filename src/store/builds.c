@@ -182,9 +182,11 @@ void builds_rename(Db *db, int64_t id, const Build *hooked)
 	bool changed =
 		db_run(db,
 	           "UPDATE builds SET job = coalesce(?2, job), variant = coalesce(?3, variant),"
+	           " attempt = coalesce(?4, attempt),"
 	           " leg = iif(job = coalesce(?2, job), leg, NULL)"
 	           " WHERE id = ?1 AND (job != ?2 OR variant != ?3)",
-	           sql_int(id), unless_empty(hooked->job), unless_empty(hooked->variant));
+	           sql_int(id), unless_empty(hooked->job), unless_empty(hooked->variant),
+	           unless_empty(hooked->attempt));
 	if (!changed)
 		return;
 	failures_refresh(db, id);
@@ -251,7 +253,7 @@ static void merge(Db *db, const Build *known, const Build *newcomer, LogWriter *
 		put_log(db, &(StoredLog){ .build = known->id, .version = known->log.version + 1 }, newcomer,
 		        log);
 	}
-	if (newcomer->key && (takes_log || !known->key))
+	if (newcomer->key && (takes_log || (!known->key && newcomer->status != STATUS_PASSED)))
 		db_run(db, "UPDATE builds SET idempotency_key = ? WHERE id = ?",
 		       unless_empty(newcomer->key), sql_int(known->id));
 

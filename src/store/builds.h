@@ -165,7 +165,8 @@ void builds_put_error(Db *db, int64_t id, const char *message);
  * that are blank, and `fork` and `allowed_failure` if they are true, from `details`. */
 void builds_fill_in(Db *db, int64_t id, const Build *details);
 
-/* Gives a build that uploads have made the name and the variant that its CI has for the job. */
+/* Gives a build that uploads have made the `job` and `variant` of its hook, where those are set.
+ * If that changes it, it takes the `attempt` too. */
 void builds_rename(Db *db, int64_t id, const Build *hooked);
 
 /* A number that grows whenever a build is added or changed. builds_touch counts a change to what

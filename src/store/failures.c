@@ -123,7 +123,8 @@ void failures_refresh(Db *db, int64_t build)
 {
 	remove_from_index(db, build);
 	db_run(db,
-	       "UPDATE failures SET (branch, pull) = (SELECT branch, pull FROM builds WHERE id = ?1)"
+	       "UPDATE failures SET (job, branch, pull) = (SELECT job, branch, pull FROM builds WHERE "
+	       "id = ?1)"
 	       " WHERE build = ?1",
 	       sql_int(build));
 	add_to_index(db, build);

@@ -36,7 +36,7 @@ def test_jobs_become_builds_once(tmp_path, provider):
         assert cause["symbols"] == ["codec::decode(int)"]
         assert service.request("GET", "/api/v1/builds/1/log").body == link_log()
         assert (green["report"]["status"], cancelled["report"]["status"]) == ("passed", "unknown")
-        assert len(ci.asked(ci.log_route)) == 1
+        assert green["log_bytes"] == cancelled["log_bytes"] == 0
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)

@@ -189,18 +189,19 @@ class Gitea(Forge):
 
     def __init__(self):
         super().__init__()
-        self.run_source, self.workflows = SLUG, {}
+        self.run_source, self.workflows, self.events = SLUG, {}, {}
         self.route("GET", f"/repos/{SLUG}/pulls", self.list_pulls)
         self.route("GET", rf"/repos/{SLUG}/actions/runs/(\d+)", self.serve_run)
 
     def serve_run(self, request, run):
         return 200, {"path": self.workflow_path.format(self.workflows.get(int(run), "ci.yml")),
+                     "event": self.events.get(int(run)),
                      "head_repository": {"full_name": self.run_source}}
 
-    def in_workflow(self, file, payload):
+    def in_workflow(self, file, payload, event=None):
         """Moves a job into a new run of that workflow."""
         payload["workflow_job"]["run_id"] = run = next(self.ids)
-        self.workflows[run] = file
+        self.workflows[run], self.events[run] = file, event
         return payload
 
     def list_pulls(self, request):
