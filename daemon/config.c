@@ -156,13 +156,31 @@ static bool check_project(const ProjectConfig *project, const char *path, GError
 	return true;
 }
 
+static bool check_polling(const ProjectConfig *project, const char *path, GError **error)
+{
+	if (!project->poll_seconds && !project->backfill_days)
+		return true;
+
+	const CiProvider *provider = provider_find(project->ci.kind);
+	if (provider && !provider->poller)
+		return fail(error, ERROR_INPUT,
+		            "%s: [project %s] has poll or backfill-days, but %s cannot be polled: use its "
+		            "webhook",
+		            path, project->name, provider->name);
+	if (!provider || !project->ci.api || !project->ci.slug)
+		return fail(error, ERROR_INPUT,
+		            "%s: [project %s] has poll or backfill-days, which need provider, api and slug",
+		            path, project->name);
+	return true;
+}
+
 static bool complete(Config *config, const char *path, GError **error)
 {
 	if (!config->service.tls_cert_file != !config->service.tls_key_file)
 		return fail(error, ERROR_INPUT, "%s: tls-cert-file and tls-key-file go together", path);
 	FOR_EACH (ProjectConfig *, project, config->projects) {
 		complete_forge(project);
-		if (!check_project(project, path, error))
+		if (!check_project(project, path, error) || !check_polling(project, path, error))
 			return false;
 	}
 	return true;

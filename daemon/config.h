@@ -58,6 +58,7 @@ typedef struct {
 	Account ci;
 	Account forge; /* a copy of `ci` unless the file names a forge */
 	const char *webhook_secret;
+	int64_t poll_seconds, backfill_days; /* 0 for none */
 	const char *upload_token;
 	bool comment;
 	GPtrArray *proofs; /* of ProofConfig */

@@ -245,6 +245,8 @@ const ConfigKey project_keys[] = {
 	{ "forge-slug", read_slug, PROJECT(forge.slug), NULL },
 	{ "forge-token-file", read_secret, PROJECT(forge.token), NULL },
 	{ "webhook-secret-file", read_secret, PROJECT(webhook_secret), NULL },
+	{ "poll", read_number, PROJECT(poll_seconds), NULL },
+	{ "backfill-days", read_number, PROJECT(backfill_days), NULL },
 	{ "upload-token-file", read_secret, PROJECT(upload_token), NULL },
 	{ "comment", read_flag, PROJECT(comment), NULL },
 	{ 0 },

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "daemon/http/server.h"
 #include "daemon/tasks/analyse_child.h"
+#include "daemon/tasks/poll.h"
 #include "daemon/tasks/retention.h"
 #include "diagnose/diagnose.h"
 #include "secrets/mask.h"
@@ -100,12 +101,14 @@ static bool run_parts(Service *service, Server *server, void (*on_ready)(const c
 	if (!workers)
 		return false;
 	GThread *retention = retention_start(service);
+	GPtrArray *polls = poll_start(service);
 	bool started = server_start(server, service, error);
 	if (started)
 		serve_until_signal(service, server, on_ready);
 	g_cancellable_cancel(service->stopping);
 	server_stop(server);
 	g_thread_join(retention);
+	g_ptr_array_unref(polls);
 	workers_stop(workers);
 	return started;
 }

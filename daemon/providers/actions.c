@@ -55,7 +55,11 @@ bool actions_read_job(const cJSON *payload, const Account *account, Job *job, GE
 	job->build.commit = json_get_string(fields, "head_sha");
 	job->build.branch = json_get_string(fields, "head_branch");
 	job->build.ci_url = json_get_string(fields, "html_url");
-	job->lacks_run = true;
+
+	/* A job that was polled comes with its run. */
+	const cJSON *run = json_get(payload, "workflow_run");
+	job->lacks_run = !run;
+	take_run(job, run);
 
 	job->turn = (RunnerTurn){ .name = json_get_string(fields, "runner_name"),
 		                      .started = names_read_time(json_get_string(fields, "started_at")),
@@ -71,6 +75,50 @@ bool actions_read_run(Api *api, Job *job, GError **error)
 	take_run(job, run);
 	return run != NULL;
 }
+
+static bool run_has_ended(const cJSON *run)
+{
+	return g_strcmp0(json_get_string(run, "status"), "completed") == 0;
+}
+
+static bool same_text(const cJSON *one, const cJSON *other, const char *key)
+{
+	return g_strcmp0(json_get_string(one, key), json_get_string(other, key)) == 0;
+}
+
+/* "Re-run failed jobs" lists the other jobs again, under new ids and with their old times. */
+static bool is_carried_over(const cJSON *job, const cJSON *jobs)
+{
+	int64_t attempt = json_get_integer(job, "run_attempt");
+	for (const cJSON *other = jobs->child; other && attempt > 1; other = other->next)
+		if (json_get_integer(other, "run_attempt") < attempt && same_text(job, other, "name") &&
+		    same_text(job, other, "started_at") && same_text(job, other, "completed_at"))
+			return true;
+	return false;
+}
+
+static cJSON *as_hook(const cJSON *run, const cJSON *jobs, const cJSON *job)
+{
+	cJSON *payload = cJSON_CreateObject();
+	if (is_carried_over(job, jobs))
+		return payload;
+
+	json_put_string(payload, "action", json_get_string(job, "status"));
+	cJSON_AddItemToObject(payload, "workflow_job", cJSON_Duplicate(job, true));
+	cJSON_AddItemToObject(payload, "workflow_run", cJSON_Duplicate(run, true));
+	return payload;
+}
+
+/* GitHub ends a list that has any filter after 1,000 runs. */
+const CiPoller actions_poller = {
+	.runs = "actions/runs",
+	.runs_key = "workflow_runs",
+	.run_filters = { "" },
+	.jobs = "jobs?filter=all&",
+	.jobs_key = "jobs",
+	.has_ended = run_has_ended,
+	.as_hook = as_hook,
+};
 
 static bool has_head(const cJSON *pull, const void *commit)
 {

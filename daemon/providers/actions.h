@@ -5,6 +5,7 @@
 
 bool actions_read_job(const cJSON *payload, const Account *account, Job *job, GError **error);
 bool actions_read_run(Api *api, Job *job, GError **error);
+extern const CiPoller actions_poller;
 char *actions_repository_path(const Account *account);
 
 /* Forge.find_pull, among the open pull requests that `filter` leaves: "" or "head=OWNER:BRANCH&".

@@ -1,6 +1,6 @@
 #include "daemon/providers/api.h"
 
-#include "http/client.h"
+#include "store/times.h"
 
 #define CALL_SECONDS 30
 #define DOWNLOAD_SECONDS 1800
@@ -10,6 +10,7 @@
 #define PAGE_SIZE 50 /* the most that Gitea gives */
 #define USUAL_WAIT_SECONDS 60
 #define LONGEST_WAIT_SECONDS 3700
+#define SPARED_PART 5 /* a fifth of a rate limit is left for logs and comments */
 #define YEAR_SECONDS (365 * 86400)
 
 void api_clear(Api *api)
@@ -72,6 +73,7 @@ static HttpReply *send_to_api(Api *api, HttpCall call, const char *path, GError 
 {
 	api->failure = API_TEMPORARY;
 	api->retry_after = 0;
+	api->is_sparing = false;
 	g_autofree char *url = g_strconcat(api->account->api, path, NULL);
 	call.url = url;
 	call.cancellable = api->cancellable;
@@ -107,6 +109,56 @@ cJSON *api_get(Api *api, GError **error, const char *path_format, ...)
 	g_autofree char *path = g_strdup_vprintf(path_format, arguments);
 	va_end(arguments);
 	return call_for_json(api, NULL, path, NULL, error);
+}
+
+/* GitHub's headers start with "x-", and GitLab's do not. -1 for one that is missing. */
+static int64_t limit_header(const HttpReply *reply, const char *name)
+{
+	g_autofree char *with_x = g_strconcat("x-", name, NULL);
+	const char *text = header(reply, header(reply, name) ? name : with_x);
+	return text ? g_ascii_strtoll(text, NULL, 10) : -1;
+}
+
+static void note_what_is_left(Api *api, const HttpReply *reply)
+{
+	int64_t left = limit_header(reply, "ratelimit-remaining");
+	if (left < 0 || left > limit_header(reply, "ratelimit-limit") / SPARED_PART)
+		return;
+
+	int64_t reset = limit_header(reply, "ratelimit-reset");
+	int64_t now = time_now();
+	api->spare_until = reset > now ? MIN(reset, now + LONGEST_WAIT_SECONDS) : 0;
+}
+
+HttpReply *api_get_sparingly(Api *api, const char *path, const char *etag, GError **error)
+{
+	int64_t wait = api->spare_until - time_now();
+	if (wait > 0) {
+		api->failure = API_RATE_LIMITED;
+		api->is_sparing = true;
+		api->retry_after = (double)wait;
+		fail(error, ERROR_SYSTEM, "the rest of %s's rate limit is kept for logs and comments",
+		     api->account->kind);
+		return NULL;
+	}
+
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_autofree char *condition = etag ? g_strconcat("If-None-Match: ", etag, NULL) : NULL;
+	g_strv_builder_addv(builder, (const char **)api->headers);
+	if (condition)
+		g_strv_builder_add(builder, condition);
+	g_auto(GStrv) headers = g_strv_builder_end(builder);
+
+	HttpCall call = { .headers = (const char *const *)headers, .timeout = CALL_SECONDS };
+	g_autoptr(HttpReply) reply = send_to_api(api, call, path, error);
+	if (!reply)
+		return NULL;
+
+	bool is_unchanged = etag && reply->status == HTTP_NOT_MODIFIED;
+	if (!is_unchanged && !check_reply(api, reply, path, error))
+		return NULL;
+	note_what_is_left(api, reply);
+	return g_steal_pointer(&reply);
 }
 
 cJSON *api_send_text(Api *api, const char *method, const char *path, const char *text,

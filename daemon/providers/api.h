@@ -4,6 +4,9 @@
 
 #include "base/json.h"
 #include "daemon/config.h"
+#include "http/client.h"
+
+#define HTTP_NOT_MODIFIED 304
 
 typedef enum {
 	API_TEMPORARY, /* no answer, a server's error, or anything else that may pass */
@@ -17,14 +20,19 @@ typedef struct {
 	GStrv headers; /* with the token */
 	GCancellable *cancellable;
 
-	ApiFailure failure; /* why the last call failed, if it did */
-	double retry_after; /* seconds; 0 unless that was API_RATE_LIMITED */
+	ApiFailure failure;  /* why the last call failed, if it did */
+	double retry_after;  /* seconds; 0 unless that was API_RATE_LIMITED */
+	bool is_sparing;     /* that limit was our own, which holds back no other caller */
+	int64_t spare_until; /* see api_get_sparingly */
 } Api;
 
 void api_clear(Api *api);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Api, api_clear)
 
 cJSON *api_get(Api *api, GError **error, const char *path_format, ...) G_GNUC_PRINTF(3, 4);
+/* For a call that can wait. Once a reply has shown that little of the rate limit is left, this
+ * fails as API_RATE_LIMITED until the limit is renewed. With `etag`, the reply may be a 304. */
+HttpReply *api_get_sparingly(Api *api, const char *path, const char *etag, GError **error);
 /* Sends {"body": text}, which is how every forge takes a comment. */
 cJSON *api_send_text(Api *api, const char *method, const char *path, const char *text,
                      GError **error);

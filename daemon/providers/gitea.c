@@ -30,4 +30,5 @@ const CiProvider provider_gitea = {
 	.add_headers = add_headers,
 	.read_run = actions_read_run,
 	.forge = &forge,
+	.poller = &actions_poller,
 };

@@ -92,4 +92,5 @@ const CiProvider provider_github = {
 	.timeout_words = TIMEOUT_WORDS,
 	.read_log_start = read_log_start,
 	.forge = &forge,
+	.poller = &actions_poller,
 };

@@ -1,4 +1,5 @@
 /* GitLab CI's job hook, and merge requests. */
+#include "base/text.h"
 #include "daemon/providers/names.h"
 #include "daemon/providers/provider.h"
 #include "daemon/providers/signature.h"
@@ -115,6 +116,13 @@ static bool read_job(const cJSON *payload, const Account *account, Job *job, GEr
 	job->build.allowed_failure = json_get_bool(payload, "build_allow_failure");
 	job->build.job_time = names_read_time(json_get_string(payload, "build_finished_at"));
 	read_parent(job, payload);
+
+	/* Only a job that was polled says this. */
+	const char *source = json_get_string(payload, "pipeline_source");
+	if (!job->build.event)
+		job->build.event = names_gitlab_event(source);
+	if (!page)
+		job->build.ci_url = json_get_string(payload, "web_url");
 	return true;
 }
 
@@ -150,7 +158,25 @@ static bool look_for_trigger(Api *api, Job *job, int64_t pipeline, GError **erro
 static bool read_run(Api *api, Job *job, GError **error)
 {
 	int64_t parent = json_get_integer(job->payload, "source_pipeline.pipeline_id");
-	return look_for_trigger(api, job, parent, error);
+	if (parent)
+		return look_for_trigger(api, job, parent, error);
+
+	/* Only a hook names the parent. It has the same commit, and may be a child itself. */
+	static const char *const filters[] = { "", "&source=parent_pipeline" };
+	g_autofree char *repository = repository_path(api->account);
+	for (size_t i = 0; i < G_N_ELEMENTS(filters) && job->lacks_run; i++) {
+		g_autoptr(cJSON) list = api_get(api, error, "%s/pipelines?per_page=100&sha=%s%s",
+		                                repository, job->build.commit, filters[i]);
+		if (!list)
+			return false;
+
+		for (const cJSON *other = list->child; other && job->lacks_run; other = other->next) {
+			int64_t id = json_get_integer(other, "id");
+			if (id < job->run && !look_for_trigger(api, job, id, error))
+				return false;
+		}
+	}
+	return true;
 }
 
 /* A train may squash or rebase first, so no parent of its commit need be the head. */
@@ -220,6 +246,51 @@ static const Forge forge = {
 	.login = "username",
 };
 
+/* A pipeline that waits for a manual job changes again when it goes on. */
+static bool has_ended(const cJSON *pipeline)
+{
+	const char *status = json_get_string(pipeline, "status");
+	return status && name_among(status, "success failed canceled skipped manual");
+}
+
+static cJSON *as_hook(const cJSON *pipeline, G_GNUC_UNUSED const cJSON *jobs, const cJSON *job)
+{
+	static const struct {
+		const char *in_hook, *in_api;
+	} fields[] = {
+		{ "build_id", "id" },
+		{ "build_name", "name" },
+		{ "build_status", "status" },
+		{ "build_allow_failure", "allow_failure" },
+		{ "build_finished_at", "finished_at" },
+		{ "sha", "commit.id" },
+		{ "ref", "ref" },
+		{ "tag", "tag" },
+		{ "web_url", "web_url" },
+	};
+	cJSON *payload = cJSON_CreateObject();
+	json_put_string(payload, "object_kind", "build");
+	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+		cJSON_AddItemToObject(payload, fields[i].in_hook,
+		                      cJSON_Duplicate(json_get(job, fields[i].in_api), true));
+
+	const char *source = json_get_string(pipeline, "source");
+	json_put_count(payload, "pipeline_id", json_get_integer(pipeline, "id"));
+	json_put_string(payload, "pipeline_source", source);
+	if (g_strcmp0(source, "parent_pipeline") == 0)
+		cJSON_AddObjectToObject(payload, "source_pipeline");
+	return payload;
+}
+
+/* Child pipelines are left out unless they are asked for. */
+static const CiPoller poller = {
+	.runs = "pipelines",
+	.run_filters = { "order_by=updated_at&", "order_by=updated_at&source=parent_pipeline&" },
+	.jobs = "jobs?include_retried=true&",
+	.has_ended = has_ended,
+	.as_hook = as_hook,
+};
+
 const CiProvider provider_gitlab = {
 	.name = "gitlab",
 	.needs_slug = true,
@@ -229,4 +300,5 @@ const CiProvider provider_gitlab = {
 	.read_run = read_run,
 	.find_commit = find_commit,
 	.forge = &forge,
+	.poller = &poller,
 };

@@ -19,6 +19,13 @@ BuildEvent names_actions_event(const char *name)
 	return EVENT_UNKNOWN;
 }
 
+BuildEvent names_gitlab_event(const char *source)
+{
+	if (source && name_among(source, "schedule web"))
+		return EVENT_SCHEDULE;
+	return g_strcmp0(source, "push") == 0 ? EVENT_PUSH : EVENT_UNKNOWN;
+}
+
 void names_read_queue_branch(Build *build, GStringChunk *pool)
 {
 	const char *branch = build_normal_branch(build->branch);

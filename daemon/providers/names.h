@@ -12,6 +12,9 @@
 /* For the `event` of a run of GitHub's or Gitea's Actions. `name` may be NULL. */
 BuildEvent names_actions_event(const char *name);
 
+/* For a GitLab pipeline's `source`, or NULL, outside a merge request. */
+BuildEvent names_gitlab_event(const char *source);
+
 /* Fills in the event, pull request and base of a build on the branch of one of GitHub's merge
  * queues, which any CI may build. The base's name goes into `pool`. */
 void names_read_queue_branch(Build *build, GStringChunk *pool);

@@ -52,6 +52,17 @@ typedef struct {
 	const char *author, *login; /* the keys of a comment's author, and of a user's name */
 } Forge;
 
+/* How to ask for finished jobs. The runs are at REPOSITORY/{runs}?{filter}, newest first, and the
+ * jobs of one at REPOSITORY/{runs}/ID/{jobs}. The keys are as in PagedList. */
+typedef struct {
+	const char *runs, *runs_key;
+	const char *run_filters[3]; /* one for each list, up to a NULL */
+	const char *jobs, *jobs_key;
+	bool (*has_ended)(const cJSON *run);
+	/* The payload of the hook that would tell of `job`, which is one of the run's `jobs`. */
+	cJSON *(*as_hook)(const cJSON *run, const cJSON *jobs, const cJSON *job);
+} CiPoller;
+
 typedef struct {
 	const char *name;
 	/* Looks at the raw request only, in constant time. */
@@ -69,7 +80,8 @@ typedef struct {
 	JobQuestion find_commit;                                 /* if `lacks_commit` */
 
 	bool needs_slug;
-	const Forge *forge; /* NULL for a system that only builds */
+	const Forge *forge;     /* NULL for a system that only builds */
+	const CiPoller *poller; /* or NULL; it needs a `forge` */
 } CiProvider;
 
 extern const CiProvider provider_github, provider_gitlab, provider_gitea, provider_jenkins,

@@ -4,6 +4,7 @@
 #include "daemon/providers/signature.h"
 #include "git/commit.h"
 #include "store/hooks.h"
+#include "store/times.h"
 
 void hook_clear(Hook *hook)
 {
@@ -60,6 +61,8 @@ bool hook_read(Hook *hook, const Config *config, const cJSON *event, GError **er
 		build->ci_url = NULL;
 	build->project = hook->project->name;
 	build->whole_job = true;
+	build->time = MIN(json_get_integer(event, "polled"), time_now());
+	hook->is_backfill = json_get_bool(event, "backfill");
 	if (build->commit || !job->commit_is_in_log)
 		return hook_settle(hook, error);
 
@@ -89,19 +92,33 @@ static bool reply_outcome(Request *request, int status, const char *outcome, con
 	return reply_json(request, status, json);
 }
 
-static bool store_event(Request *request, const Hook *hook, const cJSON *event, GError **error)
+cJSON *hook_new_event(const char *provider, const char *project, cJSON *payload)
+{
+	cJSON *event = cJSON_CreateObject();
+	json_put_string(event, "provider", provider);
+	json_put_string(event, "project", project);
+	cJSON_AddItemToObject(event, "payload", payload);
+	return event;
+}
+
+void hook_queue(Db *db, const Hook *hook, const cJSON *event)
 {
 	g_autofree char *payload = json_print(event, false);
 	g_autofree char *key = g_strconcat(hook->project->name, " ", hook->job.id, NULL);
+	queue_add(db, &(Task){ .lane = LANE_NETWORK,
+	                       .kind = TASK_HOOK,
+	                       .key = key,
+	                       .project = hook->project->name,
+	                       .payload = payload });
+}
+
+static bool store_event(Request *request, const Hook *hook, const cJSON *event, GError **error)
+{
 	g_autoptr(Db) db = store_write(request_service(request)->store);
 	g_autoptr(Build) known = hooks_find_job(db, hook->project->name, hook->job.id);
 	bool recorded = hook_is_recorded(hook, known);
 	if (!recorded)
-		queue_add(db, &(Task){ .lane = LANE_NETWORK,
-		                       .kind = TASK_HOOK,
-		                       .key = key,
-		                       .project = hook->project->name,
-		                       .payload = payload });
+		hook_queue(db, hook, event);
 	return db_commit(db, error) &&
 	       reply_outcome(request, recorded ? 200 : 202, recorded ? "known" : "queued", NULL);
 }
@@ -112,11 +129,8 @@ static cJSON *new_event(const Request *request, GError **error)
 	cJSON *payload = json_parse(text->str, text->len, error);
 	if (!payload)
 		return NULL;
-	cJSON *event = cJSON_CreateObject();
-	json_put_string(event, "provider", request_part(request, "provider"));
-	json_put_string(event, "project", request_part(request, "project"));
-	cJSON_AddItemToObject(event, "payload", payload);
-	return event;
+	return hook_new_event(request_part(request, "provider"), request_part(request, "project"),
+	                      payload);
 }
 
 /* What can be refused without the body is. */

@@ -10,16 +10,22 @@
 
 extern const Route hook_routes[];
 
-/* An event that has been accepted. As a task's payload it is {"provider", "project", "payload"}. */
+/* An event that has been accepted. As a task's payload it is {"provider", "project", "payload"}.
+ * One that was polled also has "polled", the time of the job's end, and perhaps "backfill". */
 typedef struct {
 	const CiProvider *provider;
 	const ProjectConfig *project;
 	Account account; /* the project's, with this provider as its kind */
 	Job job;
+	bool is_backfill;
 } Hook;
 
 void hook_clear(Hook *hook);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Hook, hook_clear)
+
+/* Takes `payload`. */
+cJSON *hook_new_event(const char *provider, const char *project, cJSON *payload);
+void hook_queue(Db *db, const Hook *hook, const cJSON *event);
 
 /* Fills `hook`, which then points into `event`. */
 bool hook_read(Hook *hook, const Config *config, const cJSON *event, GError **error);

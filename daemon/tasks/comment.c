@@ -2,6 +2,7 @@
 
 #include "daemon/tasks/comment_text.h"
 #include "store/hooks.h"
+#include "store/polls.h"
 
 #include <inttypes.h>
 
@@ -28,7 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Thread, thread_clear)
 
 void comment_queue(Db *db, const Build *build)
 {
-	if (!pulls_ever_failed(db, build->project, build->pull))
+	if (polls_is_backfill(db, build->id) || !pulls_ever_failed(db, build->project, build->pull))
 		return;
 	g_autofree char *pull = g_strdup_printf("%" PRId64 " %s", build->pull, build->project);
 	queue_add(db, &(Task){ .lane = LANE_NETWORK,

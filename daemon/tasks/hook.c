@@ -4,6 +4,7 @@
 #include "daemon/tasks/pipeline.h"
 #include "daemon/tasks/pull.h"
 #include "store/hooks.h"
+#include "store/polls.h"
 
 /* False means "try again later". */
 static bool ask(TaskRun *run, Hook *hook, JobQuestion question, GError **error)
@@ -67,12 +68,13 @@ static Build *load_known(Store *store, Job *job)
 	return find_known(db, job);
 }
 
-/* A passing job may have lost its exit status, and a cancelled one may have run out of time. */
+/* A passing job may have lost its exit status, and a cancelled one may have run out of time. The
+ * logs of all the old jobs that passed would cost more calls than a rate limit allows. */
 static bool may_have_failed(const Hook *hook, const Build *known)
 {
-	if (known && known->log.bytes && hook->job.build.status == STATUS_PASSED)
-		return false;
-	return hook->job.build.status == STATUS_PASSED || hook->job.may_have_timed_out;
+	if (hook->job.build.status != STATUS_PASSED)
+		return hook->job.may_have_timed_out;
+	return !hook->is_backfill && !(known && known->log.bytes);
 }
 
 static bool read_log(TaskRun *run, Hook *hook, HookLog *log, GError **error)
@@ -125,6 +127,8 @@ static bool record(Store *store, Hook *hook, const HookLog *log, bool pull_is_se
 		correct_names(db, known, job);
 	hooks_put_job(db, id, job->id, job->run);
 	runners_put(db, id, &job->turn);
+	if (hook->is_backfill && !known)
+		polls_mark_backfill(db, id);
 
 	if (pull_is_settled)
 		hooks_claim_step(db, id, TASK_PULL);

@@ -6,6 +6,7 @@
 #include "daemon/tasks/suggest.h"
 #include "git/commit.h"
 #include "prove/reconcile.h"
+#include "store/polls.h"
 #include "store/proofs.h"
 
 #include <sys/stat.h>
@@ -23,7 +24,7 @@ static bool may_be_curable(const Report *report)
 static bool is_due(Db *db, const ProjectConfig *project, const Build *build)
 {
 	if (!config_find_proof(project, build->job) || build->status != STATUS_FAILED ||
-	    build->verdict == VERDICT_PROVEN)
+	    build->verdict == VERDICT_PROVEN || polls_is_backfill(db, build->id))
 		return false;
 	g_autoptr(Report) report = builds_get_report(db, build->id);
 	return report && may_be_curable(report);

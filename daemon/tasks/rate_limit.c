@@ -28,15 +28,21 @@ bool rate_limit_check(Service *service, Api *api, GError **error)
 	return fail(error, ERROR_SYSTEM, "the rate limit of %s is used up", api->account->kind);
 }
 
+void rate_limit_note(Service *service, const Api *api)
+{
+	if (api->failure != API_RATE_LIMITED)
+		return;
+
+	g_autofree char *key = account_key(api->account);
+	g_autoptr(Db) db = store_write_lazily(service->store);
+	hooks_put_rate_limit(db, key, api->retry_after);
+	db_commit(db, NULL);
+}
+
 bool task_fail_on_api(TaskRun *run, const Api *api)
 {
 	run->give_up = api->failure == API_REFUSED;
 	run->retry_after = api->retry_after;
-	if (api->failure == API_RATE_LIMITED) {
-		g_autofree char *key = account_key(api->account);
-		g_autoptr(Db) db = store_write_lazily(run->service->store);
-		hooks_put_rate_limit(db, key, api->retry_after);
-		db_commit(db, NULL);
-	}
+	rate_limit_note(run->service, api);
 	return false;
 }

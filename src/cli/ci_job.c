@@ -1,7 +1,6 @@
 #include "cli/ci_job.h"
 
 #include "base/files.h"
-#include "base/text.h"
 #include "daemon/providers/names.h"
 #include "git/commit.h"
 #include "git/head.h"
@@ -112,9 +111,7 @@ static BuildEvent gitlab_event(const char *source)
 		return EVENT_QUEUE;
 	if (variable("CI_MERGE_REQUEST_IID"))
 		return EVENT_PULL;
-	if (source && name_among(source, "schedule web"))
-		return EVENT_SCHEDULE;
-	return g_strcmp0(source, "push") == 0 ? EVENT_PUSH : EVENT_UNKNOWN;
+	return names_gitlab_event(source);
 }
 
 static void read_gitlab(const Job *job)
