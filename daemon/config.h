@@ -43,6 +43,7 @@ typedef struct {
 	const char *program;   /* buildlens, as the launcher's machine knows it */
 	const char *workspace; /* on the machine that builds */
 	int64_t timeout_seconds;
+	int64_t max_memory_bytes, max_disk_bytes; /* 0 leaves the limit to the machine that builds */
 	bool network, forks, unsandboxed;
 } ProofConfig;
 

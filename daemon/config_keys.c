@@ -265,6 +265,8 @@ const ConfigKey proof_keys[] = {
 	{ "program", read_text, PROOF(program), NULL },
 	{ "workspace", read_path, PROOF(workspace), NULL },
 	{ "timeout", read_positive, PROOF(timeout_seconds), "3600" },
+	{ "max-memory", read_size, PROOF(max_memory_bytes), NULL },
+	{ "max-disk", read_size, PROOF(max_disk_bytes), NULL },
 	{ "network", read_flag, PROOF(network), NULL },
 	{ "forks", read_flag, PROOF(forks), NULL },
 	{ "unsandboxed", read_flag, PROOF(unsandboxed), NULL },

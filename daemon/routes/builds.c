@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "daemon/providers/names.h"
 #include "daemon/service.h"
+#include "daemon/tasks/prove.h"
+#include "daemon/tasks/prove_progress.h"
 #include "diagnose/diagnose.h"
 #include "history/build_view.h"
 #include "report/json.h"
@@ -206,10 +208,22 @@ static Build *requested_build(const Request *request, GError **error)
 	return builds_find(request_service(request)->store, request_part(request, "id"), error);
 }
 
+static cJSON *progress_of_proof(const Service *service, const char *id)
+{
+	g_autoptr(Db) db = store_read(service->store);
+	g_autoptr(Build) build = builds_get(db, build_id_parse(id));
+	return build && proof_is_pending(service, db, build) ? proof_progress_json(service, build)
+	                                                     : NULL;
+}
+
 static bool get_build(Request *request, GError **error)
 {
-	g_autoptr(cJSON) json =
-		build_view(request_service(request)->store, request_part(request, "id"), error);
+	/* In this order, a build whose proof is no longer pending has its result. */
+	const Service *service = request_service(request);
+	g_autoptr(cJSON) progress = progress_of_proof(service, request_part(request, "id"));
+	g_autoptr(cJSON) json = build_view(service->store, request_part(request, "id"), error);
+	if (json && progress)
+		cJSON_AddItemToObject(json, "proof_progress", g_steal_pointer(&progress));
 	return json && reply_json(request, 200, json);
 }
 

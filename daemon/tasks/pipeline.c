@@ -46,7 +46,7 @@ static void follow_up(Service *service, Db *db, const Build *build)
 
 static const TaskKind tasks[] = {
 	{ TASK_HOOK, hook_run, HOOK_TRIES },        { TASK_PULL, pull_run, 4 },
-	{ TASK_SOURCE, suggest_run, SOURCE_TRIES }, { TASK_PROOF, prove_run, 3 },
+	{ TASK_SOURCE, suggest_run, SOURCE_TRIES }, { TASK_PROOF, prove_run, PROOF_TRIES },
 	{ TASK_COMMENT, comment_run, 8 },           { 0 },
 };
 

@@ -1,15 +1,17 @@
 #include "daemon/tasks/prove.h"
 
-#include "base/lock.h"
 #include "daemon/folders.h"
 #include "daemon/tasks/prove_launch.h"
 #include "daemon/tasks/suggest.h"
 #include "git/commit.h"
+#include "prove/commit/proof.h"
 #include "prove/reconcile.h"
 #include "store/polls.h"
 #include "store/proofs.h"
 
-#include <sys/stat.h>
+#define SECONDS_BETWEEN_LOOKS 2
+#define NO_PROOF "no proof was made: "
+#define KEPT_NOTE "this is the earlier proof, since a new one did not finish: "
 
 static bool may_be_curable(const Report *report)
 {
@@ -114,7 +116,7 @@ static Report *report_of_failure(const GError *failure)
 {
 	Report *report = report_new();
 	report->verdict = VERDICT_UNPROVEN;
-	report->why = report_format(report, "no proof was made: %s", failure->message);
+	report->why = report_format(report, NO_PROOF "%s", failure->message);
 	return report;
 }
 
@@ -130,16 +132,58 @@ static Report *find_result(Store *store, const ProofKey *key, const Build *build
 	return time >= not_before ? g_steal_pointer(&result) : NULL;
 }
 
-static Report *obtain_result(const ProofLaunch *launch, const Build *build, int64_t not_before,
-                             GError **error)
+/* Whether a limit or the machine ended the proof, which then says nothing new about the patch. */
+static bool was_cut_short(const Report *result)
+{
+	if (result->verdict == VERDICT_PROVEN)
+		return false;
+	FOR_EACH (const Cause *, cause, result->causes)
+		if (kind_group(cause->kind) == GROUP_MACHINE)
+			return true;
+	return result->status == STATUS_UNKNOWN ||
+	       (result->why && strstr(result->why, TIME_LIMIT_WORDS));
+}
+
+static bool has_verdict_of_a_build(const Report *report)
+{
+	FOR_EACH (const Cause *, cause, report->causes)
+		FOR_EACH (const Fix *, fix, cause->fixes)
+			if (fix->verdict == VERDICT_PROVEN || fix->verdict == VERDICT_REFUTED)
+				return true;
+	return report->verdict == VERDICT_PROVEN;
+}
+
+/* A fetch that failed is tried again later. Returns NULL to ask for that. */
+static Report *after_failed_fetch(const TaskRun *run, const GError *failure, GError **error)
+{
+	bool is_final = g_error_matches(failure, BUILDLENS_ERROR, ERROR_NOT_FOUND) ||
+	                g_error_matches(failure, BUILDLENS_ERROR, ERROR_INPUT) ||
+	                g_error_matches(failure, BUILDLENS_ERROR, ERROR_LIMIT);
+	if (is_final || task_outcome(run, PROOF_TRIES, failure) == OUTCOME_SET_ASIDE)
+		return report_of_failure(failure);
+
+	g_propagate_error(error, g_error_copy(failure));
+	return NULL;
+}
+
+static bool store_result(Service *service, const ProofKey *key, const Report *result,
+                         GError **error)
+{
+	service_count(service, "proofs_total", "verdict",
+	              result->verdict ? verdict_name(result->verdict) : "none");
+
+	g_autoptr(Db) db = store_write(service->store);
+	int64_t time;
+	g_autoptr(Report) earlier = was_cut_short(result) ? proofs_get_result(db, key, &time) : NULL;
+	if (!earlier || !has_verdict_of_a_build(earlier))
+		proofs_put_result(db, key, result);
+	return db_commit(db, error);
+}
+
+static Report *obtain_result(const TaskRun *run, const ProofLaunch *launch, const Build *build,
+                             int64_t not_before, GError **error)
 {
 	Service *service = launch->service;
-	/* Waiting here, and not in the child, keeps the wait out of the time limit. */
-	g_autofree char *lock_path = workspace_lock_path(service, launch->project, launch->section);
-	g_auto(FileLock) lock = file_lock(lock_path, 0, service->stopping, error);
-	if (lock < 0)
-		return NULL;
-	futimens(lock, NULL);
 	g_autofree char *settings = proof_launch_digest(launch);
 	ProofKey key = { build->project, launch->commit, settings };
 	g_autoptr(Report) result = find_result(service->store, &key, build, not_before);
@@ -147,17 +191,46 @@ static Report *obtain_result(const ProofLaunch *launch, const Build *build, int6
 		return g_steal_pointer(&result);
 
 	g_autoptr(GError) failure = NULL;
-	result = proof_launch(launch, &failure);
+	ProofStep step;
+	result = proof_launch(launch, &step, &failure);
 	if (g_cancellable_is_cancelled(service->stopping)) {
 		fail(error, ERROR_CANCELLED, "interrupted");
 		return NULL;
 	}
-	result = result ? result : report_of_failure(failure);
-	service_count(service, "proofs_total", "verdict",
-	              result->verdict ? verdict_name(result->verdict) : "none");
-	g_autoptr(Db) db = store_write(service->store);
-	proofs_put_result(db, &key, result);
-	return db_commit(db, error) ? g_steal_pointer(&result) : NULL;
+
+	if (!result && step == PROOF_FETCHING && !strstr(failure->message, TIME_LIMIT_WORDS))
+		result = after_failed_fetch(run, failure, error);
+	else if (!result)
+		result = report_of_failure(failure);
+	return result && store_result(service, &key, result, error) ? g_steal_pointer(&result) : NULL;
+}
+
+/* Another worker is proving this commit. Meanwhile ours is free for a different one. */
+static bool look_again_later(const TaskRun *run, GError **error)
+{
+	Task again = *run->task;
+	again.lane = LANE_PROOF;
+	again.delay = SECONDS_BETWEEN_LOOKS;
+	g_autoptr(Db) db = store_write_lazily(run->service->store);
+	queue_add(db, &again);
+	return db_commit(db, error);
+}
+
+/* Returns false if the build has no earlier proof that is worth keeping. */
+static bool keep_earlier_proof(Db *db, const Build *build, const char *why)
+{
+	g_autoptr(Report) earlier = builds_get_report(db, build->id);
+	if (!earlier || !has_verdict_of_a_build(earlier))
+		return false;
+
+	guint notes = earlier->notes->len;
+	if (notes && g_str_has_prefix(earlier->notes->pdata[notes - 1], KEPT_NOTE))
+		g_ptr_array_remove_index(earlier->notes, notes - 1);
+	if (g_str_has_prefix(why, NO_PROOF))
+		why += strlen(NO_PROOF);
+	report_add_line(earlier, earlier->notes, KEPT_NOTE "%s", why);
+	builds_put_report(db, build, earlier, build->stage);
+	return true;
 }
 
 static Report *load_request(Store *store, const Build *build, int64_t *not_before)
@@ -178,17 +251,24 @@ bool prove_run(TaskRun *run, GError **error)
 	if (!report || (build->verdict == VERDICT_PROVEN && !not_before))
 		return true;
 
+	g_autoptr(RunningProof) running = running_proof_claim(service, section, build);
+	if (!running)
+		return look_again_later(run, error);
+
 	ProofLaunch launch = { .service = service,
 		                   .project = project,
 		                   .section = section,
 		                   .pull = build->pull,
-		                   .first_patch = report->patch };
+		                   .first_patch = report->patch,
+		                   .running = running };
 	g_autoptr(GError) failure = NULL;
 	Report *result = prepare(&launch, build, &failure)
-	                     ? obtain_result(&launch, build, not_before, error)
-	                     : report_of_failure(failure);
+	                     ? obtain_result(run, &launch, build, not_before, error)
+	                     : after_failed_fetch(run, failure, error);
 	if (!result)
 		return false;
+
+	bool cut_short = was_cut_short(result);
 	g_autofree char *place = g_strdup_printf("[proof %s %s]", project->name, section->name);
 	prove_reconcile(report, result, place);
 	if (g_cancellable_is_cancelled(service->stopping))
@@ -196,7 +276,9 @@ bool prove_run(TaskRun *run, GError **error)
 
 	g_autoptr(Db) db = store_write(service->store);
 	g_autoptr(Build) now = builds_get(db, build->id);
-	if (now && (not_before || now->verdict != VERDICT_PROVEN))
+	if (!now || (!not_before && now->verdict == VERDICT_PROVEN))
+		return db_check(db, error);
+	if (!cut_short || !report->why || !keep_earlier_proof(db, now, report->why))
 		builds_put_report(db, build, report, STAGE_PROVEN);
 	return db_commit(db, error);
 }

@@ -4,6 +4,7 @@
 #include "daemon/tasks/pipeline.h"
 
 #define TASK_PROOF "proof"
+#define PROOF_TRIES 6
 
 /* Queues a proof if a [proof] section covers the build, and a patch might cure it. */
 void proof_queue_if_due(Db *db, const ProjectConfig *project, const Build *build);

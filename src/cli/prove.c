@@ -1,22 +1,37 @@
 #include "base/process.h"
+#include "base/text.h"
 #include "cli/cli.h"
+#include "cli/signals.h"
 #include "git/commit.h"
 #include "prove/commit/proof.h"
 #include "secrets/environment.h"
 
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
 #define USUAL_SECONDS 3600
+#define HEARTBEAT_MILLISECONDS 1000
 
 typedef struct {
-	char *workspace, *mirror, *source_dir, *first_patch, *format;
+	char *workspace, *mirror, *source_dir, *first_patch, *format, *max_memory, *max_disk;
 	char **configure, **targets, **reference, **wrappers, **environment, **read_paths, **hidden;
 	int pull, timeout;
-	gboolean submodules, network, unsandboxed;
+	gboolean submodules, network, unsandboxed, steps;
 } Flags;
+
+/* The main thread sets the step, and that of the signals repeats it. */
+typedef struct {
+	bool announces;
+	GMutex lock;
+	ProofStep step;
+	GCancellable *cancellable;
+} Progress;
 
 static void flags_clear(Flags *flags)
 {
-	char *texts[] = { flags->workspace, flags->mirror, flags->source_dir, flags->first_patch,
-		              flags->format };
+	char *texts[] = { flags->workspace, flags->mirror,     flags->source_dir, flags->first_patch,
+		              flags->format,    flags->max_memory, flags->max_disk };
 	char **lists[] = { flags->configure,   flags->targets,    flags->reference, flags->wrappers,
 		               flags->environment, flags->read_paths, flags->hidden };
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -42,6 +57,11 @@ static GStrv parse(const Command *command, char **argv, Flags *flags, GError **e
 		{ "pull", 0, 0, G_OPTION_ARG_INT, &flags->pull, "The commit's pull request", "NUMBER" },
 		{ "mirror", 0, 0, text, &flags->mirror, "Read this mirror, if it has the commit", "DIR" },
 		{ "timeout", 0, 0, G_OPTION_ARG_INT, &flags->timeout, "For all of it (3600)", "SECONDS" },
+		{ "max-memory", 0, 0, text, &flags->max_memory,
+		  "For the whole build (75% of the machine's)", "SIZE" },
+		{ "max-disk", 0, 0, text, &flags->max_disk, "For the workspace (200G)", "SIZE" },
+		{ "steps", 0, 0, G_OPTION_ARG_NONE, &flags->steps,
+		  "Name the current step on standard error, every second", NULL },
 		{ "environment", 0, 0, list, &flags->environment, "A variable for the build; repeatable",
 		  "NAME[=VALUE]" },
 		{ "read-path", 0, 0, list, &flags->read_paths, "Show this to the build; repeatable",
@@ -62,6 +82,62 @@ static void make_absolute(char **path)
 {
 	g_autofree char *given = *path;
 	*path = given ? g_canonicalize_filename(given, NULL) : NULL;
+}
+
+static void announce(const Progress *progress)
+{
+	g_autofree char *line = proof_step_line(progress->step);
+	if (progress->announces)
+		fprintf(stderr, "%s\n", line);
+}
+
+static void enter_step(ProofStep step, void *data)
+{
+	Progress *progress = data;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&progress->lock);
+	progress->step = step;
+	announce(progress);
+}
+
+/* When ssh is ended, the far command gets no signal: it only loses the reader of its output. A
+ * shared connection passes even that on only when something is written. */
+static gboolean on_heartbeat(void *data)
+{
+	Progress *progress = data;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&progress->lock);
+	announce(progress);
+
+	struct pollfd output = { .fd = STDOUT_FILENO };
+	if (poll(&output, 1, 0) > 0)
+		g_cancellable_cancel(progress->cancellable);
+	return G_SOURCE_CONTINUE;
+}
+
+static Report *prove_until_stopped(CommitProof *proof, bool announces, GError **error)
+{
+	SignalWatch watch;
+	signal_watch_start(&watch);
+	Progress progress = { .announces = announces,
+		                  .step = PROOF_QUEUED,
+		                  .cancellable = watch.cancellable };
+	g_mutex_init(&progress.lock);
+	g_autoptr(GSource) heartbeat = g_timeout_source_new(HEARTBEAT_MILLISECONDS);
+	g_source_set_callback(heartbeat, on_heartbeat, &progress, NULL);
+	g_source_attach(heartbeat, watch.context);
+
+	proof->cancellable = watch.cancellable;
+	proof->on_step = enter_step;
+	proof->data = &progress;
+	Report *report = prove_commit(proof, error);
+
+	signal_watch_end(&watch);
+	g_mutex_clear(&progress.lock);
+	return report;
+}
+
+static bool read_limit(const char *text, int64_t *bytes, GError **error)
+{
+	return !text || text_parse_size(text, bytes, error);
 }
 
 static Report *prove(Flags *flags, char **operands, GError **error)
@@ -94,9 +170,12 @@ static Report *prove(Flags *flags, char **operands, GError **error)
 		.hidden = flags->hidden,
 		.network = flags->network,
 		.unsandboxed = flags->unsandboxed,
-		.deadline = g_get_monotonic_time() + flags->timeout * G_TIME_SPAN_SECOND,
+		.seconds = flags->timeout,
 	};
-	return prove_commit(&proof, error);
+	if (!read_limit(flags->max_memory, &proof.memory_bytes, error) ||
+	    !read_limit(flags->max_disk, &proof.disk_bytes, error))
+		return NULL;
+	return prove_until_stopped(&proof, flags->steps, error);
 }
 
 static bool check_usage(const Flags *flags, const char *commit, GError **error)

@@ -10,7 +10,9 @@
 #include "git/mirror.h"
 #include "prove/build/result.h"
 #include "prove/commit/child.h"
+#include "prove/commit/limits.h"
 #include "prove/commit/sandbox.h"
+#include "prove/commit/warm_start.h"
 #include "prove/isolate/bubblewrap.h"
 
 /* `fix` needs a moment after its own limit, to stop the build and print its report. */
@@ -21,6 +23,9 @@ typedef struct {
 	Workspace workspace;
 	GStrv environment;
 	bool sandboxed;
+	int64_t deadline;
+	GCancellable *cancellable; /* also at a limit on memory or disk */
+	ProofStep step;
 } Session;
 
 static void session_clear(Session *session)
@@ -28,11 +33,19 @@ static void session_clear(Session *session)
 	g_free(session->workspace.source);
 	g_free(session->workspace.build);
 	g_free(session->workspace.home);
+	g_free(session->workspace.temporary);
 	g_free(session->workspace.mirror);
 	g_free(session->workspace.first_patch);
 	g_strfreev(session->environment);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
+
+static void enter_step(ProofStep step, void *data)
+{
+	Session *session = data;
+	session->step = step;
+	session->proof->on_step(step, session->proof->data);
+}
 
 /* The command that runs `words`, in the sandbox if there is one. Takes over `words`. */
 static GStrv finish_command(const Session *session, GStrvBuilder *words)
@@ -42,6 +55,8 @@ static GStrv finish_command(const Session *session, GStrvBuilder *words)
 	if (!session->sandboxed)
 		return g_steal_pointer(&argv);
 
+	files_remove_tree(session->workspace.temporary);
+	g_mkdir_with_parents(session->workspace.temporary, 0700);
 	g_autoptr(GPtrArray) command = commit_sandbox_command(session->proof, &session->workspace);
 	return g_strdupv((char **)bubblewrap_finish(command, (const char *const *)argv));
 }
@@ -50,8 +65,8 @@ static ProcessOptions process_options(const Session *session)
 {
 	return (ProcessOptions){ .directory = session->workspace.source,
 		                     .environment = (const char *const *)session->environment,
-		                     .deadline = session->proof->deadline,
-		                     .cancellable = session->proof->cancellable };
+		                     .deadline = session->deadline,
+		                     .cancellable = session->cancellable };
 }
 
 static bool choose_isolation(Session *session, GError **error)
@@ -90,8 +105,8 @@ static bool check_out(Session *session, GError **error)
 	if (!shared) {
 		Mirror mirror = { .path = path,
 			              .origin = proof->repository,
-			              .deadline = proof->deadline,
-			              .cancellable = proof->cancellable };
+			              .deadline = session->deadline,
+			              .cancellable = session->cancellable };
 		if (!mirror_fetch(&mirror, proof->commit, NULL, proof->pull, error))
 			return false;
 		if (proof->submodules && !mirror_fetch_submodules(&mirror, proof->commit, error))
@@ -100,34 +115,6 @@ static bool check_out(Session *session, GError **error)
 
 	return checkout_commit(path, proof->commit, proof->submodules, session->workspace.source,
 	                       error);
-}
-
-/* Objects stay, but CMake's cache does not: it would keep an earlier commit's defaults, where CI
- * starts afresh. Other settings get an empty build folder. */
-static bool prepare_folders(const Session *session, GError **error)
-{
-	const CommitProof *proof = session->proof;
-	const Workspace *workspace = &session->workspace;
-	g_autofree char *arguments =
-		proof->configure ? g_strjoinv("\n", proof->configure) : g_strdup("");
-	g_autofree char *settings = g_strconcat(arguments, "\n", proof->source_dir, NULL);
-	g_autofree char *settings_path = g_build_filename(proof->workspace, "settings", NULL);
-	g_autofree char *earlier = NULL;
-	g_file_get_contents(settings_path, &earlier, NULL, NULL);
-
-	g_autofree char *cache = g_build_filename(workspace->build, "CMakeCache.txt", NULL);
-	if (g_strcmp0(earlier, settings) == 0)
-		files_remove_tree(cache);
-	else
-		files_remove_tree(workspace->build);
-
-	g_mkdir_with_parents(workspace->build, 0700);
-	g_mkdir_with_parents(workspace->home, 0700);
-	if (!g_file_set_contents(settings_path, settings, -1, error))
-		return false;
-
-	const char *patch = proof->first_patch ? proof->first_patch : "";
-	return g_file_set_contents(workspace->first_patch, patch, -1, error);
 }
 
 static void add_each(GStrvBuilder *words, const char *option, char **values)
@@ -169,10 +156,10 @@ static bool configure(const Session *session, GError **error)
 	return status == 0;
 }
 
-static Report *run_fix(const Session *session, GError **error)
+static Report *run_fix(Session *session, GError **error)
 {
 	const CommitProof *proof = session->proof;
-	int64_t seconds = MAX((proof->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC, 1);
+	int64_t seconds = MAX((session->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC, 1);
 	g_autofree char *timeout = g_strdup_printf("--timeout=%" G_GINT64_FORMAT, seconds);
 
 	GStrvBuilder *words = g_strv_builder_new();
@@ -188,7 +175,8 @@ static Report *run_fix(const Session *session, GError **error)
 
 	ProcessOptions options = process_options(session);
 	options.deadline += SPARE_SECONDS * G_TIME_SPAN_SECOND;
-	Report *report = report_from_child((const char *const *)argv, &options, error);
+	options.data = session;
+	Report *report = report_from_steps((const char *const *)argv, &options, enter_step, error);
 	if (report && !session->sandboxed)
 		report_add_line(report, report->notes, "the proof ran without a sandbox");
 	return report;
@@ -204,28 +192,100 @@ static bool is_workspace(const char *folder, const char *lock_path, GError **err
 	return fail(error, ERROR_INPUT, "%s is neither empty nor a workspace", folder);
 }
 
+static Report *run_steps(Session *session, GError **error)
+{
+	const CommitProof *proof = session->proof;
+	const Workspace *workspace = &session->workspace;
+	enter_step(PROOF_FETCHING, session);
+	if (!check_out(session, error))
+		return NULL;
+
+	enter_step(PROOF_CONFIGURING, session);
+	const char *patch = proof->first_patch ? proof->first_patch : "";
+	if (!g_file_set_contents(workspace->first_patch, patch, -1, error) ||
+	    !warm_start_prepare(proof, workspace, error) || !choose_isolation(session, error))
+		return NULL;
+	if (!configure(session, error) || !warm_start_finish(proof, workspace, error))
+		return NULL;
+	return run_fix(session, error);
+}
+
+/* Whatever ran out of time knew neither the limit nor the step. */
+static char *name_time_limit(const Session *session, const char *text)
+{
+	g_autoptr(GRegex) vague =
+		g_regex_new(TIME_LIMIT_WORDS " ran out( while .*? was running)?", G_REGEX_RAW, 0, NULL);
+	g_autofree char *exact =
+		g_strdup_printf(TIME_LIMIT_WORDS " of %d s (timeout) ran out while %s",
+	                    session->proof->seconds, proof_step_words(session->step));
+	return g_regex_replace_literal(vague, text, -1, 0, exact, 0, NULL);
+}
+
+static void reword(const Session *session, Report *report, const char **why)
+{
+	g_autofree char *text = *why ? name_time_limit(session, *why) : NULL;
+	if (text)
+		*why = report_keep(report, text);
+}
+
+static void name_time_limit_in_report(const Session *session, Report *report)
+{
+	reword(session, report, &report->why);
+	FOR_EACH (Cause *, cause, report->causes)
+		FOR_EACH (Fix *, fix, cause->fixes)
+			reword(session, report, &fix->why);
+}
+
+static Report *run_within_limits(Session *session, GError **error)
+{
+	const CommitProof *proof = session->proof;
+	LimitWatch *watch = limit_watch_start(proof->workspace, proof->memory_bytes, proof->disk_bytes,
+	                                      proof->cancellable);
+	session->cancellable = limit_watch_cancellable(watch);
+	g_autoptr(GError) problem = NULL;
+	g_autoptr(Report) report = run_steps(session, &problem);
+	g_autofree char *limit_words = NULL;
+	Limit limit = limit_watch_end(watch, &limit_words);
+
+	/* Or else the next proof would meet the same limit at once. */
+	if (limit == LIMIT_WORKSPACE || limit == LIMIT_FREE_SPACE)
+		warm_start_forget(proof, &session->workspace);
+	files_remove_tree(session->workspace.temporary);
+
+	if (limit) {
+		fail(error, ERROR_LIMIT, "%s while %s", limit_words, proof_step_words(session->step));
+		return NULL;
+	}
+	if (!report) {
+		g_autofree char *message = name_time_limit(session, problem->message);
+		g_set_error_literal(error, problem->domain, problem->code, message);
+		return NULL;
+	}
+
+	name_time_limit_in_report(session, report);
+	return g_steal_pointer(&report);
+}
+
 Report *prove_commit(const CommitProof *proof, GError **error)
 {
+	int64_t deadline = g_get_monotonic_time() + proof->seconds * G_TIME_SPAN_SECOND;
 	g_autofree char *lock_path = g_build_filename(proof->workspace, "buildlens.lock", NULL);
 	if (!is_workspace(proof->workspace, lock_path, error))
 		return NULL;
 
-	g_auto(FileLock) lock = file_lock(lock_path, proof->deadline, proof->cancellable, error);
+	g_auto(FileLock) lock = file_lock(lock_path, deadline, proof->cancellable, error);
 	if (lock < 0)
 		return NULL;
 
 	g_auto(Session) session = {
 		.proof = proof,
+		.deadline = deadline,
 		.workspace = { .source = g_build_filename(proof->workspace, "source", NULL),
 		               .build = g_build_filename(proof->workspace, "build", NULL),
 		               .home = g_build_filename(proof->workspace, "home", NULL),
+		               .temporary = g_build_filename(proof->workspace, "tmp", NULL),
 		               .first_patch = g_build_filename(proof->workspace, "first.patch", NULL) },
 	};
 	session.environment = commit_sandbox_environment(proof, &session.workspace);
-
-	if (!check_out(&session, error) || !prepare_folders(&session, error))
-		return NULL;
-	if (!choose_isolation(&session, error) || !configure(&session, error))
-		return NULL;
-	return run_fix(&session, error);
+	return run_within_limits(&session, error);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "finding/report.h"
+#include "prove/build/steps.h"
 
 /* The lists end with NULL, and may be NULL. */
 typedef struct {
@@ -19,9 +20,15 @@ typedef struct {
 	char **environment; /* NAME=VALUE, or NAME for our own value */
 	char **read_paths, **hidden;
 	bool network;
-	bool unsandboxed; /* run even where no sandbox is to be had */
-	int64_t deadline;
+	bool unsandboxed;                 /* run even where no sandbox is to be had */
+	int seconds;                      /* for all of it */
+	int64_t memory_bytes, disk_bytes; /* 0 for the default limit */
 	GCancellable *cancellable;
+	void (*on_step)(ProofStep step, void *data);
+	void *data;
 } CommitProof;
 
 Report *prove_commit(const CommitProof *proof, GError **error);
+
+/* How each message about a limit on time begins. */
+#define TIME_LIMIT_WORDS "the time limit"

@@ -79,7 +79,7 @@ GPtrArray *commit_sandbox_command(const CommitProof *proof, const Workspace *wor
 {
 	GPtrArray *command = bubblewrap_new();
 	bubblewrap_add(command, "--unshare-user-try", "--unshare-uts", "--unshare-cgroup-try",
-	               "--cap-drop", "ALL", "--tmpfs", "/tmp", NULL);
+	               "--cap-drop", "ALL", "--bind", workspace->temporary, "/tmp", NULL);
 	show_matches(command, system_paths, proof->hidden);
 	if (proof->network) {
 		bubblewrap_add(command, "--share-net", NULL);
@@ -94,6 +94,10 @@ GPtrArray *commit_sandbox_command(const CommitProof *proof, const Workspace *wor
 	for (size_t i = 0; i < G_N_ELEMENTS(writable); i++)
 		bubblewrap_add(command, "--bind", writable[i], writable[i], NULL);
 	bubblewrap_add(command, "--dev", "/dev", "--proc", "/proc", "--chdir", workspace->source, NULL);
+
+	/* Files in bubblewrap's own folders would take memory that no limit counts. */
+	bubblewrap_add(command, "--bind", workspace->temporary, "/dev/shm", "--remount-ro", "/dev",
+	               "--remount-ro", "/", NULL);
 	return command;
 }
 
@@ -109,5 +113,5 @@ GStrv commit_sandbox_environment(const CommitProof *proof, const Workspace *work
 		if (value)
 			environment = g_environ_setenv(environment, parts[0], value, true);
 	}
-	return environment;
+	return g_environ_setenv(environment, STEPS_VARIABLE, "1", true);
 }

@@ -4,9 +4,9 @@
 
 #include "prove/commit/proof.h"
 
-/* The folders of a workspace. The build may write to the first three. */
+/* The folders of a workspace. The build may write to the first four. */
 typedef struct {
-	char *source, *build, *home;
+	char *source, *build, *home, *temporary;
 	char *mirror, *first_patch;
 } Workspace;
 

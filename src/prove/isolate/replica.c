@@ -28,7 +28,7 @@ static bool has_entry(const char *folder, const char *name)
 	return g_lstat(path, &status) == 0;
 }
 
-static bool same_bytes(const char *left, const char *right)
+bool files_have_same_bytes(const char *left, const char *right)
 {
 	g_autoptr(GMappedFile) a = g_mapped_file_new(left, false, NULL);
 	g_autoptr(GMappedFile) b = g_mapped_file_new(right, false, NULL);
@@ -46,7 +46,7 @@ static bool update_file(const Replica *replica, const char *from, const char *to
                         const GStatBuf *status, GError **error)
 {
 	GStatBuf old;
-	if (g_lstat(to, &old) == 0 && old.st_mode == status->st_mode && same_bytes(from, to))
+	if (g_lstat(to, &old) == 0 && old.st_mode == status->st_mode && files_have_same_bytes(from, to))
 		return true;
 
 	files_remove_tree(to);

@@ -16,3 +16,5 @@ typedef struct {
  * differs, and date it now, so that a build sees the change. */
 bool replica_update(const char *from, const char *to, const ReplicaOptions *options,
                     GError **error);
+
+bool files_have_same_bytes(const char *left, const char *right);
