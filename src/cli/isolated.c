@@ -6,6 +6,7 @@
 #include "prove/build/journal.h"
 #include "prove/build/staged_edits.h"
 #include "prove/isolate/bubblewrap.h"
+#include "prove/isolate/fetched.h"
 
 #include <stdio.h>
 
@@ -109,6 +110,7 @@ static int work_inside_sandbox(Job *job, const char *value, GError **error)
 		return EXIT_USAGE;
 	}
 	job->options.deadline = g_ascii_strtoll(parts[1], NULL, 10);
+	fetched_allow_offline(job->home, &job->options);
 	int status = work_in(job, job->home, parts[0], error);
 	g_autoptr(GVariant) changes = g_steal_pointer(&job->changes);
 	g_autofree char *file = changes_file(parts[2]);

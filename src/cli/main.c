@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "prove/isolate/namespace.h"
 
 #include "secrets/environment.h"
 
@@ -40,6 +41,8 @@ static int dispatch(char **argv, GError **error)
 		print_help();
 		return EXIT_DONE;
 	}
+	if (g_str_equal(word, NAMESPACE_COMMAND))
+		namespace_run(argv + 1);
 	if (g_str_equal(word, "--version")) {
 		puts("buildlens " BUILDLENS_VERSION);
 		return EXIT_DONE;

@@ -1,17 +1,20 @@
 """Wherever `fix` builds, and however it ends, the user's trees stay as they were."""
 import functools
+import http.server
+import json
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 import uuid
 
 import pytest
 
 from support import PROGRAM, commit_all, git, run, write_files
-from support.proofs import HEAD, LISTS, Sample, cures, processes_with, state_of
+from support.proofs import HEAD, LISTS, Sample, cures, given_fix, processes_with, state_of
 from support.service import wait_for
 
 KINDS = ["overlay", "bind", "copy"]
@@ -26,10 +29,12 @@ LAYOUTS = {
 
 @functools.cache
 def can_use(kind):
-    mounts = {"overlay": ("--overlay-src", "/usr/share", "--tmp-overlay", "/usr/share"), "bind": ()}
-    return kind not in mounts or (shutil.which("bwrap") and run(
-        "bwrap", "--unshare-net", "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc",
-        *mounts[kind], "true", check=False).returncode == 0)
+    if kind not in ("overlay", "bind"):
+        return True
+    with tempfile.TemporaryDirectory() as folder:
+        mount = "mount -t overlay none -o lowerdir=/usr/share,upperdir=u,workdir=w /usr/share"
+        script = f"mkdir u w && {mount}" if kind == "overlay" else "true"
+        return not run("unshare", "-Urmnpf", "sh", "-c", script, cwd=folder, check=False).returncode
 
 
 def flags_for(kind):
@@ -119,15 +124,149 @@ def test_a_build_that_the_sandbox_hinders_is_told_of_the_copy(tmp_path):
         assert "--isolation copy" in sample.fix(*flags_for("bind"), status=1)["notes"][0]
 
 
+def without_bubblewrap(folder):
+    write_files(folder, {"bin/bwrap": "#!/bin/sh\necho 'no permission' >&2\nexit 1\n"})
+    (folder / "bin/bwrap").chmod(0o755)
+    return {**os.environ, "PATH": f"{folder}/bin:{os.environ['PATH']}"}
+
+
+def fix_after(script, sample, *flags, **options):
+    """Runs `fix` in a user and mount namespace that the script has prepared."""
+    flags_for("bind")
+    return run("unshare", "-Urm", "sh", "-ec", script + '\nexec "$@"', "sh",
+               PROGRAM, "fix", "-C", sample.build, "--format=json", *flags, check=False, **options)
+
+
+def isolation_of(done):
+    assert done.returncode == 0, done.stderr
+    report = json.loads(done.stdout)
+    assert cures(report)
+    return report["causes"][0]["fixes"][0]["proof"]["isolation"]
+
+
+# These count for the test's own user namespace alone.
+NO_NAMESPACES = "cd /proc/sys/user; echo 0 > max_user_namespaces; echo 0 > max_mnt_namespaces; cd /"
+
+
 def test_without_namespaces_a_copy_serves(tmp_path):
     sample = Sample(tmp_path)
-    write_files(tmp_path, {"bin/bwrap": "#!/bin/sh\necho 'no permission' >&2\nexit 1\n"})
-    (tmp_path / "bin/bwrap").chmod(0o755)
-    environment = {**os.environ, "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
-    assert sample.fix(env=environment)["causes"][0]["fixes"][0]["proof"]["isolation"] == "copy"
-    done = run(PROGRAM, "fix", "-C", sample.build, "--isolation", "overlay",
-               check=False, env=environment)
-    assert done.returncode == 2 and "no permission" in done.stderr
+    assert isolation_of(fix_after(NO_NAMESPACES, sample)) == "copy"
+    done = fix_after(NO_NAMESPACES, sample, "--isolation=overlay", env=without_bubblewrap(tmp_path))
+    assert done.returncode == 2 and "no permission" in done.stderr and "namespace" in done.stderr
+
+
+def test_with_a_read_only_home_the_copy_is_kept_elsewhere(tmp_path, scratch):
+    sample = Sample(tmp_path)
+    script = f"mount -t tmpfs -o ro none $XDG_CACHE_HOME; {NO_NAMESPACES}"
+    assert isolation_of(fix_after(script, sample)) == "copy"
+    [copies] = scratch.glob("buildlens-copies-*")
+    assert copies.stat().st_mode & 0o777 == 0o700
+    shutil.rmtree(copies)
+
+
+@pytest.mark.parametrize("kind", ["overlay", "bind"])
+def test_a_small_tmpdir_is_passed_over(tmp_path, kind):
+    sample = Sample(tmp_path, LISTS + "add_custom_target(big ALL COMMAND cp ${CMAKE_COMMAND} .)\n")
+    done = fix_after("mount -t tmpfs -o size=1m none $TMPDIR", sample, *flags_for(kind))
+    assert isolation_of(done) == kind
+
+
+def test_a_mount_inside_the_sources_is_not_lost_under_an_overlay(tmp_path):
+    sample = Sample(tmp_path, LISTS + "include(disk/more.cmake)\n", {"disk/more.cmake": ""})
+    disk = sample.source / "disk"
+    (disk / "more.cmake").unlink()
+    script = f"mount -t tmpfs none {disk}; touch {disk}/more.cmake"
+    assert isolation_of(fix_after(script, sample, env=without_bubblewrap(tmp_path))) == "bind"
+
+
+@pytest.mark.parametrize("user", ["ours", "ordinary"])
+def test_without_bubblewrap_we_mount_the_overlays(tmp_path, user):
+    flags_for("overlay")
+    environment = without_bubblewrap(tmp_path)
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as outside:
+        writes = (f"execute_process(COMMAND touch {outside}/stamp ERROR_QUIET)\n"
+                  "file(TOUCH ${CMAKE_SOURCE_DIR}/stamp)\n")
+        sample = Sample(tmp_path / "a,b", LISTS + writes)
+        os.remove(f"{outside}/stamp")
+        before = state_of(sample.folder)
+        become = ["unshare", "--map-user=1234", "--map-group=1234"] * (user == "ordinary")
+        done = run(*become, PROGRAM, "fix", "-C", ".", "--format=json", cwd=sample.build,
+                   env=environment, check=False)
+        assert isolation_of(done) == "overlay"
+        assert state_of(sample.folder) == before and not os.listdir(outside)
+
+
+def test_our_own_sandbox_dies_with_us(tmp_path, monkeypatch):
+    flags = flags_for("overlay")
+    monkeypatch.setenv("PATH", without_bubblewrap(tmp_path)["PATH"])
+    held = Held(tmp_path, *flags)
+    held.wait_for_the_patched_build()
+    held.process.terminate()
+    assert held.end() == 128 + signal.SIGTERM
+
+
+@pytest.mark.parametrize("target, written", [
+    ("build", "out/stamp"), ("build/later", "out"), ("alias/later", "out"),
+    (".", "out/source/stamp"), ("beside", "out/stamp"), ("beside/file", "out"),
+    ("beside", "out/back/stamp")])
+def test_the_copy_writes_through_no_absolute_link(tmp_path, target, written):
+    sample = Sample(tmp_path)
+    write_files(tmp_path, {"beside/file": "mine"})
+    (tmp_path / "alias").symlink_to("source")
+    (tmp_path / "beside/back").symlink_to(sample.source)
+    (sample.source / "out").symlink_to(tmp_path / target)
+    write = f'execute_process(COMMAND sh -c "echo >> ${{CMAKE_SOURCE_DIR}}/{written}"'
+    write += " RESULT_VARIABLE failed)\nif(failed)\n  message(FATAL_ERROR lost)\nendif()\n"
+    write_files(sample.source, {"CMakeLists.txt": HEAD + LISTS + write})
+    before = state_of(tmp_path)
+    for _ in range(2):
+        assert cures(sample.fix("--isolation", "copy"))
+    assert state_of(tmp_path) == before
+
+
+def fetching(folder, way, generator="Ninja", flags=()):
+    """A project whose `codec` was fetched from a place that is gone."""
+    origin = write_files(folder / "origin", {"CMakeLists.txt": "add_library(codec codec.c)\n",
+                                             "codec.c": "int decode(void) { return 0; }\n"})
+    commit_all(origin, "Decode")
+    git(origin, "archive", "-o", "codec.tar.gz", "HEAD")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=origin)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        where = {"branch": f"GIT_REPOSITORY {origin} GIT_TAG main",
+                 "archive": f"URL http://127.0.0.1:{server.server_port}/codec.tar.gz"}[way]
+        fetch = f"include(FetchContent)\nFetchContent_Declare(codec {where})\n"
+        lists = fetch + "FetchContent_MakeAvailable(codec)\n" + LISTS.split("\n", 1)[1]
+        try:
+            sample = Sample(folder, lists, {"codec.c": ""}, flags, generator)
+        finally:
+            server.shutdown()
+    shutil.rmtree(origin)
+    return sample
+
+
+@pytest.mark.parametrize("kind, way, generator, outside", [
+    ("overlay", "branch", "Ninja", False), ("bind", "archive", "Ninja", False),
+    ("bind", "branch", "Ninja", True), ("copy", "branch", "Ninja", False),
+    ("copy", "archive", "Ninja", False), ("copy", "archive", "Unix Makefiles", True)])
+def test_what_is_fetched_needs_no_network(tmp_path, kind, way, generator, outside):
+    flags = flags_for(kind)
+    sample = fetching(tmp_path, way, generator,
+                      [f"-DFETCHCONTENT_BASE_DIR={tmp_path}/downloads"] * outside)
+    before = state_of(tmp_path)
+    for _ in range(1 + (kind == "copy")):
+        assert cures(sample.fix(*flags))
+    assert state_of(tmp_path) == before
+
+
+@pytest.mark.parametrize("kind", ["bind", "copy"])
+def test_another_version_is_not_proven_against_the_fetched_one(tmp_path, kind):
+    flags = flags_for(kind)
+    sample = fetching(tmp_path, "branch")
+    lists = (sample.source / "CMakeLists.txt").read_text()
+    patch = sample.patch(lists, lists.replace("main)", "v2)").replace("util)", "util codec)"))
+    done = run(PROGRAM, "fix", "-C", sample.build, "--format=json", *flags, *patch, check=False)
+    assert given_fix(json.loads(done.stdout))["verdict"] != "proven"
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])

@@ -21,13 +21,14 @@ bool isolation_parse(const char *name, Isolation *isolation, GError **error);
 
 typedef struct {
 	Isolation kind;     /* overlay or bind */
+	bool own_namespace; /* see namespace.h; false for bubblewrap */
 	char *scratch;      /* a folder that can be written on both sides */
 	FileLock lock;      /* shows other runs that the folder is in use */
 	GPtrArray *command; /* see bubblewrap.h */
 } Sandbox;
 
 /* Of the options, these use the deadline, the cancellable and the cache folder. Where this machine
- * allows no such sandbox, the error is ERROR_NO_SANDBOX. */
+ * allows no such sandbox, or has no room for it, the error is ERROR_NO_SANDBOX. */
 Sandbox *sandbox_new(const BuildTree *home, Isolation wanted, const BuilderOptions *options,
                      GError **error);
 /* Runs a program there with our own standard streams, and returns its exit status, or -1. Waits for

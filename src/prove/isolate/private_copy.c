@@ -4,14 +4,18 @@
 #include "prove/isolate/isolation.h"
 
 #include "base/files.h"
+#include "prove/isolate/fetched.h"
 #include "prove/isolate/leftovers.h"
 #include "prove/isolate/replica.h"
+#include "prove/isolate/room.h"
 
+#include <glib/gstdio.h>
 #include <stdlib.h>
 
 typedef struct {
 	const BuildTree *home;
 	const char *top, *source, *folder;
+	const char *fetched; /* for FetchContent's folder if that lies outside both trees; or NULL */
 } Copy;
 
 static gboolean append_moved(const GMatchInfo *match, GString *text, void *new_places)
@@ -27,8 +31,9 @@ static int longest_first(const void *left, const void *right)
 }
 
 /* `text` with every path into the user's trees turned to the copy. */
-static char *relocate(const Copy *copy, const char *text)
+static char *relocate(const void *data, const char *text)
 {
+	const Copy *copy = data;
 	const BuildTree *home = copy->home;
 	const char *const moves[][2] = {
 		{ home->real_folder, copy->folder },
@@ -36,18 +41,21 @@ static char *relocate(const Copy *copy, const char *text)
 		{ home->top, copy->top },
 		{ home->real_source, copy->source },
 		{ home->source, copy->source },
+		{ build_tree_get(home, "FETCHCONTENT_BASE_DIR", ""), copy->fetched },
 	};
 
 	g_autoptr(GHashTable) new_places = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
 	for (size_t i = 0; i < G_N_ELEMENTS(moves); i++) {
+		if (!moves[i][1])
+			continue;
 		g_hash_table_insert(new_places, (char *)moves[i][0], (char *)moves[i][1]);
 		g_ptr_array_add(choices, g_regex_escape_string(moves[i][0], -1));
 	}
 
 	g_ptr_array_sort(choices, longest_first);
 	g_autofree char *any = strings_join(choices, "|");
-	g_autofree char *pattern = g_strdup_printf("(?:%s)(?=[/;\"'\\s]|$)", any);
+	g_autofree char *pattern = g_strdup_printf("(?:%s)(?=[/;:=)\\]\"'\\s]|$)", any);
 	g_autoptr(GRegex) paths = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
 	return g_regex_replace_eval(paths, text, -1, 0, 0, append_moved, new_places, NULL);
 }
@@ -108,7 +116,23 @@ static bool seed_build_folder(const Copy *copy, GError **error)
 	return carry_over(copy, "CMakeCache.txt", error);
 }
 
-static char *kept_folder(const BuildTree *home, const BuilderOptions *options)
+/* The folder for the copies in `place`. Other users can write to /tmp, so there it must be ours. */
+static char *copies_in(const char *place, const BuilderOptions *options)
+{
+	g_autofree char *cache = options->cache_folder ? realpath(options->cache_folder, NULL) : NULL;
+	if (g_strcmp0(place, cache) == 0)
+		return g_build_filename(place, "copies", NULL);
+
+	g_autofree char *folder = g_strdup_printf("%s/buildlens-copies-%u", place, geteuid());
+	GStatBuf status;
+	bool is_ours =
+		g_lstat(folder, &status) != 0 ||
+		(S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & 077));
+	return is_ours ? g_steal_pointer(&folder) : NULL;
+}
+
+/* An earlier copy wherever there is one, or else a new folder in the best place. */
+static char *kept_folder(const BuildTree *home, const BuilderOptions *options, GError **error)
 {
 	g_autofree char *identity =
 		g_strjoin("\n", home->real_folder, home->real_source, home->top, home->generator,
@@ -116,16 +140,47 @@ static char *kept_folder(const BuildTree *home, const BuilderOptions *options)
 	              build_tree_get(home, "CMAKE_CXX_COMPILER", ""), NULL);
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
 
-	g_autofree char *copies = g_build_filename(options->cache_folder, "copies", NULL);
-	g_mkdir_with_parents(copies, 0700);
-	g_autofree char *real = realpath(copies, NULL);
-	return g_strdup_printf("%s/%.16s", real ? real : copies, hash);
+	g_autoptr(GPtrArray) places = room_find(home, options->cache_folder, true, 0);
+	for (int may_make = false; may_make <= true; may_make++) {
+		FOR_EACH (const char *, place, places) {
+			g_autofree char *copies = copies_in(place, options);
+			g_autofree char *kept = copies ? g_strdup_printf("%s/%.16s", copies, hash) : NULL;
+			if (kept && may_make)
+				g_mkdir_with_parents(kept, 0700);
+
+			/* Ask again, since another user may have been quicker. */
+			g_autofree char *still_ours = copies_in(place, options);
+			if (kept && still_ours && access(kept, W_OK) == 0)
+				return g_steal_pointer(&kept);
+		}
+	}
+
+	fail(error, ERROR_NO_SPACE,
+	     "no writable folder has room for a copy; set TMPDIR or use --in-place");
+	return NULL;
+}
+
+static bool seed_downloads(const Copy *copy, const BuilderOptions *options, GError **error)
+{
+	const char *theirs = build_tree_get(copy->home, "FETCHCONTENT_BASE_DIR", "");
+	g_autofree char *ours = relocate(copy, theirs);
+	return g_str_equal(ours, theirs) ||
+	       fetched_copy(copy->home, ours, relocate, copy, options, error);
+}
+
+static bool fetches_outside(const BuildTree *home)
+{
+	g_autofree char *folder = fetched_folder(home);
+	return folder && !path_below(home->top, folder) && !path_below(home->real_folder, folder);
 }
 
 BuildTree *private_copy_open(const BuildTree *home, const BuilderOptions *options, FileLock *lock,
                              GError **error)
 {
-	g_autofree char *kept = kept_folder(home, options);
+	g_autofree char *kept = kept_folder(home, options, error);
+	if (!kept)
+		return NULL;
+
 	g_autofree char *lock_file = g_build_filename(kept, "lock", NULL);
 	*lock = file_lock(lock_file, options->deadline, options->cancellable, error);
 	if (*lock < 0)
@@ -140,17 +195,28 @@ BuildTree *private_copy_open(const BuildTree *home, const BuilderOptions *option
 	if (in_source)
 		files_remove_tree(top);
 
-	Copy copy = { home, top, source, folder };
-	g_autofree char *copies = g_path_get_dirname(kept);
+	g_autofree char *fetched = g_build_filename(kept, "fetched", NULL);
+	g_autofree char *stand_ins = g_build_filename(kept, "linked", NULL);
+	Copy copy = { home, top, source, folder, fetches_outside(home) ? fetched : NULL };
 	ReplicaOptions copying = { .relocated = true,
-		                       .skipped = copies,
+		                       .build = home->real_folder,
+		                       .copied_build = folder,
+		                       .stand_ins = stand_ins,
+		                       .skipped = kept,
 		                       .deadline = options->deadline,
 		                       .cancellable = options->cancellable };
 	if (!replica_update(home->top, top, &copying, error) || !seed_build_folder(&copy, error))
 		return NULL;
 
-	BuildTree *tree = build_tree_open(folder, top, error);
+	g_autoptr(BuildTree) tree = build_tree_open(folder, top, error);
 	if (tree && !in_source)
 		leftovers_drop(tree, home, options);
-	return tree;
+	if (!tree || !seed_downloads(&copy, options, error))
+		return NULL;
+
+	/* Through a link, the cache may still name the user's own clones. */
+	g_autofree char *downloads = fetched_folder(tree);
+	if (downloads && path_below(kept, downloads))
+		fetched_allow_offline(tree, options);
+	return g_steal_pointer(&tree);
 }

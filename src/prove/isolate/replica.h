@@ -7,6 +7,9 @@ typedef struct {
 	/* The copy will be used at its own path: aim its links accordingly, share git's objects,
 	 * and leave build trees out. */
 	bool relocated;
+	/* For `relocated`: the user's build folder, the copy's, and a folder for stand-ins of what
+	 * links lead to outside both trees. */
+	const char *build, *copied_build, *stand_ins;
 	const char *skipped; /* a folder to leave out, or NULL */
 	int64_t deadline;    /* as in ProcessOptions */
 	GCancellable *cancellable;

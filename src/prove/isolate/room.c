@@ -9,6 +9,7 @@
 
 /* How much a proof will rebuild is not known before. This is enough for several large links. */
 #define AMPLE_BYTES (G_GINT64_CONSTANT(8) << 30)
+#define LEAST_BYTES (64 << 20)
 #define BLOCK_BYTES 512
 
 typedef struct {
@@ -32,7 +33,7 @@ int64_t room_used(const char *path, int64_t most)
 	return bytes;
 }
 
-int64_t room_left(const char *folder)
+static int64_t room_left(const char *folder)
 {
 	struct statvfs disk;
 	return statvfs(folder, &disk) == 0 ? (int64_t)(disk.f_bavail * disk.f_frsize) : 0;
@@ -57,7 +58,7 @@ static void add_place(GArray *places, const BuildTree *home, const char *folder,
 			spare = other->spare;
 	}
 
-	if (spare > 0) {
+	if (spare >= LEAST_BYTES) {
 		Place place = { g_steal_pointer(&real), status.st_dev, spare };
 		g_array_append_val(places, place);
 	}
@@ -76,8 +77,13 @@ GPtrArray *room_find(const BuildTree *home, const char *cache_folder, bool cache
 		g_mkdir_with_parents(cache_folder, 0700);
 
 	g_autoptr(GArray) places = g_array_new(false, false, sizeof(Place));
-	const char *const choices[] = { cache_first ? cache_folder : NULL, g_get_tmp_dir(), "/var/tmp",
-		                            "/tmp", cache_folder };
+	g_autofree char *beside_build = g_path_get_dirname(home->real_folder);
+	const char *const choices[] = { cache_first ? cache_folder : NULL,
+		                            g_get_tmp_dir(),
+		                            "/var/tmp",
+		                            "/tmp",
+		                            cache_folder,
+		                            beside_build };
 	for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
 		add_place(places, home, choices[i], needed);
 	g_array_sort(places, most_room_first);

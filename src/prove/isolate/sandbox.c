@@ -8,7 +8,10 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "prove/isolate/bubblewrap.h"
+#include "prove/isolate/fetched.h"
+#include "prove/isolate/namespace.h"
 #include "prove/isolate/replica.h"
+#include "prove/isolate/room.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -37,15 +40,20 @@ bool isolation_parse(const char *name, Isolation *isolation, GError **error)
 	            name);
 }
 
-/* The source's top and the build folder, or the one that holds the other. */
+/* The source's top and the build folder, or the one that holds the other; and FetchContent's
+ * folder, if it lies in neither. */
 static GPtrArray *folders_to_protect(const BuildTree *home)
 {
-	GPtrArray *folders = g_ptr_array_new();
+	GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
 	bool build_holds_top = path_below(home->real_folder, home->top);
 	if (!build_holds_top)
-		g_ptr_array_add(folders, home->top);
+		g_ptr_array_add(folders, g_strdup(home->top));
 	if (build_holds_top || !path_below(home->top, home->real_folder))
-		g_ptr_array_add(folders, home->real_folder);
+		g_ptr_array_add(folders, g_strdup(home->real_folder));
+
+	g_autofree char *fetched = fetched_folder(home);
+	if (fetched && !path_below(home->top, fetched) && !path_below(home->real_folder, fetched))
+		g_ptr_array_add(folders, g_steal_pointer(&fetched));
 	return folders;
 }
 
@@ -82,27 +90,15 @@ static void sweep_scratch(const char *place)
 	}
 }
 
-/* A layer cannot lie inside the folder that it covers. */
-static char *make_scratch(const BuildTree *home, GError **error)
-{
-	const char *const places[] = { g_get_tmp_dir(), "/var/tmp", "/tmp" };
-	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-		g_autofree char *real = realpath(places[i], NULL);
-		if (!real || path_below(home->top, real) || path_below(home->real_folder, real))
-			continue;
-
-		sweep_scratch(real);
-		g_autofree char *scratch = g_build_filename(real, SCRATCH_PREFIX "XXXXXX", NULL);
-		if (g_mkdtemp(scratch))
-			return g_steal_pointer(&scratch);
-	}
-	fail(error, ERROR_NO_SANDBOX, "no scratch folder can be made outside the project; set TMPDIR");
-	return NULL;
-}
-
 static GPtrArray *new_command(const Sandbox *sandbox, const BuilderOptions *options)
 {
 	GPtrArray *command = bubblewrap_new();
+	char *program = sandbox->own_namespace ? program_path(NULL) : NULL;
+	if (program) {
+		g_ptr_array_remove_index(command, 0);
+		g_ptr_array_insert(command, 0, program);
+		g_ptr_array_insert(command, 1, g_strdup(NAMESPACE_COMMAND));
+	}
 	bubblewrap_show_host(command);
 
 	/* tmpfile(), which Make uses, pays no heed to TMPDIR. */
@@ -167,7 +163,7 @@ static bool probe(const Sandbox *sandbox, const BuildTree *home, const BuilderOp
 
 	const char *const *argv = nothing;
 	if (sandbox->kind == ISOLATION_OVERLAY) {
-		add_overlays(command, sandbox, home, "probe");
+		add_overlays(command, sandbox, home, sandbox->own_namespace ? "own-probe" : "probe");
 		argv = writes;
 	}
 
@@ -176,36 +172,97 @@ static bool probe(const Sandbox *sandbox, const BuildTree *home, const BuilderOp
 	ProcessOptions running = { .output = said, .errors = said };
 	if (process_run(bubblewrap_finish(command, argv), &running, &problem) == 0)
 		return true;
-	return fail(error, ERROR_NO_SANDBOX, "%s isolation does not work here: %s",
-	            names[sandbox->kind], problem ? problem->message : g_strchomp(said->str));
+	return fail(error, ERROR_NO_SANDBOX, "%s", problem ? problem->message : g_strchomp(said->str));
+}
+
+/* A sandbox with its scratch folder in `place`, and as yet nothing over the user's trees. */
+static Sandbox *open_in(const char *place, Isolation kind, const BuildTree *home,
+                        const BuilderOptions *options, GError **error)
+{
+	g_autofree char *scratch = g_build_filename(place, SCRATCH_PREFIX "XXXXXX", NULL);
+	if (!g_mkdtemp(scratch)) {
+		fail(error, ERROR_NO_SANDBOX, "cannot write to %s: %s", place, g_strerror(errno));
+		return NULL;
+	}
+
+	g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);
+	sandbox->kind = kind;
+	sandbox->lock = lock_scratch(scratch);
+	sandbox->scratch = g_steal_pointer(&scratch);
+
+	g_autoptr(GError) of_bubblewrap = NULL;
+	sandbox->own_namespace = !probe(sandbox, home, options, &of_bubblewrap);
+	if (of_bubblewrap && !probe(sandbox, home, options, error)) {
+		g_prefix_error(error, "%s; and without bubblewrap: ", of_bubblewrap->message);
+		return NULL;
+	}
+
+	sandbox->command = new_command(sandbox, options);
+	return g_steal_pointer(&sandbox);
+}
+
+/* Tries each place with room for `needed` bytes: not every file system can hold a layer. */
+static Sandbox *open_with_room(Isolation kind, int64_t needed, const BuildTree *home,
+                               const BuilderOptions *options, GError **error)
+{
+	g_autoptr(GPtrArray) places = room_find(home, options->cache_folder, false, needed);
+	g_autoptr(GError) problem = NULL;
+	FOR_EACH (const char *, place, places) {
+		Sandbox *sandbox = open_in(place, kind, home, options, problem ? NULL : &problem);
+		if (sandbox)
+			return sandbox;
+	}
+
+	fail(error, ERROR_NO_SANDBOX, "%s isolation does not work here: %s", names[kind],
+	     problem ? problem->message : "no folder outside the project has room; set TMPDIR");
+	return NULL;
+}
+
+static Sandbox *open_with_copies(const BuildTree *home, const BuilderOptions *options,
+                                 GError **error)
+{
+	/* Adding up a large tree takes a while, so first see whether there is any sandbox. */
+	Sandbox *trial = open_with_room(ISOLATION_BIND, 0, home, options, error);
+	if (!trial)
+		return NULL;
+	sandbox_free(trial);
+
+	int64_t needed = 0;
+	g_autoptr(GPtrArray) folders = folders_to_protect(home);
+	FOR_EACH (const char *, folder, folders)
+		needed += room_used(folder, G_MAXINT64);
+
+	g_autoptr(Sandbox) sandbox = open_with_room(ISOLATION_BIND, needed, home, options, error);
+	g_autoptr(GError) problem = NULL;
+	if (!sandbox || add_copies(sandbox, home, options, &problem))
+		return g_steal_pointer(&sandbox);
+
+	if (g_error_matches(problem, G_IO_ERROR, G_IO_ERROR_NO_SPACE) ||
+	    g_error_matches(problem, BUILDLENS_ERROR, ERROR_NO_SPACE))
+		fail(error, ERROR_NO_SANDBOX, "bind isolation does not work here: %s", problem->message);
+	else
+		g_propagate_error(error, g_steal_pointer(&problem));
+	return NULL;
 }
 
 Sandbox *sandbox_new(const BuildTree *home, Isolation wanted, const BuilderOptions *options,
                      GError **error)
 {
-	g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);
-	sandbox->lock = -1;
-	sandbox->scratch = make_scratch(home, error);
-	if (!sandbox->scratch)
-		return NULL;
-	sandbox->lock = lock_scratch(sandbox->scratch);
-	sandbox->command = new_command(sandbox, options);
+	/* What a killed run left may be the very thing that fills a place. */
+	g_autoptr(GPtrArray) places = room_find(home, options->cache_folder, false, ROOM_ANY);
+	FOR_EACH (const char *, place, places)
+		sweep_scratch(place);
 
 	if (wanted != ISOLATION_BIND) {
-		sandbox->kind = ISOLATION_OVERLAY;
 		bool may_fall_back = wanted == ISOLATION_AUTO;
-		if (probe(sandbox, home, options, may_fall_back ? NULL : error)) {
+		Sandbox *sandbox =
+			open_with_room(ISOLATION_OVERLAY, 0, home, options, may_fall_back ? NULL : error);
+		if (sandbox)
 			add_overlays(sandbox->command, sandbox, home, "layer");
-			return g_steal_pointer(&sandbox);
-		}
-		if (!may_fall_back)
-			return NULL;
+		if (sandbox || !may_fall_back)
+			return sandbox;
 	}
-
-	sandbox->kind = ISOLATION_BIND;
-	if (!probe(sandbox, home, options, error) || !add_copies(sandbox, home, options, error))
-		return NULL;
-	return g_steal_pointer(&sandbox);
+	return open_with_copies(home, options, error);
 }
 
 static void kill_sandbox(GCancellable *cancellable, void *pid)
