@@ -28,6 +28,12 @@ static void take_run(Job *job, const cJSON *run)
 	if (file)
 		job->build.variant = job_format(job, "%s", path_name(file));
 	job->build.event = names_actions_event(json_get_string(run, "event"));
+
+	/* Gitea's path is like "ci.yml@refs/pull/7/head". */
+	const char *pull = path ? strstr(path, "@refs/pull/") : NULL;
+	if (pull && job->build.event == EVENT_PULL)
+		job->build.pull =
+			CLAMP(g_ascii_strtoll(pull + strlen("@refs/pull/"), NULL, 10), 0, G_MAXINT32);
 }
 
 bool actions_read_job(const cJSON *payload, const Account *account, Job *job, GError **error)

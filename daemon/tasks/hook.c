@@ -32,6 +32,25 @@ static bool copy_from_same_run(Store *store, Job *job)
 	return true;
 }
 
+/* Most old runs have no open pull request, and to learn that for each job would cost many calls. */
+static bool copy_pull_of_run(Store *store, Job *job)
+{
+	g_autoptr(Db) db = store_read(store);
+	g_autoptr(Build) known = hooks_find_run(db, &job->build, job->run);
+	if (!known)
+		return false;
+
+	Build *build = &job->build;
+	build->fork |= known->fork;
+	if (known->pull)
+		build->pull = known->pull;
+	if (!build->branch && known->branch)
+		build->branch = job_format(job, "%s", known->branch);
+	if (!build->base_branch && known->base_branch)
+		build->base_branch = job_format(job, "%s", known->base_branch);
+	return true;
+}
+
 /* Without its variant and event, a job is not the one that history knows. */
 static bool learn_about_run(TaskRun *run, Hook *hook, GError **error)
 {
@@ -159,10 +178,14 @@ bool hook_run(TaskRun *run, GError **error)
 	if (job->lacks_commit && !ask(run, &hook, hook.provider->find_commit, error))
 		return false;
 
+	if (!job->build.commit && log.start->len) {
+		service_log("%s of %s has checked nothing out, and is not recorded", job->build.attempt,
+		            hook.project->name);
+		return true;
+	}
 	if (!job->build.commit) {
 		run->give_up = true;
-		return fail(error, ERROR_INPUT,
-		            "neither the hook, the log nor the API names a commit for %s",
+		return fail(error, ERROR_INPUT, "%s names no commit, and its log could not be fetched",
 		            job->build.attempt);
 	}
 	if (!hook_settle(&hook, error)) {
@@ -171,7 +194,8 @@ bool hook_run(TaskRun *run, GError **error)
 	}
 
 	/* The pull request is no reason to hold a build back. */
-	bool pull_is_settled = pull_complete(run, hook.project, job, NULL);
+	bool pull_is_settled = (hook.is_backfill && copy_pull_of_run(service->store, job)) ||
+	                       pull_complete(run, hook.project, job, NULL);
 	run->give_up = false;
 	run->retry_after = 0;
 	if (g_cancellable_is_cancelled(service->stopping))

@@ -162,7 +162,7 @@ static bool send_entry(FILE *file, const char *project, Uploader *uploader, GErr
 	if (!upload.query || *upload.query != '?' || !upload.key)
 		return fail(error, ERROR_INPUT, "the file is damaged");
 
-	g_autoptr(cJSON) receipt = upload_build(uploader, &upload, error);
+	g_autoptr(cJSON) receipt = upload_what_fits(uploader, &upload, error);
 	if (!receipt)
 		return false;
 

@@ -7,7 +7,6 @@
 #include "cli/ci_job.h"
 #include "cli/cli.h"
 #include "cli/outbox.h"
-#include "cli/output_copy.h"
 #include "report/json.h"
 #include "store/times.h"
 
@@ -18,8 +17,6 @@
 /* The times in the outbox. */
 #define NOT_BEFORE "not-before"
 #define GAVE_UP "gave-up"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 struct StepSender {
 	char *server, *project, *query, *outbox;
@@ -172,26 +169,6 @@ static void keep_before_pause(void *data)
 	sender->kept = outbox_keep(sender->outbox, &sender->upload, NULL, NULL);
 }
 
-/* A log that is too large for the service, or for a proxy before it, is cut until it fits. */
-static cJSON *send_what_fits(StepSender *sender, GError **error)
-{
-	Upload upload = sender->upload;
-	int64_t bytes = log_file_size(upload.log);
-	g_autoptr(FILE) end = NULL;
-	for (;;) {
-		cJSON *receipt = upload_build(&sender->uploader, &upload, error);
-		if (receipt && end)
-			cli_say("the log is too large for the service, so only its end was sent");
-		if (receipt || sender->uploader.last.status != 413 || !bytes)
-			return receipt;
-
-		g_clear_error(error);
-		g_clear_pointer(&end, fclose);
-		bytes = MIN(bytes / 4, LOG_END_BYTES / 2);
-		upload.log = end = log_file_end(sender->upload.log, bytes);
-	}
-}
-
 /* Says why the log, or else `report`, was not sent. Keeps it if that is of any use. */
 static bool keep_for_later(StepSender *sender, const char *report, const GError *why)
 {
@@ -240,7 +217,7 @@ StepSender *step_send_log(const StepOptions *options, Status status, FILE *log)
 	sender->upload.log = log;
 	uploader->before_pause = keep_before_pause;
 	uploader->data = sender;
-	g_autoptr(cJSON) receipt = send_what_fits(sender, &error);
+	g_autoptr(cJSON) receipt = upload_what_fits(uploader, &sender->upload, &error);
 	uploader->before_pause = NULL;
 	if (!receipt)
 		return keep_for_later(sender, NULL, error) ? g_steal_pointer(&sender) : NULL;

@@ -1,5 +1,6 @@
 #include "cli/upload.h"
 
+#include "cli/cli.h"
 #include "cli/output_copy.h"
 #include "secrets/mask.h"
 
@@ -7,6 +8,8 @@
 #define LONGEST_PAUSE (4 * G_TIME_SPAN_SECOND)
 #define LONGEST_RETRY_AFTER_SECONDS 3600
 #define MOST_REPLY_BYTES (1 << 20)
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 /* Waits for `pause`, or longer if the service has asked for that. False, at once, if no time would
  * be left for a call. */
@@ -114,6 +117,27 @@ cJSON *upload_build(Uploader *uploader, const Upload *upload, GError **error)
 		return NULL;
 	}
 	return g_steal_pointer(&json);
+}
+
+cJSON *upload_what_fits(Uploader *uploader, const Upload *upload, GError **error)
+{
+	Upload shorter = *upload;
+	int64_t bytes = upload->log ? log_file_size(upload->log) - upload->log_start : 0;
+	g_autoptr(FILE) end = NULL;
+	for (;;) {
+		cJSON *receipt = upload_build(uploader, &shorter, error);
+		if (receipt && end)
+			cli_say("the log is too large for the service, so only its end was sent");
+		if (receipt || uploader->last.status != 413 || !bytes)
+			return receipt;
+
+		g_clear_error(error);
+		g_clear_pointer(&end, fclose);
+		bytes = MIN(bytes / 4, LOG_END_BYTES / 2);
+		end = log_file_end(upload->log, bytes);
+		shorter.log = end;
+		shorter.log_start = 0;
+	}
 }
 
 bool upload_report(Uploader *uploader, const char *id, const char *report, GError **error)

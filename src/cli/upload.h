@@ -32,10 +32,13 @@ typedef struct {
 /* The sender's fields of `build`, for Upload.query. */
 char *upload_query(const Build *build);
 
-/* Both calls try again while the service is away, busy, failing or full. If it stays so, the error
+/* These calls try again while the service is away, busy, failing or full. If it stays so, the error
  * is ERROR_TIMEOUT. */
 
 /* Returns the service's {"id", "url"}. */
 cJSON *upload_build(Uploader *uploader, const Upload *upload, GError **error);
+/* Likewise, but a log that is too large for the service, or for a proxy before it, is cut to its
+ * end. */
+cJSON *upload_what_fits(Uploader *uploader, const Upload *upload, GError **error);
 /* Replaces the report of the build `id` with one that was made here, given as JSON. */
 bool upload_report(Uploader *uploader, const char *id, const char *report, GError **error);

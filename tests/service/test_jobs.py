@@ -273,7 +273,7 @@ def test_jenkins_checkouts_are_matched_to_the_repository(tmp_path):
         assert fields(service, "commit", "job") == [(commit, "widget")] * 2
 
         ci.deliver(service, pipeline_job(ci, link_log(), "main"))
-        assert len(all_builds(service)) == 2 and "names a commit" in service.errors()
+        assert len(all_builds(service)) == 2 and "checked nothing out" in service.errors()
 
 
 @pytest.mark.parametrize("scm", ({}, {"commit": MERGE, "branch": "PR-7"}))

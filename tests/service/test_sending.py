@@ -7,6 +7,7 @@ import socket
 import stat
 import subprocess
 import threading
+import time
 
 import pytest
 
@@ -129,6 +130,27 @@ def test_a_final_refusal_is_not_kept_but_a_missing_token_loses_nothing(tmp_path)
         assert [build["commit"] for build in all_builds(service)] == [COMMIT, OTHER]
 
 
+@pytest.mark.slow
+def test_the_upload_itself_may_take_longer_than_the_wait(tmp_path):
+    def read_steadily(server):
+        server.accept()[0].close()
+        with server.accept()[0] as connection:
+            end = b""
+            while not end.endswith(link_log()):
+                end = end[-1000:] + connection.recv(65536)
+                if b"100-continue" in end:
+                    connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
+                time.sleep(0.01)
+            body = json.dumps(RECEIPT).encode()
+            connection.sendall(b"HTTP/1.1 202 OK\r\nContent-Length: %d\r\n\r\n" % len(body) + body)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=read_steadily, args=(server,), daemon=True).start()
+        url = "http://127.0.0.1:%d" % server.getsockname()[1]
+        done = step(tmp_path, url, CHATTER * 8 + FAILING, 1, BUILDLENS_WAIT="4")
+    assert "uploaded as" in done.stderr
+
+
 def trickle(connection, done):
     connection.recv(65536)
     connection.sendall(b"HTTP/1.1 202 OK\r\nContent-Length: 900000\r\n\r\n")
@@ -173,9 +195,22 @@ def test_with_no_room_for_the_log_its_end_is_sent(tmp_path, service, limit):
 
 def test_a_log_that_the_service_finds_too_large_is_cut(tmp_path):
     with Service(tmp_path / "service", "[service]\nmax-log-size = 200K\n") as service:
-        assert "only its end" in step(tmp_path, service.url, CHATTER + FAILING, 1).stderr
-        [build] = all_builds(service)
-        assert build["report"]["causes"][0]["kind"] == "undefined-symbol"
+        service.stop()
+        step(tmp_path, service.url, CHATTER + FAILING, 1, BUILDLENS_WAIT="1")
+        done = step(tmp_path, service.start().url, CHATTER + FAILING, 1)
+        assert done.stderr.count("only its end") == 2
+        kinds = [build["report"]["causes"][0]["kind"] for build in all_builds(service)]
+        assert kinds == ["undefined-symbol"] * 2
+
+
+def test_what_is_sent_or_kept_is_masked(tmp_path, receiver):
+    secret = "kq83hf0-a-made-up-value"
+    receiver.routes[:] = [("POST", ".*", lambda request: (503, {}))]
+    step(tmp_path, receiver.url, "echo using $DEPLOY_TOKEN now", flags=("-D", f"MIRROR={secret}"),
+         DEPLOY_TOKEN=secret, BUILDLENS_WAIT="1")
+    [entry] = kept(tmp_path)
+    assert "using " in entry.read_text() and secret not in entry.read_text()
+    assert secret not in str([(request.query, request.body) for request in receiver.requests])
 
 
 @pytest.mark.parametrize("outage", (False, True))
