@@ -56,11 +56,7 @@ FILE *log_file_end(FILE *log, int64_t most)
 
 OutputCopy output_copy_new(void)
 {
-	OutputCopy copy = { .file = scratch_file_open(), .end = g_string_new(NULL) };
-	/* Output comes in large pieces, and a write that fails must show at once. */
-	if (copy.file)
-		setvbuf(copy.file, NULL, _IONBF, 0);
-	return copy;
+	return (OutputCopy){ .file = scratch_file_open(), .end = g_string_new(NULL) };
 }
 
 void output_copy_add(OutputCopy *copy, const char *bytes, size_t length)
@@ -69,7 +65,7 @@ void output_copy_add(OutputCopy *copy, const char *bytes, size_t length)
 	text_keep_end(copy->end, LOG_END_BYTES, bytes, length);
 
 	/* Closing the file gives its room back to the build. */
-	if (copy->file && fwrite(bytes, 1, length, copy->file) != length)
+	if (copy->file && (fwrite(bytes, 1, length, copy->file) != length || fflush(copy->file) != 0))
 		g_clear_pointer(&copy->file, fclose);
 }
 
