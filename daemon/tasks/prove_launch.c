@@ -150,6 +150,7 @@ static Report *launch_in_slot(const ProofLaunch *launch, int slot, ProofStep *st
 	launcher.options = (ProcessOptions){ .environment = launch->service->child_environment,
 		                                 .deadline = deadline_from_now(section),
 		                                 .cancellable = launch->service->stopping,
+		                                 .input = STOP_WITH_INPUT,
 		                                 .data = &launcher };
 	if (section->launcher->len)
 		running_proof_set_step(launch->running, PROOF_LAUNCHING);

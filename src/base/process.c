@@ -13,6 +13,7 @@
 
 typedef struct {
 	GPid pid;
+	int input;    /* or -1 */
 	int pipes[2]; /* output and errors; -1 once one is closed */
 	const ProcessOptions *options;
 } Child;
@@ -70,8 +71,15 @@ static bool may_go_on(const char *name, const ProcessOptions *options, GError **
 	return true;
 }
 
+static void close_input(Child *child)
+{
+	if (child->input >= 0)
+		close(g_steal_fd(&child->input));
+}
+
 static void ask_to_stop(Child *child)
 {
+	close_input(child);
 	kill(-child->pid, SIGTERM);
 	int64_t limit = g_get_monotonic_time() + GRACE_MICROSECONDS;
 	while (!has_ended(child) && g_get_monotonic_time() < limit)
@@ -80,6 +88,7 @@ static void ask_to_stop(Child *child)
 
 static int reap(Child *child)
 {
+	close_input(child);
 	kill(-child->pid, SIGKILL);
 	while (read_pipes(child, 0))
 		continue;
@@ -94,13 +103,16 @@ static int reap(Child *child)
 
 int process_run(const char *const *argv, const ProcessOptions *options, GError **error)
 {
-	Child child = { .options = options };
+	Child child = { .input = -1, .options = options };
 	if (!may_go_on(argv[0], options, error) ||
 	    !g_spawn_async_with_pipes(options->directory, (char **)argv, (char **)options->environment,
 	                              G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child,
-	                              (void *)options, &child.pid, NULL, &child.pipes[0],
-	                              &child.pipes[1], error))
+	                              (void *)options, &child.pid, options->input ? &child.input : NULL,
+	                              &child.pipes[0], &child.pipes[1], error))
 		return -1;
+	if (options->input && write(child.input, options->input, strlen(options->input)) < 0)
+		close_input(&child);
+
 	while (!has_ended(&child)) {
 		if (!may_go_on(argv[0], options, error)) {
 			ask_to_stop(&child);

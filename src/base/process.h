@@ -8,6 +8,9 @@ typedef struct {
 	const char *const *environment; /* NULL: ours */
 	int64_t deadline;               /* in g_get_monotonic_time()'s terms; 0: none */
 	GCancellable *cancellable;
+	/* A short text for its standard input, which then stays open for as long as it may run. The
+	 * caller must ignore SIGPIPE. */
+	const char *input;
 	GString *output; /* collects standard output; NULL drops it */
 	GString *errors; /* likewise standard error; the same GString keeps the two in order */
 	/* Called with each piece of standard output as it comes. */

@@ -23,6 +23,7 @@ typedef struct {
 /* The main thread sets the step, and that of the signals repeats it. */
 typedef struct {
 	bool announces;
+	bool stops_with_input;
 	GMutex lock;
 	ProofStep step;
 	GCancellable *cancellable;
@@ -99,8 +100,23 @@ static void enter_step(ProofStep step, void *data)
 	announce(progress);
 }
 
-/* When ssh is ended, the far command gets no signal: it only loses the reader of its output. A
- * shared connection passes even that on only when something is written. */
+static bool input_has_ended(Progress *progress)
+{
+	/* A terminal's input is not ours to take. */
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	if (!progress->announces || isatty(STDIN_FILENO) || poll(&input, 1, 0) <= 0)
+		return false;
+
+	char text[sizeof STOP_WITH_INPUT] = "";
+	ssize_t length = read(STDIN_FILENO, text, sizeof text - 1);
+	if (g_str_equal(text, STOP_WITH_INPUT))
+		progress->stops_with_input = true;
+	return length <= 0 && progress->stops_with_input;
+}
+
+/* A launcher that is ended may send no signal: ssh never does. The far command then only sees its
+ * input end, or its output lose its reader, which a shared connection shows after the next write.
+ */
 static gboolean on_heartbeat(void *data)
 {
 	Progress *progress = data;
@@ -108,7 +124,7 @@ static gboolean on_heartbeat(void *data)
 	announce(progress);
 
 	struct pollfd output = { .fd = STDOUT_FILENO };
-	if (poll(&output, 1, 0) > 0)
+	if (poll(&output, 1, 0) > 0 || input_has_ended(progress))
 		g_cancellable_cancel(progress->cancellable);
 	return G_SOURCE_CONTINUE;
 }

@@ -1,10 +1,12 @@
 """How the service's proofs run: their workspace, their limits, their steps and their failures."""
 import shutil
+import uuid
 
 import pytest
 
 from support import buildlens_json, commit_all, git, need, small_project, write_files
 from support.ci_mocks import all_builds
+from support.proofs import processes_with
 from support.service import Service, wait_for
 from support.small_project import FILES, LISTS, MENDED
 
@@ -207,3 +209,16 @@ def test_a_submodule_that_cannot_be_fetched_for_a_while_is_tried_again(tmp_path,
         wait_for(lambda: "retried: submodule inner" in service.errors())
         shutil.move(tmp_path / "away", tmp_path / "inner")
         assert all_builds(service)[0]["report"]["verdict"] == "proven"
+
+
+@pytest.mark.parametrize("launch", ['exec 3<&0; setsid "$@" <&3 | setsid cat & wait',
+                                    'setsid "$@" < /dev/null & wait'], ids=["input", "output"])
+def test_a_far_command_that_gets_no_signal_stops_with_the_service(tmp_path, log, launch):
+    name = uuid.uuid4().hex
+    wait = f'execute_process(COMMAND sh -c "sleep 600; true" {name})\n'
+    commit = small_project.commit(tmp_path / "repo", {"CMakeLists.txt": LISTS + wait})
+    write_files(tmp_path, {"launch": launch})
+    with Service(tmp_path, PROVING.format("") + f"launcher = sh {tmp_path}/launch\n") as service:
+        service.upload(log, commit=commit)
+        wait_for(lambda: processes_with(name))
+    wait_for(lambda: not processes_with(name))

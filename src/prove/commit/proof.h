@@ -32,3 +32,7 @@ Report *prove_commit(const CommitProof *proof, GError **error);
 
 /* How each message about a limit on time begins. */
 #define TIME_LIMIT_WORDS "the time limit"
+
+/* Where `prove --steps` finds this on its standard input, it stops when that input ends. A launcher
+ * that passes no input on gives it an end at once, which must stop nothing. */
+#define STOP_WITH_INPUT "buildlens: stop when this input ends\n"
