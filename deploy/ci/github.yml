@@ -29,6 +29,15 @@ jobs:
         run: |
           & { cmake -B build && cmake --build build } 2>&1 | Tee-Object build.log
           $code = $LASTEXITCODE
+          # GitHub masks secrets only in its own log. The longest goes first, as it may hold another.
+          $text = [string](Get-Content -Raw build.log)
+          Get-ChildItem env: | Where-Object {
+            $_.Name -in ($env:BUILDLENS_MASK -split '[, ]') -or (
+              $_.Name -match '(TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)|CREDENTIALS?|APIKEY)(_|$)|_(KEY|PASS|PWD|PSW|PAT|AUTH)$' -and
+              $_.Name -notmatch '_(FILE|PATH|DIR|URL|NAME|USER)$|(CACHE|PUBLIC)_KEY$')
+          } | ForEach-Object { ($_.Value -split '[\r\n]').Trim() } | Where-Object Length -ge 6 |
+            Sort-Object Length -Descending | ForEach-Object { $text = "$text".Replace($_, '***') }
+          Set-Content -Path build.log -Value "$text" -NoNewline
           $status = $code -eq 0 ? 'passed' : 'failed'
           $branch = [uri]::EscapeDataString($env:BRANCH)
           $query = "commit=$env:COMMIT&job=windows&branch=$branch&pull=$env:PULL&status=$status"

@@ -1,5 +1,5 @@
 name: buildlens
-description: Runs a build command and sends its log to a buildlens service, with bash and curl alone.
+description: Runs a build command and sends its log to a buildlens service, with bash, awk and curl alone.
 inputs:
   run:
     description: The build command
@@ -34,6 +34,26 @@ runs:
       run: |
         log=$(mktemp) code=0 status=passed
         env -u TOKEN bash -eo pipefail -c "$COMMAND" 2>&1 | tee "$log" || code=$? status=failed
+        # GitHub masks secrets only in its own log. The longest goes first, as it may hold another.
+        LC_ALL=C awk '
+          function is_secret(name) {
+            if (ENVIRON["BUILDLENS_MASK"] ~ "(^|[, ])" name "([, ]|$)") return 1
+            return name ~ /(TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)|CREDENTIALS?|APIKEY|SSHPASS)(_|$)|_(KEY|PASS|PWD|PSW|PAT|AUTH)$/ &&
+              name !~ /_(FILE|PATH|DIR|URL|NAME|USER)$|(CACHE|PUBLIC)_KEY$/
+          }
+          BEGIN {
+            for (name in ENVIRON) if (name ~ /^[A-Za-z0-9_]+$/ && (is_secret(name) || is_secret(toupper(name))))
+              for (n = split(ENVIRON[name], lines, /[ \t]*[\r\n]+[ \t]*/); n; n--) if (length(lines[n]) >= 6) {
+                for (i = ++count; i > 1 && length(secrets[i - 1]) < length(lines[n]); i--) secrets[i] = secrets[i - 1]
+                secrets[i] = lines[n]
+              }
+          }
+          {
+            for (i = 1; i <= count; i++) while (at = index($0, secrets[i]))
+              $0 = substr($0, 1, at - 1) "***" substr($0, at + length(secrets[i]))
+            print
+          }' "$log" > "$log.masked" || echo "The log could not be masked" > "$log.masked"
+        mv "$log.masked" "$log"
         JOB=${JOB:-$GITHUB_JOB${LEG:+ ($LEG)}} workflow=${GITHUB_WORKFLOW_REF%%@*}
         encoded() { printf %s "$1" | od -An -v -tx1 | tr -d '\n' | tr ' ' %; }
         query="commit=$COMMIT&job=$(encoded "$JOB")&branch=$(encoded "$BRANCH")&status=$status"

@@ -319,8 +319,9 @@ static void find_in_joined_lines(LogMasker *masker)
 	for (guint i = 0; i < masker->count; i++) {
 		Held *held = &masker->held[i];
 
-		/* A console's break may fall just before a space. */
-		if (held->follows == BREAK_AT_SPACE || (i > 0 && held->indent == 1))
+		/* The first line stays indented, and a console's break may fall just before a space. */
+		bool has_space = i == 0 ? held->indent > 0 : held->indent == 1;
+		if (has_space || held->follows == BREAK_AT_SPACE)
 			g_string_append_c(joined, ' ');
 		held->joined_at = joined->len;
 		g_string_append(joined, held->line.text + held->indent);

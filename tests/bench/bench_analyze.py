@@ -11,7 +11,7 @@ sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1]))
 from support import PROGRAM  # noqa: E402
 
 MEGABYTES = 300
-MOST_RATIO, MOST_MIB = 2, 64
+MOST_RATIO, MOST_MIB = 1.5, 64
 HOSTILE_SECONDS, HOSTILE_MIB = 10, 512
 RIPGREP = ("rg", "-j1", "--no-mmap", "-c",
            "undefined reference|error( C[0-9]+| LNK[0-9]+)?:|FAILED:")
@@ -73,6 +73,8 @@ HOSTILE = {
     "one 50 MB line of errors": lambda: repeated(b"a.c:1:2: error: no ", 50),
     "50 MB of near misses": lambda: repeated(
         b"ld: error undefined reference: 'a: (" * 800 + b"\n", 50),
+    "50 MB of errors full of secrets": lambda: repeated(
+        b"a.c:1:2: error: " + b"--token x1 a_key_file=b https://c:d " * 200 + b"\n", 50),
     "10,000 distinct errors": lambda: errors(10**4),
     "100,000 distinct errors": lambda: errors(10**5),
     "1,000,000 distinct errors": lambda: errors(10**6),

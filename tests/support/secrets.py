@@ -75,6 +75,7 @@ READABLE = r"""
    15 |     if (secret == 0x12345678) return password;
    16 |     Token token = kUtf8Literal;
    17 |     {"token": "left"},
+   18 | #define OBJ_challengePassword OBJ_pkcs9,7L
 auth.c:(.text+0x9): undefined reference to `check_password'
 undefined symbol: _ZN5highs_setCallbackFunctionPointerEv
 In instantiation of 'void f() [with Token = uint32_t; Key = std::u16string]':
