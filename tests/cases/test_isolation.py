@@ -404,3 +404,12 @@ def test_what_the_user_did_after_the_kill_stays(tmp_path, later):
         lists.write_text(mine)
     assert "left alone" in run(PROGRAM, "fix", "-C", sample.build, "--in-place").stderr
     assert lists.read_text() == mine
+
+
+def test_a_linked_folder_keeps_its_build_tree_and_its_neighbours_in_the_copy(tmp_path):
+    write_files(tmp_path, {"shared/lib/out/CMakeCache.txt": "", "shared/lib/out/made.h": "",
+                           "shared/common.h": "", "shared/lib/lib.h": '#include "../common.h"\n'})
+    (tmp_path / "source").mkdir()
+    (tmp_path / "source/lib").symlink_to(tmp_path / "shared/lib")
+    util = '#include "lib/lib.h"\n#include "lib/out/made.h"\nint helper(void) { return 0; }\n'
+    assert cures(Sample(tmp_path, files={"util.c": util}).fix("--isolation", "copy"))

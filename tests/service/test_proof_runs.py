@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from support import buildlens_json, commit_all, git, need, small_project, write_files
+from support import PROGRAM, buildlens_json, commit_all, git, need, run, small_project, write_files
 from support.ci_mocks import all_builds
 from support.proofs import processes_with
 from support.service import Service, wait_for
@@ -84,6 +84,37 @@ def test_a_failed_configure_costs_no_objects_and_leaves_no_cache_entry(tmp_path)
         prove(tmp_path, lists + "message(FATAL_ERROR no)\n")
     assert lacks_the_table(prove(tmp_path, lists.replace("ON)", "OFF)"), status=1))
     assert kept.stat().st_mtime_ns == built
+
+
+def test_an_external_project_is_not_built_again_for_each_proof(tmp_path):
+    lists = LISTS + SEES_BUILD + """include(ExternalProject)
+ExternalProject_Add(tables SOURCE_DIR ${CMAKE_SOURCE_DIR}/tables
+  CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=${CMAKE_BINARY_DIR})
+add_dependencies(util tables)
+"""
+    files = {"tables/CMakeLists.txt": "project(tables NONE)\ninstall(FILES table.h DESTINATION .)",
+             "tables/table.h": ""}
+    times = []
+    for readme in "abc":
+        assert prove(tmp_path, lists, files={**files, "README": readme})["verdict"] == "proven"
+        times.append([path.stat().st_mtime_ns for name in ("tables-install", "util.c.o")
+                      for path in tmp_path.glob(f"work/build/**/{name}")])
+    assert len(times[0]) == 2 and times[0] == times[1] == times[2]
+
+
+def test_a_download_stays_until_no_commit_asks_for_it(tmp_path):
+    commit_all(write_files(tmp_path / "origin", {"table.h": ""}), "Add a table")
+    archive = tmp_path / "origin/tables.tar.gz"
+    git(tmp_path / "origin", "archive", "-o", archive, "HEAD")
+    lists = MENDED + "include_directories(${CMAKE_BINARY_DIR}/_deps/tables-src)\n"
+    fetch = (f"include(FetchContent)\nFetchContent_Declare(tables URL file://{archive})\n"
+             "FetchContent_MakeAvailable(tables)\n")
+    assert prove(tmp_path, lists + fetch, f"--read-path={archive}")["status"] == "passed"
+    [kept] = tmp_path.glob("work/build/**/util.c.o")
+    built = kept.stat().st_mtime_ns
+    again = prove(tmp_path, lists + fetch, f"--read-path={archive}", files={"README": ""})
+    assert again["status"] == "passed" and kept.stat().st_mtime_ns == built
+    assert lacks_the_table(prove(tmp_path, lists, status=1))
 
 
 def test_outputs_are_not_moved_through_a_link_that_cmake_made(tmp_path):
@@ -222,3 +253,16 @@ def test_a_far_command_that_gets_no_signal_stops_with_the_service(tmp_path, log,
         service.upload(log, commit=commit)
         wait_for(lambda: processes_with(name))
     wait_for(lambda: not processes_with(name))
+
+
+def test_a_proof_does_not_fill_the_disk(tmp_path):
+    if run("unshare", "-Urm", "true", check=False).returncode:
+        pytest.skip("this machine allows no user namespace")
+    files = holding("head -c 39000000 /dev/zero > big; sleep 600")
+    commit = small_project.commit(tmp_path / "repo", files)
+    (tmp_path / "disk").mkdir()
+    script = 'mount -t tmpfs -o size=38m none disk; "$@"; ls disk/work'
+    done = run("unshare", "-Urm", "sh", "-c", script, "sh", PROGRAM, "prove", "--unsandboxed",
+               "--workspace=disk/work", "repo", commit, cwd=tmp_path)
+    assert "disk had less than 1.9 MiB free while building with the patch" in done.stderr
+    assert "source" in done.stdout.split() and "build" not in done.stdout.split()

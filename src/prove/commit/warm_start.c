@@ -32,6 +32,8 @@
 #define RECORD "configured" /* the digest of the commands, then a line for each file of CMake's */
 
 #define DOWNLOADS "_deps"
+/* Holds a build tree for each other configuration, which `fix` configures later. */
+#define OTHER_TREES ".buildlens/"
 
 typedef struct {
 	const char *build, *previous;
@@ -260,6 +262,11 @@ static char *logged_output(const WarmStart *start, const char *line)
 	return g_strdup(below ? below : fields[3]);
 }
 
+static bool is_object(const char *name)
+{
+	return g_str_has_suffix(name, ".o") || g_str_has_suffix(name, ".obj");
+}
+
 /* Whether the last proof ran a command that this one's targets do not call for. */
 static bool ran_other_commands(const WarmStart *start)
 {
@@ -270,7 +277,7 @@ static bool ran_other_commands(const WarmStart *start)
 		const Statement *statement = manifest_find(start->manifest, name);
 		if (statement && statement->commands && !g_hash_table_contains(start->needed, statement))
 			return true;
-		if (!statement && !g_str_has_suffix(name, ".o") && !g_str_has_suffix(name, ".obj"))
+		if (!statement && !is_object(name))
 			return true;
 	}
 	return false;
@@ -281,7 +288,7 @@ static bool ran_other_commands(const WarmStart *start)
 static bool is_bookkeeping(const WarmStart *start, const char *name)
 {
 	if (g_str_has_prefix(name, ".cmake/") || g_str_has_prefix(name, ".ninja_") ||
-	    g_str_has_prefix(name, "buildlens-"))
+	    g_str_has_prefix(name, "buildlens-") || g_str_has_prefix(name, OTHER_TREES))
 		return true;
 
 	const char *found = strstr(name, "CMakeFiles/");
@@ -339,6 +346,16 @@ static void take(const WarmStart *start, const char *name)
 		g_hash_table_add(start->taken, g_strdup(name));
 }
 
+/* The rules of those trees are not known yet, so only their objects stay, with Ninja's records. */
+static void take_other_trees(const WarmStart *start, const GPtrArray *names)
+{
+	FOR_EACH (const char *, name, names) {
+		bool is_record = g_str_has_prefix(path_name(name), ".ninja_");
+		if (g_str_has_prefix(name, OTHER_TREES) && (is_object(name) || is_record))
+			take(start, name);
+	}
+}
+
 static void take_outputs(const WarmStart *start, const GPtrArray *names, bool only_objects)
 {
 	FOR_EACH (const char *, name, names) {
@@ -390,6 +407,7 @@ static bool take_back(const WarmStart *start, bool same_commands, GError **error
 	bool trusted =
 		same_commands && !ran_other_commands(start) && !any_came_with_a_patch(start, side_products);
 	take_outputs(start, names, side_products->len && !trusted);
+	take_other_trees(start, names);
 	if (trusted) {
 		FOR_EACH (const char *, name, side_products)
 			take(start, name);

@@ -228,7 +228,7 @@ static bool is_left_out(const Replica *replica, const char *path)
 	const char *name = path_name(path);
 	if (g_access(path, R_OK) != 0 || (options->skipped && path_below(options->skipped, path)))
 		return true;
-	if (!options->relocated)
+	if (!options->relocated || !path_below(replica->from, path))
 		return false;
 
 	/* What an in-source build leaves beside the sources, and build folders among them. */
