@@ -127,9 +127,10 @@ char *cli_command_line(const char *start, char **words, const char *end)
 {
 	GString *line = g_string_new(start);
 	for (char **word = words; *word; word++) {
-		g_autofree char *quoted = g_shell_quote(*word);
-		bool plain = g_regex_match_simple("^[\\w./:=+-]+\\z", *word, G_REGEX_RAW, 0);
-		g_string_append_printf(line, " %s", plain ? *word : quoted);
+		g_autofree char *masked = secrets_mask(*word);
+		g_autofree char *quoted = g_shell_quote(masked);
+		bool plain = g_regex_match_simple("^[\\w./:=+-]+\\z", masked, G_REGEX_RAW, 0);
+		g_string_append_printf(line, " %s", plain ? masked : quoted);
 	}
 	return g_string_free(g_string_append(line, end), false);
 }

@@ -63,7 +63,7 @@ static bool has_mask(const char *text)
 	return text && strstr(text, SECRET_MASK);
 }
 
-/* Gives a masked cause the fingerprint that it has in `today`, its log's report. */
+/* Gives a masked cause the fingerprint and the words that it has in `today`, its log's report. */
 static void renew_cause(Report *report, Cause *cause, const Report *today)
 {
 	if (report_find_cause(today, cause->fingerprint))
@@ -80,6 +80,9 @@ static void renew_cause(Report *report, Cause *cause, const Report *today)
 			continue;
 
 		cause->title = report_keep(report, twin->title);
+		cause->message = report_keep(report, twin->message);
+		cause->subject = report_keep(report, twin->subject);
+		cause->excerpt = report_keep(report, twin->excerpt);
 		cause->fingerprint = report_keep(report, twin->fingerprint);
 		return;
 	}

@@ -175,6 +175,7 @@ def test_a_new_pattern_masks_what_is_stored_and_keeps_the_causes_history(tmp_pat
 def test_what_the_first_release_stored_is_masked_by_the_migration(tmp_path):
     secret = password(random.Random(8))
     title = f"cannot download https://ci:{secret}@example.com/dep.git"
+    cut = f"fatal: unable to access 'https://ci:{secret * 20}..."
     key = private_key(random.Random(8))
     data = shutil.copytree(RELEASES / "0.1.0" / "data", tmp_path / "data")
 
@@ -184,7 +185,8 @@ def test_what_the_first_release_stored_is_masked_by_the_migration(tmp_path):
         database.execute("UPDATE builds SET defines = ?", [json.dumps([f"API_TOKEN={secret}"])])
         database.execute(
             "UPDATE failure_details SET title = ?1,"
-            " json = json_set(json, '$.title', ?1, '$.excerpt', ?2)", [title, key.text[-300:]])
+            " json = json_set(json, '$.title', ?1, '$.excerpt', ?2)",
+            [title, f"{cut}\n{key.text[-300:]}"])
     database.close()
 
     overview = "/api/v1/projects/widget/overview"
