@@ -11,7 +11,11 @@ LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARI
 LIBRARY_LIBS = $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
-LANGUAGE_FLAGS = -std=c11 -D_GNU_SOURCE -DBUILDLENS_VERSION='"$(VERSION)"' -Isrc -I. $(LIBRARY_CFLAGS)
+# That of Ubuntu 22.04. The compiler warns of every name that GLib gained later.
+OLDEST_GLIB := GLIB_VERSION_2_72
+LANGUAGE_FLAGS = -std=c11 -D_GNU_SOURCE -DBUILDLENS_VERSION='"$(VERSION)"' -Isrc -I. \
+	-DGLIB_VERSION_MIN_REQUIRED=$(OLDEST_GLIB) -DGLIB_VERSION_MAX_ALLOWED=$(OLDEST_GLIB) \
+	$(LIBRARY_CFLAGS)
 # `lint` and `sanitize` set WERROR. A newer compiler's new warning must not stop an installation.
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes $(WERROR)
 HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection

@@ -143,9 +143,13 @@ bool commit_is_reachable(const char *repository, const char *revision, const cha
 	g_autoptr(git_commit) commit = opened ? libgit_find_commit(opened, revision, NULL) : NULL;
 	if (!commit)
 		return false;
-	g_autoptr(GArray) tips = find_tips(opened, reference_glob);
-	return git_graph_reachable_from_any(opened, git_commit_id(commit), (void *)tips->data,
-	                                    tips->len) == 1;
+
+	/* If any tip leads to the commit, it is its own merge base with them. */
+	g_autoptr(GArray) ids = find_tips(opened, reference_glob);
+	g_array_prepend_vals(ids, git_commit_id(commit), 1);
+	git_oid base;
+	return git_merge_base_many(&base, opened, ids->len, (void *)ids->data) == 0 &&
+	       git_oid_equal(&base, git_commit_id(commit));
 }
 
 bool commit_is_plain_merge(const char *repository, const char *revision)

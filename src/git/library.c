@@ -9,9 +9,11 @@ void libgit_start(void)
 		git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
 		git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, (size_t)8 << 20);
 		git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, (size_t)48 << 20);
+#if LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 3
 		/* Sparse and partial checkouts have these, and neither changes how objects are read. */
 		static const char *const extensions[] = { "worktreeconfig", "partialclone" };
 		git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, G_N_ELEMENTS(extensions));
+#endif
 		g_once_init_leave(&started, 1);
 	}
 }
@@ -29,11 +31,13 @@ bool libgit_check(int result, GError **error, const char *what, ...)
 	            last ? last->message : "libgit2 gave no reason");
 }
 
-/* libgit2 1.5 reports a foreign owner as a missing setting, and does not know the value '*'. */
+/* libgit2 1.5 reports a foreign owner as a missing setting, and does not know the value '*'.
+ * 1.1 has no GIT_EOWNER. */
 static bool is_foreign(int result)
 {
 	const git_error *last = result < 0 ? git_error_last() : NULL;
-	return result == GIT_EOWNER || (last && strstr(last->message, "'safe.directory'"));
+	return last && (strstr(last->message, "not owned by current user") ||
+	                strstr(last->message, "'safe.directory'"));
 }
 
 git_repository *libgit_open(const char *path, GError **error)

@@ -19,7 +19,7 @@ static void add_both_sides(git_revwalk *walk, const git_oid *left, const git_oid
 	git_merge_bases(&bases, git_revwalk_repository(walk), left, right);
 	for (size_t i = 0; i < bases.count; i++)
 		git_revwalk_hide(walk, &bases.ids[i]);
-	git_oidarray_dispose(&bases);
+	git_oidarray_free(&bases); /* libgit2 1.1 has no git_oidarray_dispose */
 }
 
 static bool add_range(git_repository *repository, const char *notation, guint most,

@@ -54,6 +54,21 @@ static size_t take_body(char *bytes, size_t size, size_t count, void *data)
 	return length;
 }
 
+static size_t take_header(char *bytes, size_t size, size_t count, void *data)
+{
+	HttpReply *reply = data;
+	g_autofree char *line = g_strndup(bytes, size * count);
+	char *colon = strchr(line, ':');
+
+	/* What came before a status line was a proxy's answer, or "100 Continue". */
+	if (g_str_has_prefix(line, "HTTP/"))
+		g_hash_table_remove_all(reply->headers);
+	else if (colon)
+		g_hash_table_insert(reply->headers, g_ascii_strdown(line, colon - line),
+		                    g_strdup(g_strstrip(colon + 1)));
+	return size * count;
+}
+
 static void count_time(Transfer *transfer, int64_t bytes_sent)
 {
 	HttpPatience *patience = transfer->call->patience;
@@ -134,7 +149,6 @@ static void set_options(Transfer *transfer)
 	const HttpCall *call = transfer->call;
 	curl_easy_setopt(curl, CURLOPT_URL, call->url);
 	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
-	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "buildlens/" BUILDLENS_VERSION);
 	curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -144,13 +158,20 @@ static void set_options(Transfer *transfer)
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, SILENT_SECONDS);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
+	curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer->reply);
 	curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_socket);
 	curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, transfer);
 	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_stop);
 	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
 	/* Without this, a call that is stopped still waits for the name server. */
 	curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, (long)(call->patience != NULL));
+#else
+	curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+#endif
 	/* The curl program heeds this variable, but the library does not. */
 	if (g_getenv("CURL_CA_BUNDLE"))
 		curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv("CURL_CA_BUNDLE"));
@@ -169,10 +190,6 @@ static void read_head(CURL *curl, HttpReply *reply)
 	reply->status = reply_status(curl);
 	reply->redirect = g_strdup(redirect);
 	reply->retry_after = retry_after;
-	for (struct curl_header *header = NULL;
-	     (header = curl_easy_nextheader(curl, CURLH_HEADER, -1, header));)
-		g_hash_table_insert(reply->headers, g_ascii_strdown(header->name, -1),
-		                    g_strdup(header->value));
 }
 
 static ErrorCode error_code(CURLcode result)

@@ -59,7 +59,8 @@ Build *pulls_find_sibling(Db *db, const Build *build)
 		db,
 		db_integer(db,
 	               "SELECT max(id) FROM builds WHERE commit_id = ?1 AND project = ?2"
-	               " AND pull NOT NULL AND (?3 IS NULL OR branch = ?3) AND time > unixepoch() - ?4",
+	               " AND pull NOT NULL AND (?3 IS NULL OR branch = ?3)"
+	               " AND time > strftime('%s') - ?4",
 	               sql_text(build->commit), sql_text(build->project), sql_text(build->branch),
 	               sql_int(SIBLING_SECONDS)));
 }

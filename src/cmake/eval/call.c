@@ -227,7 +227,10 @@ static const Call *frame_call(Evaluator *ev, Frame *frame)
 
 	limits_hold(ev, frame->arguments->size + 2 * sizeof(Call));
 	const Call *caller = frame_call(ev, frame->caller);
-	const char *const *arguments = (const char *const *)frame->arguments->items->pdata;
+	g_autofree const char **arguments = g_new0(const char *, words_count(frame->arguments) + 1);
+	FOR_EACH (const char *, argument, frame->arguments->items)
+		arguments[argument_at] = argument;
+
 	frame->call = project_new_call(ev->project, frame->command->name, frame->script->path,
 	                               frame->command->line, arguments, caller);
 	return frame->call;

@@ -15,7 +15,7 @@ static void forget_text(Words *words)
 Words *words_new(void)
 {
 	Words *words = g_new(Words, 1);
-	words->items = g_ptr_array_new_null_terminated(8, NULL, true);
+	words->items = g_ptr_array_sized_new(8);
 	forget_text(words);
 	return words;
 }
