@@ -22,27 +22,49 @@ Candidate *candidate_for_edit(const ProjectView *view, Report *report, const Pro
 {
 	Candidate *candidate = candidate_new(view, report, edit->tree, edit->summary);
 	candidate->fix->site = site_in_tree(report, view->tree, edit->file, edit->line);
+	if (edit->project)
+		candidate->project = project_ref(edit->project);
 	FOR_EACH (const Target *, target, edit->targets)
 		candidate_touch(candidate, target);
 	return candidate;
 }
 
 Candidate *candidate_for_links(const ProjectView *view, Report *report, LinkEditor *editor,
-                               const GPtrArray *requests, GError **error)
+                               GPtrArray *requests, GError **error)
 {
 	g_autoptr(ProjectEdit) edit = edit_add_links(editor, requests, error);
 	if (!edit)
 		return NULL;
 
 	Candidate *candidate = candidate_for_edit(view, report, edit);
+	candidate->links = g_ptr_array_ref(requests);
 	FOR_EACH (const LinkRequest *, request, requests)
 		FOR_EACH (const char *, item, request->items)
 			fix_add_edge(report, candidate->fix, request->target->name, item, true);
 	return candidate;
 }
 
+void candidate_take_patch(Candidate *candidate, const Candidate *rewritten)
+{
+	candidate->fix->patch = rewritten->fix->patch;
+	candidate->fix->summary = rewritten->fix->summary;
+	candidate->fix->site = rewritten->fix->site;
+
+	tree_unref(candidate->edited);
+	candidate->edited = tree_ref(rewritten->edited);
+	g_clear_pointer(&candidate->project, project_unref);
+}
+
+void candidate_drop_drafts(Candidate *candidate)
+{
+	g_clear_pointer(&candidate->project, project_unref);
+	g_clear_pointer(&candidate->links, g_ptr_array_unref);
+	g_clear_pointer(&candidate->sources, g_array_unref);
+}
+
 void candidate_free(Candidate *candidate)
 {
+	candidate_drop_drafts(candidate);
 	tree_unref(candidate->edited);
 	g_ptr_array_unref(candidate->targets);
 	g_ptr_array_unref(candidate->to_confirm);

@@ -12,7 +12,13 @@ Candidate *candidate_for_edit(const ProjectView *view, Report *report, const Pro
 
 /* Has `editor` add the links of `requests`; NULL, with the reason, if it cannot. */
 Candidate *candidate_for_links(const ProjectView *view, Report *report, LinkEditor *editor,
-                               const GPtrArray *requests, GError **error);
+                               GPtrArray *requests, GError **error);
+
+/* Gives `candidate` the patch of `rewritten`, and keeps its evidence. */
+void candidate_take_patch(Candidate *candidate, const Candidate *rewritten);
+
+/* Frees what only the gates need. */
+void candidate_drop_drafts(Candidate *candidate);
 
 /* Notes that the candidate changes what `target` is built from. */
 void candidate_touch(Candidate *candidate, const Target *target);

@@ -1,6 +1,8 @@
 #include "fix/context.h"
 
 #include "base/files.h"
+#include "fix/gates/copies.h"
+#include "fix/gates/test_code.h"
 #include "fix/locate/header_owners.h"
 #include "fix/locate/prebuilt.h"
 #include "fix/log_names.h"
@@ -28,6 +30,8 @@ static void free_missing(void *data)
 	g_ptr_array_unref(symbol->user_files);
 	g_ptr_array_unref(symbol->matches);
 	g_ptr_array_unref(symbol->definers);
+	g_ptr_array_unref(symbol->set_aside);
+	g_ptr_array_unref(symbol->objections);
 	g_free(symbol);
 }
 
@@ -127,6 +131,8 @@ FixContext *context_new(const ProjectView *view, Report *report, Cause *cause,
 		.prebuilt = g_ptr_array_new_with_free_func(prebuilt_free),
 		.state = state,
 	};
+	context->tests = test_code_new(context);
+	context->copies = copies_new(context);
 	return context;
 }
 
@@ -152,6 +158,8 @@ void context_free(FixContext *context)
 	source_index_free(context->sources);
 	source_units_free(context->units);
 	headers_free(context->headers);
+	test_code_free(context->tests);
+	copies_free(context->copies);
 	g_free(context);
 }
 
@@ -226,6 +234,11 @@ void context_add_evidence(FixContext *context, const char *format, ...)
 	va_end(arguments);
 
 	report_add_line(context->report, context->state->cause->evidence, "%s", line);
+}
+
+void context_reject(const FixContext *context, const char *summary, const char *why)
+{
+	report_reject(context->report, context->state->cause, summary, why);
 }
 
 static Provider *provider_for(FixContext *context, const char *name, const char *where)
@@ -345,6 +358,8 @@ Missing *context_add_missing(FixContext *context, const char *name)
 		.user_files = g_ptr_array_new(),
 		.matches = g_ptr_array_new_with_free_func(g_free),
 		.definers = g_ptr_array_new_with_free_func(g_free),
+		.set_aside = g_ptr_array_new_with_free_func(g_free),
+		.objections = g_ptr_array_new_with_free_func(g_free),
 	};
 	g_ptr_array_add(context->state->missing, symbol);
 	return symbol;
@@ -367,6 +382,11 @@ Definer *missing_add_definer(Missing *symbol, const Target *target, const Source
 	definer->weak = source && (source->is_inline || source->entity->weak);
 	g_ptr_array_add(symbol->definers, definer);
 	return definer;
+}
+
+void missing_add_objection(Missing *symbol, Objection objection)
+{
+	g_ptr_array_add(symbol->objections, g_memdup2(&objection, sizeof objection));
 }
 
 const char *missing_link_name(const Missing *symbol)

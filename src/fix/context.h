@@ -20,6 +20,15 @@ typedef struct {
 	bool hidden; /* the artifact has it, and does not export it */
 } Definer;
 
+/* A definition that no patch may bring. One of the first three names it. */
+typedef struct {
+	const char *file;
+	const Target *library;
+	const KnownLibrary *outside;
+	const Target *user; /* it is barred for this target only; or NULL */
+	const char *why;
+} Objection;
+
 typedef struct {
 	const char *name;    /* as in Cause.symbols */
 	const char *mangled; /* or NULL */
@@ -31,6 +40,11 @@ typedef struct {
 	GPtrArray *definers;       /* of Definer */
 	const KnownLibrary *known; /* or NULL */
 	const Fixer *taken_by;     /* the fixer that has accounted for it; or NULL */
+
+	/* What gate 1 has decided, before any fixer chooses. */
+	GPtrArray *set_aside;       /* of SourceMatch: taken out of `matches` */
+	GPtrArray *objections;      /* of Objection */
+	const Target *left_open_by; /* the library that uses it and lets its programs choose; or NULL */
 } Missing;
 
 struct FixContext {
@@ -46,6 +60,8 @@ struct FixContext {
 	SourceIndex *sources;
 	SourceUnits *units;
 	struct Headers *headers;
+	struct TestCode *tests;
+	struct Copies *copies;
 
 	/* Only locate/ writes these. */
 	GPtrArray *prebuilt; /* of KnownLibrary: those that are in no table */
@@ -77,6 +93,8 @@ void context_add_provider(FixContext *context, Provider *provider);
 void context_add_site(FixContext *context, Site *site);
 /* A line that the cause has already is not added again. */
 void context_add_evidence(FixContext *context, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Lists a patch that is not offered. */
+void context_reject(const FixContext *context, const char *summary, const char *why);
 
 /* Patches */
 
@@ -97,6 +115,7 @@ GPtrArray *context_unaccounted(const FixContext *context);
 
 /* Gives the symbol's Definer for `target` if it has one already. */
 Definer *missing_add_definer(Missing *symbol, const Target *target, const SourceMatch *source);
+void missing_add_objection(Missing *symbol, Objection objection);
 /* The first of a symbol's matches of that kind, or NULL. */
 const SourceMatch *missing_match(const Missing *symbol, MatchKind kind);
 /* The name to look for in a binary. */

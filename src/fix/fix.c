@@ -2,10 +2,12 @@
 
 #include "base/files.h"
 #include "fix/fixers/fixers.h"
+#include "fix/gates/definitions.h"
+#include "fix/gates/gates.h"
+#include "fix/gates/patch_text.h"
+#include "fix/gates/rivals.h"
 #include "fix/locate/definitions.h"
 #include "git/patch.h"
-
-#define GENERATED_MARK_BYTES 600 /* how far into a file the mark of a generator is sought */
 
 #define KIND_BIT(kind) (UINT64_C(1) << (kind))
 G_STATIC_ASSERT(KIND_COUNT <= 64);
@@ -23,6 +25,7 @@ static bool names_import_library(const Cause *cause)
  * taken, so a narrow reason stands before a wide one that would mistake its case. */
 static const Fixer fixers[] = {
 	{ "locate", UNDEFINED, .run = locate_undefined_symbols },
+	{ "set-aside", UNDEFINED, .run = definitions_set_aside },
 	{ "device-code", UNDEFINED, .run = fix_device_code },
 	{ "linkage", UNDEFINED, .run = fix_linkage },
 	{ "export", UNDEFINED, .run = fix_export },
@@ -31,6 +34,8 @@ static const Fixer fixers[] = {
 	{ "option", UNDEFINED, .run = fix_option },
 	/* This may build libraries, so it waits for the fixers that can do without. */
 	{ "search-further", UNDEFINED, .run = locate_further },
+	{ "set-aside-further", UNDEFINED, .run = definitions_set_aside },
+	{ "rivals", UNDEFINED, .run = rivals_explain },
 	{ "dependency", UNDEFINED, .run = fix_dependency },
 	{ "missing-source", UNDEFINED, .run = fix_missing_source },
 	{ "never-defined", UNDEFINED, .run = fix_never_defined },
@@ -74,7 +79,22 @@ static GPtrArray *symbols_of_later_fixers(const FixContext *context)
 	return names;
 }
 
-static GPtrArray *run_fixers(const ProjectView *view, Report *report, Cause *cause);
+/* A cause with what the log said of `cause`, but for its symbols, and nothing that was found since.
+ */
+static Cause *copy_logged(Report *report, const Cause *cause)
+{
+	Cause *copy = report_new_cause(report);
+	copy->kind = cause->kind;
+	copy->logged_kind = cause->logged_kind;
+	copy->tool = cause->tool;
+	copy->target = cause->target;
+	copy->subject = cause->subject;
+	copy->file = cause->file;
+	copy->line = cause->line;
+	g_ptr_array_extend(copy->targets, cause->targets, NULL, NULL);
+	g_ptr_array_extend(copy->references, cause->references, NULL, NULL);
+	return copy;
+}
 
 /* The best patch for `symbols`, on top of `first`; NULL without one. */
 static Candidate *propose_rest(const FixContext *context, const Candidate *first,
@@ -88,17 +108,12 @@ static Candidate *propose_rest(const FixContext *context, const Candidate *first
 	view.tree = first->edited;
 	view.project = project;
 
-	const Cause *cause = context->cause;
-	Cause *rest = report_new_cause(context->report);
-	rest->kind = cause->kind;
-	rest->logged_kind = cause->logged_kind;
-	rest->tool = cause->tool;
-	rest->target = cause->target;
-	g_ptr_array_extend(rest->targets, cause->targets, NULL, NULL);
-	g_ptr_array_extend(rest->references, cause->references, NULL, NULL);
+	Cause *rest = copy_logged(context->report, context->cause);
 	g_ptr_array_extend(rest->symbols, symbols, NULL, NULL);
 
-	g_autoptr(GPtrArray) candidates = run_fixers(&view, context->report, rest);
+	g_autoptr(GPtrArray) candidates = fix_propose(&view, context->report, rest);
+	FOR_EACH (const Rejection *, rejection, rest->rejected)
+		context_reject(context, rejection->summary, rejection->why);
 	if (!candidates->len)
 		return NULL;
 	return g_ptr_array_steal_index(candidates, 0);
@@ -113,6 +128,10 @@ static void join_candidates(const FixContext *context, Candidate *candidate, con
 	fix->summary = report_format(context->report, "%s; %s", fix->summary, rest->fix->summary);
 	g_ptr_array_extend(fix->evidence, rest->fix->evidence, NULL, NULL);
 	g_ptr_array_extend(fix->edges, rest->fix->edges, NULL, NULL);
+	FOR_EACH (const char *, check, rest->fix->checked)
+		strings_add_once(fix->checked, check);
+	FOR_EACH (const char *, configuration, rest->fix->checked_in)
+		strings_add_once(fix->checked_in, configuration);
 
 	FOR_EACH (const char *, name, rest->targets)
 		g_ptr_array_add(candidate->targets, g_strdup(name));
@@ -140,7 +159,53 @@ static void complete_candidates(const FixContext *context, GPtrArray *candidates
 	}
 }
 
-static GPtrArray *run_fixers(const ProjectView *view, Report *report, Cause *cause)
+/* Every candidate leaves this folder through here, whoever wrote it. Whatever must hold for all
+ * patches is checked here, and in no fixer. Returns why it is rejected; NULL if it is not. */
+static const char *hand_over(Gates *gates, Candidate *candidate, PatchOrigin origin)
+{
+	const char *why = gates_judge(gates, candidate, origin);
+	candidate_drop_drafts(candidate);
+	return why;
+}
+
+static bool repeats_patch(const GPtrArray *candidates, const Candidate *candidate)
+{
+	FOR_EACH (const Candidate *, other, candidates)
+		if (g_str_equal(other->fix->patch, candidate->fix->patch))
+			return true;
+	return false;
+}
+
+static int compare_resorts(const void *left, const void *right)
+{
+	return (*(Candidate *const *)left)->last_resort - (*(Candidate *const *)right)->last_resort;
+}
+
+/* Leaves the candidates that pass the gates. */
+static void hand_over_all(FixContext *context, Cause *cause, GPtrArray *candidates)
+{
+	if (!candidates->len)
+		return;
+
+	g_autoptr(Gates) gates = gates_new(context);
+	gsize count;
+	g_autofree Candidate **written = (Candidate **)g_ptr_array_steal(candidates, &count);
+	for (gsize i = 0; i < count; i++) {
+		g_autoptr(Candidate) candidate = written[i];
+		const char *why = hand_over(gates, candidate, PATCH_IS_OURS);
+		if (why)
+			context_reject(context, candidate->fix->summary, why);
+		else if (!repeats_patch(candidates, candidate))
+			g_ptr_array_add(candidates, g_steal_pointer(&candidate));
+	}
+
+	g_ptr_array_sort(candidates, compare_resorts);
+	if (!candidates->len)
+		cause->advice =
+			"The patches that would make it build were rejected, for the reasons given.";
+}
+
+GPtrArray *fix_propose(const ProjectView *view, Report *report, Cause *cause)
 {
 	/* The rows are chosen first, since a fixer may find that the cause is of another kind. */
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
@@ -152,56 +217,32 @@ static GPtrArray *run_fixers(const ProjectView *view, Report *report, Cause *cau
 	g_autoptr(FixContext) context = context_new(view, report, cause, candidates);
 	FOR_EACH (const Fixer *, fixer, rows)
 		context_run(context, fixer);
+	hand_over_all(context, cause, candidates);
 
 	if (!view->has_build_tree)
 		complete_candidates(context, candidates);
 	return candidates;
 }
 
-static bool says_it_is_generated(const SourceTree *tree, const char *path)
+/* For a patch that no fixer wrote. `cause` is the failure that it is meant for, or NULL. */
+static const char *hand_over_alone(const ProjectView *view, Report *report, const Cause *cause,
+                                   Candidate *candidate, PatchOrigin origin)
 {
-	g_autoptr(GBytes) text = tree_read(tree, path);
-	if (!text)
-		return false;
+	/* What the fixers have said about the cause stays as it is. */
+	Cause *copy = cause ? copy_logged(report, cause) : report_new_cause(report);
+	if (!view->project)
+		return patch_text_silences(report, copy, candidate->fix->patch);
 
-	g_autofree char *head = g_strndup(g_bytes_get_data(text, NULL), GENERATED_MARK_BYTES);
-	return g_regex_match_simple("auto(matically)?[- ]?generated|generated (from|by)|do not edit",
-	                            head, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-/* The warnings go before the other evidence. */
-static void warn_of_generated_files(const ProjectView *view, Report *report, Candidate *candidate)
-{
-	g_autoptr(GPtrArray) paths = tree_changed_paths(view->tree, candidate->edited);
-	int warnings = 0;
-	FOR_EACH (const char *, path, paths) {
-		if (!says_it_is_generated(view->tree, path))
-			continue;
-
-		const char *warning = report_format(
-			report, "%s says that it is generated: make the same change in its template", path);
-		g_ptr_array_insert(candidate->fix->evidence, warnings++, (char *)warning);
+	g_autoptr(GPtrArray) none = g_ptr_array_new();
+	g_autoptr(FixContext) context = context_new(view, report, copy, none);
+	if (cause && cause->kind == KIND_UNDEFINED_SYMBOL) {
+		g_ptr_array_extend(copy->symbols, cause->symbols, NULL, NULL);
+		locate_undefined_symbols(context);
+		definitions_set_aside(context);
 	}
-}
 
-/* Every candidate leaves this folder through here, once and in its final form, whoever wrote it.
- * Whatever must hold for all patches is checked here, and in no fixer. */
-static Candidate *hand_over(const ProjectView *view, Report *report, Candidate *candidate)
-{
-	warn_of_generated_files(view, report, candidate);
-	return candidate;
-}
-
-GPtrArray *fix_propose(const ProjectView *view, Report *report, Cause *cause)
-{
-	g_autoptr(GPtrArray) written = run_fixers(view, report, cause);
-
-	GPtrArray *candidates = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free);
-	while (written->len) {
-		Candidate *candidate = g_ptr_array_steal_index(written, 0);
-		g_ptr_array_add(candidates, hand_over(view, report, candidate));
-	}
-	return candidates;
+	g_autoptr(Gates) gates = gates_new(context);
+	return hand_over(gates, candidate, origin);
 }
 
 Candidate *fix_declare_links(const ProjectView *view, Report *report, const GArray *links,
@@ -215,15 +256,29 @@ Candidate *fix_declare_links(const ProjectView *view, Report *report, const GArr
 	}
 
 	g_autoptr(LinkEditor) editor = link_editor_new(view);
-	Candidate *candidate = candidate_for_links(view, report, editor, requests, error);
+	g_autoptr(Candidate) candidate = candidate_for_links(view, report, editor, requests, error);
 	if (!candidate)
 		return NULL;
-	return hand_over(view, report, candidate);
+
+	const char *why = hand_over_alone(view, report, NULL, candidate, PATCH_IS_OURS);
+	if (why) {
+		fail(error, ERROR_INPUT, "%s", why);
+		return NULL;
+	}
+	return g_steal_pointer(&candidate);
 }
 
-Candidate *fix_adopt_patch(const ProjectView *view, Report *report, G_GNUC_UNUSED Cause *cause,
-                           SourceTree *edited, G_GNUC_UNUSED GError **error)
+Candidate *fix_adopt_patch(const ProjectView *view, Report *report, Cause *cause,
+                           SourceTree *edited, GError **error)
 {
-	Candidate *candidate = candidate_new(view, report, edited, "apply the patch that was given");
-	return hand_over(view, report, candidate);
+	g_autoptr(Candidate) candidate =
+		candidate_new(view, report, edited, "apply the patch that was given");
+	const char *why = hand_over_alone(view, report, cause, candidate, PATCH_IS_GIVEN);
+	if (!why)
+		return g_steal_pointer(&candidate);
+
+	if (cause)
+		report_reject(report, cause, candidate->fix->summary, why);
+	fail(error, ERROR_INPUT, "%s", why);
+	return NULL;
 }

@@ -1,7 +1,7 @@
 /* From a cause and the project's model to the reason for it, and to ranked patches.
  *
  * Candidates come from three sources: the fixers, `check`, and the user. Each has a function here,
- * and all three end in hand_over() of fix.c. */
+ * and all three end in hand_over() of fix.c, which puts them through the gates (gates/gates.h). */
 #pragma once
 
 #include "finding/report.h"
@@ -31,6 +31,13 @@ typedef struct {
 	 * these still work; where there is a build tree, the build system should confirm it. Empty for
 	 * a patch that involves no condition. */
 	GPtrArray *to_confirm;
+
+	/* The rest is for the gates, and gone once the candidate has passed them. */
+	Project *project; /* the model of `edited`, if the editor has loaded it; else NULL */
+	/* What the editor was asked for, so that it can be written again under a guard; or NULL. */
+	GPtrArray *links; /* of LinkRequest */
+	GArray *sources;  /* of SourceAddition */
+	bool last_resort; /* it goes behind all others */
 } Candidate;
 
 void candidate_free(Candidate *candidate);

@@ -15,7 +15,6 @@ enum {
 
 typedef struct {
 	KnownLibrary library;
-	char **systems;
 	GRegex *headers; /* or NULL */
 	GRegex *symbols; /* NULL in a row for `main` */
 } Row;
@@ -52,7 +51,7 @@ static void *read_table(G_GNUC_UNUSED void *unused)
 			.library.package = g_str_equal(cells[PACKAGE], "-") ? NULL : g_strdup(cells[PACKAGE]),
 			.library.targets = read_words(cells[TARGETS]),
 			.library.items = read_words(cells[ITEMS]),
-			.systems = read_words(cells[SYSTEMS]),
+			.library.systems = read_words(cells[SYSTEMS]),
 			.headers = g_str_equal(cells[HEADERS], "-") ? NULL : read_pattern(cells[HEADERS]),
 			.symbols = g_str_equal(cells[SYMBOLS], "main") ? NULL : read_pattern(cells[SYMBOLS]),
 		};
@@ -67,10 +66,19 @@ static const GPtrArray *table(void)
 	return g_once(&once, read_table, NULL);
 }
 
-static bool is_on(const Row *row, const char *system)
+bool known_library_is_on(const KnownLibrary *library, const char *system)
 {
-	return !row->systems[0] || !system ||
-	       g_strv_contains((const char *const *)row->systems, system);
+	return !library->systems || !library->systems[0] || !system ||
+	       g_strv_contains((const char *const *)library->systems, system);
+}
+
+bool known_library_is_system(const KnownLibrary *library)
+{
+	FOR_EACH (const Row *, row, table())
+		if (&row->library == library)
+			return row->symbols && !row->headers &&
+			       (library->systems[0] || g_strcmp0(library->package, "Threads") == 0);
+	return false;
 }
 
 static bool fits(const GRegex *pattern, const char *name)
@@ -81,7 +89,7 @@ static bool fits(const GRegex *pattern, const char *name)
 static const KnownLibrary *find_symbol(const char *name, const char *system)
 {
 	FOR_EACH (const Row *, row, table())
-		if (is_on(row, system) && fits(row->symbols, name))
+		if (known_library_is_on(&row->library, system) && fits(row->symbols, name))
 			return &row->library;
 	return NULL;
 }
@@ -102,7 +110,8 @@ const KnownLibrary *known_library_for_symbol(const char *symbol, const char *sys
 const KnownLibrary *known_library_for_header(const char *header, const char *system)
 {
 	FOR_EACH (const Row *, row, table())
-		if (row->symbols && is_on(row, system) && fits(row->headers, header))
+		if (row->symbols && known_library_is_on(&row->library, system) &&
+		    fits(row->headers, header))
 			return &row->library;
 	return NULL;
 }

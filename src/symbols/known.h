@@ -8,7 +8,13 @@ typedef struct {
 	const char *package; /* the find_package name that makes `targets` exist, or NULL */
 	char **targets;      /* imported targets, best first: "CUDA::cudart" */
 	char **items;        /* link items that need no package, best first: "m", "${CMAKE_DL_LIBS}" */
+	char **systems;      /* the values of CMAKE_SYSTEM_NAME that have it; NULL or empty for all */
 } KnownLibrary;
+
+/* Whether `system` has the library; true for a NULL `system`. */
+bool known_library_is_on(const KnownLibrary *library, const char *system);
+/* Whether it comes with the system's C library or compiler, so that no project has to bring it. */
+bool known_library_is_system(const KnownLibrary *library);
 
 /* `system` is a CMAKE_SYSTEM_NAME. The result is static; NULL for what is not in the table. */
 const KnownLibrary *known_library_for_symbol(const char *symbol, const char *system);

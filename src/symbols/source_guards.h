@@ -5,3 +5,15 @@
 /* The macros that the #if lines open at `place` ask about, as new strings. One that has to be unset
  * for the place to be compiled has a "!" before it. */
 GPtrArray *source_guards(GBytes *file, const char *place);
+
+typedef enum {
+	TRUTH_NO,
+	TRUTH_UNKNOWN,
+	TRUTH_YES,
+} Truth;
+
+/* Whether a macro is defined, and not as 0. */
+typedef Truth MacroLookup(const char *name, void *data);
+
+/* Whether the #if lines around `place` let it be compiled. It asks about every macro in them. */
+Truth source_is_compiled(GBytes *file, const char *place, MacroLookup *lookup, void *data);

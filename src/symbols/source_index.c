@@ -260,6 +260,21 @@ static Likeness compare_signature(SourceIndex *index, const Entity *entity, cons
 	return likeness;
 }
 
+bool source_index_prototypes_differ(SourceIndex *index, const Entity *declaration,
+                                    const Entity *definition)
+{
+	g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
+	Likeness likeness = signature_compare_prototypes(declaration, definition, doubts);
+	if (likeness != LIKENESS_POSSIBLE || !doubts->len)
+		return likeness == LIKENESS_DIFFERENT;
+
+	/* "typedef struct node Node" makes two names for one type, so one alias is doubt enough. */
+	FOR_EACH (const char *, doubt, doubts)
+		if (!is_no_alias(index, doubt))
+			return false;
+	return true;
+}
+
 static bool has_c_linkage(const SourceMatch *match)
 {
 	return match->entity->c_linkage || source_is_c(match->file);

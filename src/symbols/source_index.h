@@ -47,6 +47,10 @@ GPtrArray *source_index_find_elsewhere(SourceIndex *index, const SymbolName *sym
 /* Whether any scope has a class, an enumeration or an alias of that unqualified name. */
 bool source_index_has_type(SourceIndex *index, const char *name);
 
+/* Whether a C function or variable is surely defined with other types than it is declared with. */
+bool source_index_prototypes_differ(SourceIndex *index, const Entity *declaration,
+                                    const Entity *definition);
+
 /* It belongs to the index. NULL for a file that cannot be read. */
 const Outline *source_index_outline(SourceIndex *index, const char *path);
 

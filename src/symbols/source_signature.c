@@ -327,3 +327,71 @@ Likeness signature_compare_symbols(const SymbolName *a, const SymbolName *b)
 		compare_lists(a->parameters, strchr(a->parameters, '\0'), b->parameters, doubts);
 	return doubts->len > 0 ? LIKENESS_DIFFERENT : likeness;
 }
+
+/* New text, without the words that make no difference to a call. */
+static char *without_qualifiers(const char *from, const char *to)
+{
+	g_autoptr(GArray) tokens = tokens_between(from, to);
+	GString *text = g_string_new(NULL);
+	for (guint i = 0; i < tokens->len; i++) {
+		const Token *token = &g_array_index(tokens, Token, i);
+		if (!token_among(token, " const volatile restrict __restrict __restrict__ "))
+			g_string_append_printf(text, "%.*s ", (int)token->length, token->start);
+	}
+	return g_string_free(text, false);
+}
+
+/* How a value is handed back. */
+typedef enum {
+	RESULT_UNKNOWN,
+	RESULT_NONE,
+	RESULT_INTEGER,
+	RESULT_FLOAT,
+	RESULT_DOUBLE,
+	RESULT_POINTER,
+} ResultKind;
+
+static ResultKind result_kind(const Entity *entity)
+{
+	g_autofree char *text = without_qualifiers(entity->specifiers, entity->name);
+	g_autoptr(GArray) tokens = tokens_between(text, strchr(text, '\0'));
+	const Token *first = &g_array_index(tokens, Token, 0);
+	Type type = read_type(first, first + tokens->len, false);
+	if (type.kind != BASE_UNREAD && *type.shape)
+		return RESULT_POINTER;
+	if (type.kind != BASE_BUILTIN && type.kind != BASE_INTEGER)
+		return RESULT_UNKNOWN;
+
+	if (g_str_equal(type.name, "void"))
+		return RESULT_NONE;
+	if (g_str_equal(type.name, "float"))
+		return RESULT_FLOAT;
+	return g_str_has_suffix(type.name, "double") ? RESULT_DOUBLE : RESULT_INTEGER;
+}
+
+Likeness signature_compare_prototypes(const Entity *declaration, const Entity *definition,
+                                      GPtrArray *doubts)
+{
+	if (declaration->has_twin || definition->has_twin)
+		return LIKENESS_POSSIBLE;
+	if (declaration->kind != definition->kind)
+		return LIKENESS_DIFFERENT;
+
+	/* A caller that expects nothing back is not hurt by a result. */
+	ResultKind wanted = result_kind(declaration), given = result_kind(definition);
+	if (wanted > RESULT_NONE && given != RESULT_UNKNOWN && wanted != given)
+		return LIKENESS_DIFFERENT;
+	if (!declaration->parameters || !definition->parameters)
+		return LIKENESS_POSSIBLE;
+
+	g_autofree char *declared = without_qualifiers(declaration->parameters, declaration->head_end);
+	g_autofree char *defined = without_qualifiers(definition->parameters, definition->head_end);
+	/* In C, "()" says nothing about the parameters. */
+	if (g_str_has_prefix(declared, "( )"))
+		return LIKENESS_POSSIBLE;
+
+	/* Either side may be the one that uses an alias or a macro. */
+	Likeness one_way = compare_lists(declared, strchr(declared, '\0'), defined, doubts);
+	Likeness other_way = compare_lists(defined, strchr(defined, '\0'), declared, doubts);
+	return MAX(one_way, other_way);
+}

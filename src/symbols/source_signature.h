@@ -16,3 +16,8 @@ Likeness signature_compare(const Entity *entity, const SymbolName *symbol, GPtrA
 
 /* The same for the parameters of two symbols, whichever linkers printed them. */
 Likeness signature_compare_symbols(const SymbolName *a, const SymbolName *b);
+
+/* Whether a call through the C `declaration` suits `definition`. It compares the return type too,
+ * and takes no notice of const. `doubts` is as above. */
+Likeness signature_compare_prototypes(const Entity *declaration, const Entity *definition,
+                                      GPtrArray *doubts);

@@ -12,6 +12,7 @@ typedef struct {
 	char *file;       /* the first command that it changes or follows */
 	unsigned line;
 	GPtrArray *targets; /* of Target: those whose declaration it changes */
+	Project *project;   /* the model of `tree`, if the editor has loaded it; else NULL */
 } ProjectEdit;
 
 void project_edit_free(ProjectEdit *edit);
@@ -29,20 +30,74 @@ typedef enum {
 	EDIT_LEAVES_EXPORT_SET, /* an exported target would need a library that is not exported */
 } EditProblem;
 
+/* Conditions. An array of them holds where each does. */
+
+typedef struct {
+	char *text;       /* as an if() takes it: "WITH_ZIP", "NOT WIN32" */
+	bool in_function; /* its names may be parameters, and mean nothing elsewhere */
+} Condition;
+
+/* With a package's name after it, the variable that makes find_package() fail. */
+#define SETTING_DISABLE_PACKAGE "CMAKE_DISABLE_FIND_PACKAGE_"
+
+/* The values of CMAKE_SYSTEM_NAME that a patch is tried with. It ends with NULL. */
+extern const char *const major_systems[];
+
+GPtrArray *conditions_new(void);
+bool conditions_have(const GPtrArray *conditions, const char *text);
+/* Copies `text`, unless it is there already. */
+void conditions_add(GPtrArray *conditions, const char *text, bool in_function);
+void conditions_remove(GPtrArray *conditions, const GPtrArray *implied);
+/* Adds that the option stays on, or off. */
+void conditions_add_option(GPtrArray *conditions, const Option *option);
+/* Adds that the system is none of `left_out`, which are major systems other than `present`. */
+void conditions_add_platform(GPtrArray *conditions, const char *present, const GPtrArray *left_out);
+
+/* Reads a tree's scripts. The tree and its model must outlive it. */
+typedef struct ConditionReader ConditionReader;
+
+ConditionReader *condition_reader_new(SourceTree *tree, const Project *project);
+void condition_reader_free(ConditionReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConditionReader, condition_reader_free)
+
+/* New arrays of Condition: what has to hold for a call to run, or for a target to have a source. */
+GPtrArray *conditions_around(ConditionReader *reader, const Call *call);
+GPtrArray *conditions_around_source(ConditionReader *reader, const Item *source);
+/* Those that were written or removed since `before`, and those around removed lines. */
+GPtrArray *conditions_changed(ConditionReader *reader, SourceTree *before, bool around_additions);
+/* Adds that the package was found, if the project ever asks that. */
+void conditions_add_package(GPtrArray *conditions, ConditionReader *reader, const char *package);
+/* Whether the project is written for more than one platform. */
+bool conditions_ask_for_platform(ConditionReader *reader);
+
+/* A new array of GStrv, each with "VAR=VALUE" settings that may turn the condition. */
+GPtrArray *condition_settings(ConditionReader *reader, const Condition *condition);
+
 /* Adding links */
 
 /* What one target should gain. */
 typedef struct {
 	const Target *target;
-	GPtrArray *items;    /* of char *, in the project's spelling */
-	GPtrArray *packages; /* of char *: to be found first */
-	bool passed_on;      /* the target's users need the items too; a PRIVATE one is moved */
+	GPtrArray *items;       /* of char *, in the project's spelling */
+	GPtrArray *packages;    /* of char *: to be found first */
+	GHashTable *package_of; /* an item to the one of those that it needs */
+	bool passed_on;         /* the target's users need the items too; a PRIVATE one is moved */
+	bool last;        /* the items go behind the target's other links, even in a sorted list */
+	GPtrArray *guard; /* of Condition: link them only under these; or NULL */
+	bool if_exists;   /* link each only where it is a target */
 } LinkRequest;
 
-/* A new array of LinkRequest pointers, one for each target. */
+/* A new array of LinkRequest pointers, one for each target and guard. */
 GPtrArray *link_requests_new(void);
-void link_requests_add(GPtrArray *requests, const Target *target, const char *item,
-                       const char *package, bool passed_on);
+/* Returns the request that has the item. */
+LinkRequest *link_requests_add(GPtrArray *requests, const Target *target, const char *item,
+                               const char *package, bool passed_on);
+/* Adds an item of `original`, with the package for it, under `guard` (which may be NULL). */
+void link_requests_add_guarded(GPtrArray *requests, const LinkRequest *original, const char *item,
+                               GPtrArray *guard);
+/* The same for an item that is to be linked only where it is a target. */
+void link_requests_add_if_exists(GPtrArray *requests, const LinkRequest *original,
+                                 const char *item);
 
 /* It remembers the place that worked for each target, so a runner-up costs no experiment. */
 typedef struct LinkEditor LinkEditor;
@@ -59,11 +114,19 @@ ProjectEdit *edit_add_links(LinkEditor *editor, const GPtrArray *requests, GErro
 typedef struct {
 	const Target *target;
 	const char *file;
+	const GPtrArray *guard; /* of Condition: compile it only under these; or NULL */
 } SourceAddition;
 
 /* One edit for all `additions` (of SourceAddition). With `verify`, each place is confirmed by
  * loading the model again; without, the likeliest is taken. */
 ProjectEdit *edit_add_sources(const ProjectView *view, const GArray *additions, bool verify);
+
+typedef struct {
+	const Target *target, *generator;
+} Ordering;
+
+/* Makes each target wait for its generator. `project` is the model of `tree`. */
+ProjectEdit *edit_add_orderings(SourceTree *tree, const Project *project, const GArray *orderings);
 
 /* `moved` and `anchor` are among the links of `target`. */
 ProjectEdit *edit_move_link_behind(const ProjectView *view, const Target *target, const Item *moved,

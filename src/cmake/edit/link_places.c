@@ -61,7 +61,8 @@ typedef struct {
 	const Target *target;
 	const Target *library; /* the one to add; NULL for one from outside */
 	const char *item;      /* its name in this project; or NULL */
-	bool passed_on;
+	bool passed_on, last;
+	const GPtrArray *guard; /* of Condition; or NULL */
 	GArray *places;
 
 	/* These describe where the search is now, and go into each place that it adds. */
@@ -165,7 +166,7 @@ static bool is_declared_under(Search *search, const Target *target, const CmakeC
 static int condition_penalty(Search *search, const CallText *written)
 {
 	const CmakeCommand *block = block_around(written->file, written->command);
-	if (!block || !g_str_equal(block->name, "if"))
+	if (search->guard || !block || !g_str_equal(block->name, "if"))
 		return 0;
 	if (is_declared_under(search, search->target, block))
 		return 0;
@@ -655,10 +656,28 @@ static void add_new_command_place(Search *search)
 			written.command = block_end(written.file, loop_around(&written));
 		}
 
-		add_place(search, PLACE_COMMAND, written.path, whole_command(&written),
+		GuardedPlace guarded = { written, NULL };
+		if (search->guard || search->last)
+			guarded = guard_find_place(search->scripts, search->view->project, search->target,
+			                           search->guard, &written);
+
+		add_place(search, PLACE_COMMAND, written.path, whole_command(&guarded.after),
 		          scope_for_new_command(search), RANK_NEW_COMMAND);
-		g_array_index(search->places, LinkPlace, search->places->len - 1).target_word = word;
+		LinkPlace *added = &g_array_index(search->places, LinkPlace, search->places->len - 1);
+		added->target_word = word;
+		added->new_block = guarded.new_block != NULL;
 		return;
+	}
+}
+
+static void drop_unguarded_places(Search *search)
+{
+	for (guint i = search->places->len; i-- > 0;) {
+		const LinkPlace *place = &g_array_index(search->places, LinkPlace, i);
+		CallText written = { place->path, place->list.file, place->list.command };
+		if (!guard_holds_at(search->scripts, search->view->project, search->target, search->guard,
+		                    &written))
+			g_array_remove_index(search->places, i);
 	}
 }
 
@@ -672,15 +691,18 @@ static void clear_place(void *data)
 	g_free(((LinkPlace *)data)->name);
 }
 
-GArray *link_places_find(const ProjectView *view, Scripts *scripts, const Target *target,
-                         const Target *library, bool passed_on)
+GArray *link_places_find(const ProjectView *view, Scripts *scripts, const LinkRequest *request,
+                         const Target *library)
 {
+	const Target *target = request->target;
 	Search search = {
 		.view = view,
 		.scripts = scripts,
 		.target = target,
 		.library = library,
-		.passed_on = passed_on,
+		.passed_on = request->passed_on,
+		.last = request->last,
+		.guard = request->guard,
 		.places = g_array_new(false, false, sizeof(LinkPlace)),
 	};
 	g_array_set_clear_func(search.places, clear_place);
@@ -691,6 +713,8 @@ GArray *link_places_find(const ProjectView *view, Scripts *scripts, const Target
 	FOR_EACH (const Call *, call, target->link_calls)
 		look_at_stack(&search, call);
 	look_off_the_stack(&search);
+	if (search.guard)
+		drop_unguarded_places(&search);
 	add_new_command_place(&search);
 
 	g_array_sort(search.places, compare_ranks);

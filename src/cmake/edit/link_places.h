@@ -2,7 +2,7 @@
  * links.c tries each. */
 #pragma once
 
-#include "cmake/edit/calls.h"
+#include "cmake/edit/guards.h"
 #include "cmake/edit/respelling.h"
 #include "project/view.h"
 
@@ -22,8 +22,9 @@ typedef struct {
 	int rank; /* the lower, the likelier */
 	/* For a new command: the target's name, or a spelling such as ${PROJECT_NAME}. */
 	const char *target_word;
+	bool new_block; /* the new command needs an if() of its own around it */
 } LinkPlace;
 
 /* A new array of LinkPlace. `library` is the first that is to be added; NULL for an outside one. */
-GArray *link_places_find(const ProjectView *view, Scripts *scripts, const Target *target,
-                         const Target *library, bool passed_on);
+GArray *link_places_find(const ProjectView *view, Scripts *scripts, const LinkRequest *request,
+                         const Target *library);

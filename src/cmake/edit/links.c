@@ -33,7 +33,10 @@ typedef struct {
 struct LinkEditor {
 	const ProjectView *view;
 	Scripts *scripts;
-	GHashTable *searches; /* target's name and scope to PlaceSearch */
+	GHashTable *searches; /* target's name, scope and guard to PlaceSearch */
+	/* The latest experiment that worked; NULL before one did. */
+	SourceTree *loaded_tree;
+	Project *loaded;
 };
 
 typedef enum {
@@ -47,6 +50,8 @@ static void free_request(void *data)
 	LinkRequest *request = data;
 	g_ptr_array_unref(request->items);
 	g_ptr_array_unref(request->packages);
+	g_hash_table_unref(request->package_of);
+	g_clear_pointer(&request->guard, g_ptr_array_unref);
 	g_free(request);
 }
 
@@ -55,30 +60,52 @@ GPtrArray *link_requests_new(void)
 	return g_ptr_array_new_with_free_func(free_request);
 }
 
-static LinkRequest *request_for(GPtrArray *requests, const Target *target)
+static char *guard_text(const GPtrArray *guard)
 {
-	FOR_EACH (LinkRequest *, known, requests)
-		if (known->target == target)
+	return guard ? conditions_join(guard) : g_strdup("");
+}
+
+static LinkRequest *request_for(GPtrArray *requests, const Target *target, GPtrArray *guard,
+                                bool if_exists)
+{
+	g_autofree char *wanted = guard_text(guard);
+	FOR_EACH (LinkRequest *, known, requests) {
+		if (known->target != target || known->if_exists != if_exists)
+			continue;
+
+		g_autofree char *text = guard_text(known->guard);
+		if (g_str_equal(text, wanted))
 			return known;
+	}
 
 	LinkRequest *request = g_new0(LinkRequest, 1);
 	request->target = target;
+	request->if_exists = if_exists;
+	request->guard = guard ? g_ptr_array_ref(guard) : NULL;
 	request->items = g_ptr_array_new_with_free_func(g_free);
 	request->packages = g_ptr_array_new_with_free_func(g_free);
+	request->package_of = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_ptr_array_add(requests, request);
 	return request;
 }
 
-void link_requests_add(GPtrArray *requests, const Target *target, const char *item,
-                       const char *package, bool passed_on)
+static void add_item(LinkRequest *request, const char *item, const char *package)
 {
-	LinkRequest *request = request_for(requests, target);
 	if (!strings_have(request->items, item))
 		g_ptr_array_add(request->items, g_strdup(item));
 	strings_sort(request->items);
 
+	if (package)
+		g_hash_table_insert(request->package_of, g_strdup(item), g_strdup(package));
 	if (package && !strings_have(request->packages, package))
 		g_ptr_array_add(request->packages, g_strdup(package));
+}
+
+LinkRequest *link_requests_add(GPtrArray *requests, const Target *target, const char *item,
+                               const char *package, bool passed_on)
+{
+	LinkRequest *request = request_for(requests, target, NULL, false);
+	add_item(request, item, package);
 
 	if (passed_on)
 		request->passed_on = true;
@@ -86,6 +113,25 @@ void link_requests_add(GPtrArray *requests, const Target *target, const char *it
 	FOR_EACH (const Item *, link, target->links)
 		if (link->scope == SCOPE_INTERFACE && g_str_equal(link->value, item))
 			request->passed_on = true;
+	return request;
+}
+
+static void copy_item(LinkRequest *request, const LinkRequest *original, const char *item)
+{
+	add_item(request, item, g_hash_table_lookup(original->package_of, item));
+	request->passed_on = original->passed_on;
+	request->last = original->last;
+}
+
+void link_requests_add_guarded(GPtrArray *requests, const LinkRequest *original, const char *item,
+                               GPtrArray *guard)
+{
+	copy_item(request_for(requests, original->target, guard, false), original, item);
+}
+
+void link_requests_add_if_exists(GPtrArray *requests, const LinkRequest *original, const char *item)
+{
+	copy_item(request_for(requests, original->target, NULL, true), original, item);
 }
 
 static void free_search(void *data)
@@ -96,7 +142,7 @@ static void free_search(void *data)
 
 LinkEditor *link_editor_new(const ProjectView *view)
 {
-	LinkEditor *editor = g_new(LinkEditor, 1);
+	LinkEditor *editor = g_new0(LinkEditor, 1);
 	editor->view = view;
 	editor->scripts = scripts_open(view->tree);
 	editor->searches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_search);
@@ -107,6 +153,8 @@ void link_editor_free(LinkEditor *editor)
 {
 	g_hash_table_unref(editor->searches);
 	scripts_free(editor->scripts);
+	g_clear_pointer(&editor->loaded_tree, tree_unref);
+	g_clear_pointer(&editor->loaded, project_unref);
 	g_free(editor);
 }
 
@@ -119,7 +167,9 @@ static void drop_unlikely_places(GArray *places)
 
 static PlaceSearch *search_for(LinkEditor *editor, const LinkRequest *request)
 {
-	g_autofree char *key = g_strdup_printf("%s %d", request->target->name, request->passed_on);
+	g_autofree char *guard = guard_text(request->guard);
+	g_autofree char *key =
+		g_strdup_printf("%s %d %s", request->target->name, request->passed_on, guard);
 	PlaceSearch *search = g_hash_table_lookup(editor->searches, key);
 	if (search)
 		return search;
@@ -129,8 +179,7 @@ static PlaceSearch *search_for(LinkEditor *editor, const LinkRequest *request)
 		library = NULL;
 
 	search = g_new0(PlaceSearch, 1);
-	search->places = link_places_find(editor->view, editor->scripts, request->target, library,
-	                                  request->passed_on);
+	search->places = link_places_find(editor->view, editor->scripts, request, library);
 	drop_unlikely_places(search->places);
 	g_hash_table_insert(editor->searches, g_steal_pointer(&key), search);
 	return search;
@@ -174,30 +223,56 @@ static bool make_public_in_place(LinkEditor *editor, GArray *splices, const Targ
 	return argument_unscope(splices, &written, at) == UNSCOPE_MADE_PUBLIC;
 }
 
-static void write_command(GArray *splices, const LinkPlace *place, const GPtrArray *items)
+/* In a block of its own, the packages are found only where they are needed. */
+static void write_command(GArray *splices, const LinkRequest *request, const LinkPlace *place,
+                          const GPtrArray *items)
 {
-	g_autoptr(GString) arguments = g_string_new(place->target_word);
-	if (place->name)
-		g_string_append_printf(arguments, " %s", place->name);
-	FOR_EACH (const char *, item, items)
-		g_string_append_printf(arguments, " %s", item);
+	g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
+	if (request->guard)
+		FOR_EACH (const char *, package, request->packages)
+			g_ptr_array_add(commands, g_strdup_printf("find_package(%s REQUIRED)", package));
 
-	cmake_add_command(splices, place->list.file, place->list.command, false,
-	                  "target_link_libraries", arguments->str);
+	GString *command = g_string_new("target_link_libraries(");
+	g_string_append(command, place->target_word);
+	if (place->name)
+		g_string_append_printf(command, " %s", place->name);
+	FOR_EACH (const char *, item, items)
+		g_string_append_printf(command, strchr(item, ' ') ? " \"%s\"" : " %s", item);
+	g_string_append_c(command, ')');
+	g_ptr_array_add(commands, g_string_free(command, false));
+
+	GuardedPlace guarded = { { place->path, place->list.file, place->list.command },
+		                     place->new_block ? request->guard : NULL };
+	guard_write(splices, &guarded, commands);
 }
 
-/* Each find_package goes before the target's declaration. */
+/* Each find_package goes before the target's declaration or, under a guard, before the link. */
 static void write_packages(LinkEditor *editor, GArray *splices, const LinkRequest *request,
                            const LinkPlace *place)
 {
 	CallText declared = { place->path, place->list.file, place->list.command };
-	call_own_frame(editor->scripts, request->target->call, request->target, &declared);
+	if (!request->guard)
+		call_own_frame(editor->scripts, request->target->call, request->target, &declared);
+	else if (place->kind == PLACE_COMMAND)
+		return;
 
 	FOR_EACH (const char *, package, request->packages) {
 		g_autofree char *arguments = g_strconcat(package, " REQUIRED", NULL);
 		cmake_add_command(splices, declared.file, declared.command, true, "find_package",
 		                  arguments);
 	}
+}
+
+static void write_into_list(GArray *splices, const LinkRequest *request, const ArgumentList *list,
+                            const GPtrArray *items)
+{
+	if (!request->last) {
+		cmake_add_items(splices, list, items);
+		return;
+	}
+
+	FOR_EACH (const char *, item, items)
+		cmake_add_item_after(splices, list, list->end - 1, item);
 }
 
 static void write_request(LinkEditor *editor, GArray *splices, const LinkRequest *request)
@@ -208,16 +283,20 @@ static void write_request(LinkEditor *editor, GArray *splices, const LinkRequest
 	g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
 	FOR_EACH (char *, item, request->items) {
 		const Item *link = one_sided_link(editor->view->project, request->target, item);
-		if (link && make_public_in_place(editor, splices, request->target, link))
+		if (link && !request->guard && make_public_in_place(editor, splices, request->target, link))
 			continue;
-		g_ptr_array_add(items, respelling_apply(&place->respelling, item));
+
+		if (request->if_exists)
+			g_ptr_array_add(items, g_strdup_printf("$<TARGET_NAME_IF_EXISTS:%s>", item));
+		else
+			g_ptr_array_add(items, respelling_apply(&place->respelling, item));
 	}
 	if (!items->len)
 		return;
 
 	switch (place->kind) {
 	case PLACE_LIST:
-		cmake_add_items(splices, &place->list, items);
+		write_into_list(splices, request, &place->list, items);
 		break;
 	case PLACE_JOINED:
 		cmake_join_items(splices, &place->list, place->list.first, items);
@@ -226,7 +305,7 @@ static void write_request(LinkEditor *editor, GArray *splices, const LinkRequest
 		cmake_add_keyword(splices, place->list.file, place->list.command, place->name, items);
 		break;
 	case PLACE_COMMAND:
-		write_command(splices, place, items);
+		write_command(splices, request, place, items);
 		break;
 	}
 }
@@ -278,6 +357,11 @@ static ExperimentResult experiment(LinkEditor *editor, LinkRequest *const *reque
 
 	if (!after || !model_gained_only(view, after, requests, count, why))
 		return EXPERIMENT_FAILED;
+
+	g_clear_pointer(&editor->loaded_tree, tree_unref);
+	g_clear_pointer(&editor->loaded, project_unref);
+	editor->loaded_tree = g_steal_pointer(&edited);
+	editor->loaded = g_steal_pointer(&after);
 	return EXPERIMENT_WORKED;
 }
 
@@ -333,8 +417,14 @@ static char *describe(LinkEditor *editor, const LinkRequest *request)
 static ProjectEdit *make_edit(LinkEditor *editor, const GPtrArray *requests)
 {
 	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
-	FOR_EACH (const LinkRequest *, request, requests)
-		g_ptr_array_add(parts, describe(editor, request));
+	FOR_EACH (const LinkRequest *, request, requests) {
+		g_autofree char *link = describe(editor, request);
+		GString *part = g_string_new(link);
+		guard_describe(part, request->guard);
+		if (request->if_exists)
+			g_string_append(part, " where it exists");
+		g_ptr_array_add(parts, g_string_free(part, false));
+	}
 	char *summary = strings_enumerate(parts, MAX_TARGETS_IN_SUMMARY);
 
 	SourceTree *edited =
@@ -342,7 +432,13 @@ static ProjectEdit *make_edit(LinkEditor *editor, const GPtrArray *requests)
 	const LinkPlace *first = place_for(editor, requests->pdata[0]);
 	ProjectEdit *edit = project_edit_new(edited, summary, first->path, first->list.command->line);
 	FOR_EACH (const LinkRequest *, request, requests)
-		g_ptr_array_add(edit->targets, (Target *)request->target);
+		array_add_once(edit->targets, request->target);
+
+	if (editor->loaded) {
+		g_autoptr(GPtrArray) changed = tree_changed_paths(editor->loaded_tree, edited);
+		if (!changed->len)
+			edit->project = project_ref(editor->loaded);
+	}
 	return edit;
 }
 

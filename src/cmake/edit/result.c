@@ -7,7 +7,7 @@ GQuark edit_error_quark(void)
 
 ProjectEdit *project_edit_new(SourceTree *tree, char *summary, const char *file, unsigned line)
 {
-	ProjectEdit *edit = g_new(ProjectEdit, 1);
+	ProjectEdit *edit = g_new0(ProjectEdit, 1);
 	edit->tree = tree;
 	edit->summary = summary;
 	edit->file = g_strdup(file);
@@ -22,6 +22,7 @@ void project_edit_free(ProjectEdit *edit)
 	g_free(edit->summary);
 	g_free(edit->file);
 	g_ptr_array_unref(edit->targets);
+	g_clear_pointer(&edit->project, project_unref);
 	g_free(edit);
 }
 

@@ -7,7 +7,7 @@
  * stands before that means "src/", and src/net/frame.c is written ${SRC}/net/frame.c beside it. If
  * no such list works, the file gets a target_sources call of its own. */
 #include "base/files.h"
-#include "cmake/edit/calls.h"
+#include "cmake/edit/guards.h"
 #include "cmake/edit/result.h"
 #include "symbols/source_path.h"
 
@@ -28,6 +28,7 @@ typedef struct {
 	ArgumentList list;
 	char *spelling; /* NULL: a new target_sources call after the list's command */
 	int rank;
+	bool new_block; /* that call needs an if() of its own around it */
 } SourcePlace;
 
 static void clear_place(void *data)
@@ -190,12 +191,25 @@ static GArray *find_places(const ProjectView *view, Scripts *scripts,
 			if (!source_is_header(neighbour->value))
 				look_for_neighbour(places, script, path, neighbour, addition->file);
 	}
+	for (guint i = places->len; addition->guard && i-- > 0;) {
+		const SourcePlace *place = &g_array_index(places, SourcePlace, i);
+		CallText written = { place->path, place->list.file, place->list.command };
+		if (!guard_holds_at(scripts, view->project, target, addition->guard, &written))
+			g_array_remove_index(places, i);
+	}
 	keep_likeliest(places);
 
 	CallText declared;
 	if (call_own_frame(scripts, target->call, target, &declared)) {
-		SourcePlace new_call = { .path = declared.path,
-			                     .list = { .file = declared.file, .command = declared.command } };
+		GuardedPlace guarded = { declared, NULL };
+		if (addition->guard)
+			guarded = guard_find_place(scripts, view->project, target, addition->guard, &declared);
+
+		SourcePlace new_call = {
+			.path = declared.path,
+			.list = { .file = declared.file, .command = guarded.after.command },
+			.new_block = guarded.new_block != NULL,
+		};
 		g_array_append_val(places, new_call);
 	}
 	return places;
@@ -209,38 +223,58 @@ static void write_at(GArray *splices, const SourcePlace *place, const SourceAddi
 		cmake_add_items(splices, &place->list, items);
 		return;
 	}
+
 	g_autofree char *relative = source_path_from(addition->target->folder, addition->file);
-	g_autofree char *arguments = g_strdup_printf("%s PRIVATE %s", addition->target->name, relative);
-	cmake_add_command(splices, place->list.file, place->list.command, false, "target_sources",
-	                  arguments);
+	g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(commands, g_strdup_printf("target_sources(%s PRIVATE %s)",
+	                                          addition->target->name, relative));
+	GuardedPlace guarded = { { place->path, place->list.file, place->list.command },
+		                     place->new_block ? addition->guard : NULL };
+	guard_write(splices, &guarded, commands);
 }
 
-static bool works(const ProjectView *view, Scripts *scripts, const SourcePlace *place,
-                  const SourceAddition *addition)
+/* The model with the file at `place`; NULL if that does not give it to the target. */
+static Project *try_place(const ProjectView *view, Scripts *scripts, const SourcePlace *place,
+                          const SourceAddition *addition)
 {
 	g_autoptr(GArray) splices = splices_new();
 	write_at(splices, place, addition);
 	g_autoptr(SourceTree) edited = scripts_apply(scripts, splices);
 	g_autoptr(Project) after = view->reload(view, edited, NULL);
 	if (!after)
-		return false;
+		return NULL;
 
 	const Target *target = project_find_target(after, addition->target->name);
-	return target && target_has_source(target, addition->file) &&
-	       target->sources->len > addition->target->sources->len;
+	if (!target || !target_has_source(target, addition->file) ||
+	    target->sources->len <= addition->target->sources->len)
+		return NULL;
+	return g_steal_pointer(&after);
 }
 
+/* `loaded` gets the model that confirmed the place, if one did. */
 static const SourcePlace *choose_place(const ProjectView *view, Scripts *scripts,
                                        const GArray *places, const SourceAddition *addition,
-                                       bool verify)
+                                       bool verify, Project **loaded)
 {
 	for (guint i = 0; i < places->len; i++) {
 		const SourcePlace *place = &g_array_index(places, SourcePlace, i);
-		bool trusted = !verify && place->rank < PENALTY_BARE_NAME;
-		if (trusted || works(view, scripts, place, addition))
+		if (!verify && place->rank < PENALTY_BARE_NAME)
+			return place;
+
+		*loaded = try_place(view, scripts, place, addition);
+		if (*loaded)
 			return place;
 	}
 	return NULL;
+}
+
+static char *describe(const SourceAddition *addition)
+{
+	GString *text = g_string_new(NULL);
+	g_string_printf(text, "add %s to the sources of %s", path_name(addition->file),
+	                addition->target->name);
+	guard_describe(text, addition->guard);
+	return g_string_free(text, false);
 }
 
 static int compare_files(const void *left, const void *right)
@@ -258,16 +292,17 @@ ProjectEdit *edit_add_sources(const ProjectView *view, const GArray *additions, 
 	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
 	const char *first_path = NULL;
 	unsigned first_line = 0;
+	g_autoptr(Project) loaded = NULL;
 	for (guint i = 0; i < sorted->len; i++) {
 		const SourceAddition *addition = &g_array_index(sorted, SourceAddition, i);
 		g_autoptr(GArray) places = find_places(view, scripts, addition);
-		const SourcePlace *place = choose_place(view, scripts, places, addition, verify);
+		g_clear_pointer(&loaded, project_unref);
+		const SourcePlace *place = choose_place(view, scripts, places, addition, verify, &loaded);
 		if (!place)
 			return NULL;
 
 		write_at(splices, place, addition);
-		g_ptr_array_add(parts, g_strdup_printf("add %s to the sources of %s",
-		                                       path_name(addition->file), addition->target->name));
+		g_ptr_array_add(parts, describe(addition));
 		if (i == 0) {
 			first_path = place->path;
 			first_line = place->list.command->line;
@@ -279,5 +314,7 @@ ProjectEdit *edit_add_sources(const ProjectView *view, const GArray *additions, 
 		project_edit_new(scripts_apply(scripts, splices), summary, first_path, first_line);
 	for (guint i = 0; i < sorted->len; i++)
 		array_add_once(edit->targets, g_array_index(sorted, SourceAddition, i).target);
+	if (sorted->len == 1)
+		edit->project = g_steal_pointer(&loaded);
 	return edit;
 }

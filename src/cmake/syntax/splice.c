@@ -262,21 +262,63 @@ void cmake_add_keyword(GArray *splices, const CmakeFile *file, const CmakeComman
 	insert_after(splices, file, last->end, before, text->str);
 }
 
-void cmake_add_command(GArray *splices, const CmakeFile *file, const CmakeCommand *neighbour,
-                       bool before, const char *name, const char *arguments)
+/* `command` is "name(arguments)". It takes the neighbour's letter case, and its space. */
+static char *command_like(const CmakeFile *file, const CmakeCommand *neighbour, const char *command)
 {
 	const char *model = text_of(file) + neighbour->start;
 	size_t length = strlen(neighbour->name);
 	bool upper_case = g_ascii_isupper(model[0]) && g_ascii_isupper(model[length - 1]);
-	g_autofree char *written = upper_case ? g_ascii_strup(name, -1) : g_strdup(name);
-	g_autofree char *line =
-		g_strdup_printf("%s%s(%s)", written, model[length] == ' ' ? " " : "", arguments);
+
+	gssize name_length = (gssize)strcspn(command, "(");
+	g_autofree char *name =
+		upper_case ? g_ascii_strup(command, name_length) : g_strndup(command, name_length);
+	return g_strconcat(name, model[length] == ' ' ? " " : "", command + name_length, NULL);
+}
+
+void cmake_add_command(GArray *splices, const CmakeFile *file, const CmakeCommand *neighbour,
+                       bool before, const char *name, const char *arguments)
+{
+	g_autofree char *command = g_strdup_printf("%s(%s)", name, arguments);
+	g_autofree char *line = command_like(file, neighbour, command);
 	g_autofree char *separator = break_like(file, neighbour->start);
 	if (before)
 		splices_add(splices, file, neighbour->start, neighbour->start,
 		            g_strconcat(line, separator, NULL));
 	else
 		insert_after(splices, file, neighbour->end, separator, line);
+}
+
+/* One level of indentation, as in the file's first indented command. */
+static char *block_indentation(const CmakeFile *file)
+{
+	for (unsigned i = 0; i < file->command_count; i++) {
+		size_t start = file->commands[i].start;
+		size_t line = line_start(file, start);
+		if (start > line && start - line <= MAX_INDENTATION && starts_line(file, start))
+			return g_strndup(text_of(file) + line, start - line);
+	}
+	return g_strdup("  ");
+}
+
+void cmake_add_commands(GArray *splices, const CmakeFile *file, const CmakeCommand *neighbour,
+                        const char *condition, const GPtrArray *commands)
+{
+	g_autofree char *indentation = condition ? block_indentation(file) : g_strdup("");
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	FOR_EACH (const char *, command, commands) {
+		g_autofree char *line = command_like(file, neighbour, command);
+		g_ptr_array_add(lines, g_strconcat(indentation, line, NULL));
+	}
+
+	if (condition) {
+		g_autofree char *opener = g_strdup_printf("if(%s)", condition);
+		g_ptr_array_insert(lines, 0, command_like(file, neighbour, opener));
+		g_ptr_array_add(lines, command_like(file, neighbour, "endif()"));
+	}
+
+	g_autofree char *separator = break_like(file, neighbour->start);
+	g_autofree char *text = strings_join(lines, separator);
+	insert_after(splices, file, neighbour->end, separator, text);
 }
 
 void cmake_replace_argument(GArray *splices, const CmakeFile *file, const CmakeArgument *argument,

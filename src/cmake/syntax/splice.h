@@ -33,6 +33,10 @@ void cmake_add_keyword(GArray *splices, const CmakeFile *file, const CmakeComman
 /* Adds the line `name(arguments)` after or before `neighbour`. */
 void cmake_add_command(GArray *splices, const CmakeFile *file, const CmakeCommand *neighbour,
                        bool before, const char *name, const char *arguments);
+/* Adds a line for each of `commands`, such as "name(arguments)", after `neighbour`. With a
+ * `condition`, a new if() stands around them. */
+void cmake_add_commands(GArray *splices, const CmakeFile *file, const CmakeCommand *neighbour,
+                        const char *condition, const GPtrArray *commands);
 void cmake_replace_argument(GArray *splices, const CmakeFile *file, const CmakeArgument *argument,
                             const char *text);
 void cmake_remove_argument(GArray *splices, const CmakeFile *file, const CmakeArgument *argument);

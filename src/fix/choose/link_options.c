@@ -4,6 +4,7 @@
 #include "cmake/edit/edit.h"
 #include "fix/choose/outside.h"
 #include "fix/choose/score.h"
+#include "fix/gates/definitions.h"
 #include "fix/locate/header_owners.h"
 #include "fix/locate/users.h"
 #include "project/graph.h"
@@ -247,6 +248,23 @@ static void drop_bystanders(LinkOptionSearch *search)
 	}
 }
 
+/* The gates would reject these, and a plan without them may still be had. */
+static void drop_harmful(LinkOptionSearch *search)
+{
+	for (guint i = search->options->len; i-- > 0;) {
+		const LinkOption *option = search->options->pdata[i];
+		const char *why = definitions_bar_library(search->context, search->project, option->owner,
+		                                          option->library);
+		if (!why)
+			continue;
+
+		g_autofree char *summary =
+			g_strdup_printf("link %s to %s", option->owner->name, option->item);
+		context_reject(search->context, summary, why);
+		g_ptr_array_remove_index(search->options, i);
+	}
+}
+
 static bool links_directly(const Project *project, const Target *user, const Target *library)
 {
 	FOR_EACH (const Item *, link, user->links)
@@ -301,6 +319,7 @@ GPtrArray *link_options_find(const FixContext *context, Need need, const Target 
 				offer_library(&search, user, definer->target);
 	look_at_includes(&search);
 	drop_bystanders(&search);
+	drop_harmful(&search);
 	for (guint i = search.options->len; i-- > 0;)
 		offer_facades(&search, search.options->pdata[i]);
 	g_autoptr(GPtrArray) outside = g_ptr_array_new();

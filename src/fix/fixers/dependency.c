@@ -29,6 +29,8 @@ static void tell_use(FixContext *context, Fix *fix, const LinkOption *option, co
 	const Target *user = symbol->users->pdata[0];
 	if (array_has(symbol->users, option->owner))
 		user = option->owner;
+	if (symbol->left_open_by)
+		user = symbol->left_open_by;
 
 	g_autoptr(GString) used = g_string_new(symbol->parsed->qualified);
 	guint others = g_hash_table_size(option->covers) - 1;
@@ -143,9 +145,13 @@ static bool propose_plan(FixContext *context, LinkEditor *editor, const GPtrArra
 	}
 
 	g_autoptr(GPtrArray) requests = link_requests_new();
-	FOR_EACH (const LinkOption *, option, plan)
-		link_requests_add(requests, option->owner, option->item, option->package,
-		                  option->passed_on);
+	FOR_EACH (const LinkOption *, option, plan) {
+		LinkRequest *request = link_requests_add(requests, option->owner, option->item,
+		                                         option->package, option->passed_on);
+		/* The linker has to meet the library that uses the symbol first. */
+		if (link_option_first_covered(context, option)->left_open_by)
+			request->last = true;
+	}
 
 	g_autoptr(GError) error = NULL;
 	Candidate *candidate =

@@ -2,7 +2,9 @@
 #include "fix/code_edit.h"
 #include "fix/fixers/export_macro.h"
 #include "fix/fixers/fixers.h"
+#include "fix/gates/copies.h"
 #include "fix/locate/code_facts.h"
+#include "project/graph.h"
 #include "project/value.h"
 #include "symbols/source_declarator.h"
 #include "symbols/source_match.h"
@@ -31,12 +33,32 @@ typedef struct {
 	GArray *macros;                /* of ExportMacro */
 } Hidden;
 
+/* A static library with state cannot be linked a second time, so the linked shared library that
+ * holds it has to export the symbol. */
+static const Target *find_holder(const FixContext *context, const Target *archive)
+{
+	if (facts_in_link(context, archive))
+		return NULL;
+
+	FOR_EACH (const Target *, target, context->in_link) {
+		if (target->type != TARGET_SHARED || array_has(context->failed, target))
+			continue;
+
+		g_autoptr(GPtrArray) line = graph_link_line(context->view->project, target);
+		if (array_has(line, archive) && copies_matter(context->copies, archive))
+			return target;
+	}
+	return NULL;
+}
+
 /* The linked shared library that the definer is, or that holds its objects. */
 static const Target *find_carrier(const FixContext *context, const Target *definer)
 {
 	if (definer->type == TARGET_SHARED || definer->type == TARGET_UNKNOWN)
 		return !array_has(context->failed, definer) && facts_in_link(context, definer) ? definer
 		                                                                               : NULL;
+	if (definer->type == TARGET_STATIC)
+		return find_holder(context, definer);
 	if (definer->type != TARGET_OBJECT)
 		return NULL;
 	const Project *project = context->view->project;

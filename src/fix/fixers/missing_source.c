@@ -3,6 +3,7 @@
 #include "cmake/edit/edit.h"
 #include "fix/choose/score.h"
 #include "fix/fixers/fixers.h"
+#include "fix/gates/rivals.h"
 #include "fix/locate/header_owners.h"
 
 #define MAX_HOMES 3
@@ -77,10 +78,12 @@ static int score_file(const FixContext *context, const Missing *symbol, const ch
 	       40 * (context_owners(context, file)->len > 0);
 }
 
-/* A file that only another program compiles will do too, unless it is that program's main. */
-static const char *choose_file(const FixContext *context, const Missing *symbol)
+/* A file that only another program compiles will do too, unless it is that program's main. NULL
+ * without a file, or where two suit equally well: the cause then shows both. */
+static const char *choose_file(FixContext *context, Missing *symbol)
 {
-	const char *best = NULL;
+	const SourceMatch *best = NULL, *equal = NULL;
+	int best_score = G_MININT;
 	FOR_EACH (const SourceMatch *, match, symbol->matches) {
 		const GPtrArray *owners = context_owners(context, match->file);
 		bool usable = match->kind == MATCH_DEFINITION && !match->local &&
@@ -91,11 +94,22 @@ static const char *choose_file(const FixContext *context, const Missing *symbol)
 			if (definer->source == match)
 				usable = usable && !target_is_library(definer->target) &&
 				         !array_has(context->in_link, definer->target);
-		if (usable &&
-		    (!best || score_file(context, symbol, match->file) > score_file(context, symbol, best)))
-			best = match->file;
+		if (!usable)
+			continue;
+
+		int score = score_file(context, symbol, match->file);
+		if (score > best_score) {
+			best = match;
+			best_score = score;
+			equal = NULL;
+		} else if (score == best_score && !g_str_equal(match->file, best->file)) {
+			equal = match;
+		}
 	}
-	return best;
+
+	if (!best || (equal && rivals_explain_files(context, symbol, best, equal)))
+		return NULL;
+	return best->file;
 }
 
 typedef struct {
@@ -151,6 +165,8 @@ static GArray *rank_homes(const FixContext *context, const Missing *symbol, cons
 	GArray *homes = g_array_new(false, false, sizeof(Home));
 	FOR_EACH (const Target *, target, targets) {
 		if (!target || target->imported || !target->sources->len)
+			continue;
+		if (symbol->left_open_by && !array_has(symbol->users, target))
 			continue;
 		Home home = { target, score_home(context, symbol, target, file) };
 		g_array_append_val(homes, home);
@@ -234,7 +250,7 @@ static void propose(FixContext *context, const GArray *orphans, guint rank)
 			is_new = true;
 
 		const Home *home = &g_array_index(orphan->homes, Home, MIN(rank, orphan->homes->len - 1));
-		SourceAddition addition = { home->target, orphan->file };
+		SourceAddition addition = { .target = home->target, .file = orphan->file };
 		g_array_append_val(additions, addition);
 	}
 	if (!is_new)
@@ -243,7 +259,7 @@ static void propose(FixContext *context, const GArray *orphans, guint rank)
 	/* Only the best patch is worth loading the model again. */
 	g_autoptr(ProjectEdit) edit = edit_add_sources(context->view, additions, rank == 0);
 	if (edit)
-		context_add_edit(context, edit);
+		context_add_edit(context, edit)->sources = g_steal_pointer(&additions);
 }
 
 void fix_missing_source(FixContext *context)

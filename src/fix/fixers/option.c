@@ -264,9 +264,10 @@ static bool may_be_prebuilt(const FixContext *context, const Missing *symbol)
 	if (!symbol->known)
 		return true;
 
-	/* A library that this configuration has already is behind no option. */
+	/* A library that the system or this configuration has already is behind no option. */
 	const Project *project = context->view->project;
-	return !array_has(context->prebuilt, symbol->known) &&
+	return !known_library_is_system(symbol->known) &&
+	       !array_has(context->prebuilt, symbol->known) &&
 	       !outside_is_found(project, symbol->known) &&
 	       !outside_link_among(project->targets, symbol->known);
 }

@@ -1,0 +1,24 @@
+/* The conditions under which a command runs. edit.h has the part that the fixers use. */
+#pragma once
+
+#include "cmake/edit/calls.h"
+#include "cmake/edit/edit.h"
+
+struct ConditionReader {
+	SourceTree *tree;
+	const Project *project;
+	Scripts *scripts;
+	GHashTable *assignments; /* a variable to a GArray of CallText that set it; NULL until needed */
+};
+
+/* Appends the conditions in the command's own file or function. */
+void conditions_add_at(GPtrArray *conditions, const CallText *written);
+
+/* A new array of Condition: those of `call` and of every frame and folder around it. */
+GPtrArray *conditions_of_call(Scripts *scripts, const Project *project, const Call *call);
+
+/* New text for an if() that holds where all `conditions` do. */
+char *conditions_join(const GPtrArray *conditions);
+
+/* The if() with that text, as the only command of a new file. */
+CmakeFile *condition_parse(const char *text);

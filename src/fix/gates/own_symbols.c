@@ -1,0 +1,168 @@
+/* The table of outside libraries goes by names alone, so it comes last. A project may have a
+ * crc32() of its own, a namespace `benchmark`, or be RocksDB. But it may also carry a copy of zlib
+ * that this build leaves out, or declare a Fortran routine of BLAS for itself. */
+#include "fix/gates/own_symbols.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "fix/choose/outside.h"
+#include "fix/gates/definitions.h"
+#include "fix/locate/code_facts.h"
+#include "symbols/source_guards.h"
+
+/* Folders with copies of other projects, and with stand-ins for what some system lacks. */
+#define BORROWED_FOLDERS \
+	"third_party third-party thirdparty 3rdparty 3rd_party vendor vendored external externals " \
+	"extern deps contrib bundled submodules compat missing replace win32 windows"
+
+static bool is_borrowed(const FixContext *context, const char *file)
+{
+	const char *within = path_below(context->view->project->source_folder, file);
+	g_autofree char *lower = g_ascii_strdown(within ? within : file, -1);
+	g_auto(GStrv) parts = g_strsplit(lower, "/", -1);
+	for (char **part = parts; part[0] && part[1]; part++)
+		if (name_among(*part, BORROWED_FOLDERS))
+			return true;
+	return false;
+}
+
+/* A borrowed file counts too, if this build compiles its neighbours. */
+static const SourceMatch *find_own_definition(const FixContext *context, const Missing *symbol)
+{
+	FOR_EACH (const SourceMatch *, match, symbol->matches) {
+		if (!definition_can_be_linked(match))
+			continue;
+		if (!is_borrowed(context, match->file))
+			return match;
+
+		g_autofree char *folder = path_folder(match->file);
+		g_autoptr(GPtrArray) neighbours = context_compiled_in(context, folder);
+		if (neighbours->len && symbol->parsed->parameters)
+			return match;
+	}
+	return NULL;
+}
+
+static bool is_header_of(const FixContext *context, const KnownLibrary *library, const char *path)
+{
+	for (const char *tail = path; tail; tail = strchr(tail, '/')) {
+		tail += *tail == '/';
+		if (known_library_for_header(tail, context->view->project->system) == library)
+			return true;
+	}
+	return false;
+}
+
+static bool includes_header_of(const FixContext *context, const KnownLibrary *library,
+                               const char *file)
+{
+	g_autoptr(GPtrArray) includes = source_includes(context->view->tree, file);
+	FOR_EACH (const char *, header, includes)
+		if (known_library_for_header(header, context->view->project->system) == library)
+			return true;
+	return false;
+}
+
+/* As in "#ifndef HAVE_LOG2": it is declared only where the system lacks it. */
+static bool is_fallback(const SourceMatch *declaration)
+{
+	g_autoptr(GPtrArray) guards =
+		source_guards(declaration->outline->file, declaration->entity->name);
+	FOR_EACH (const char *, guard, guards)
+		if (strstr(guard, "HAVE_") || strstr(guard, "WIN32") || strstr(guard, "_MSC_VER"))
+			return true;
+	return false;
+}
+
+/* The target by which the project builds that very library, if the failed link has it. */
+static const Target *find_own_build(const FixContext *context, const KnownLibrary *library)
+{
+	if (known_library_is_system(library))
+		return NULL;
+
+	FOR_EACH (const Target *, target, context->in_link) {
+		if (target->imported || !target_is_library(target) || !target->sources->len)
+			continue;
+		if (outside_is_item(library, target->name))
+			return target;
+		FOR_EACH (const char *, alias, target->aliases)
+			if (outside_is_item(library, alias))
+				return target;
+	}
+	return NULL;
+}
+
+/* Why the symbol is the project's own, in the report's pool; NULL if it may be the library's. */
+static const char *why_own(const FixContext *context, const Missing *symbol,
+                           const SourceMatch *seen)
+{
+	Report *report = context->report;
+	const char *name = symbol->parsed->qualified;
+	const SourceMatch *definition = find_own_definition(context, symbol);
+	bool has_types = symbol->parsed->parameters || *symbol->parsed->scope;
+	bool declared = seen ? !is_fallback(seen) : !symbol->user_files->len;
+	if (definition && (has_types || declared))
+		return report_format(report, "`%s` is the project's own, from %s", name, definition->file);
+
+	if (!seen || !source_is_header(seen->file) || is_borrowed(context, seen->file))
+		return NULL;
+
+	const Target *own_build = find_own_build(context, symbol->known);
+	if (own_build)
+		return report_format(report, "the project builds that library itself, as %s",
+		                     own_build->name);
+
+	bool is_fortran = g_str_has_suffix(name, "_");
+	if (is_fortran || is_fallback(seen) || is_header_of(context, symbol->known, seen->file) ||
+	    includes_header_of(context, symbol->known, seen->file))
+		return NULL;
+	return report_format(report, "`%s` is the project's own, declared in %s", name, seen->file);
+}
+
+static void set_aside_library(FixContext *context, Missing *symbol, const char *why)
+{
+	/* Where a library of the project has it, nobody would have thought of the outside one. */
+	if (!missing_has_library(symbol)) {
+		const Target *user = symbol->users->pdata[0];
+		g_autofree char *summary =
+			g_strdup_printf("link %s to %s from outside", user->name, symbol->known->title);
+		context_reject(context, summary, why);
+	}
+
+	missing_add_objection(symbol, (Objection){ .outside = symbol->known, .why = why });
+	symbol->known = NULL;
+}
+
+/* The user takes the declaration from the library's own header, which the definition never sees. */
+static void set_aside_own_namesakes(FixContext *context, Missing *symbol)
+{
+	const char *user_file = symbol->user_files->pdata[0];
+	for (guint i = symbol->matches->len; i-- > 0;) {
+		const SourceMatch *match = symbol->matches->pdata[i];
+		if (!definition_can_be_linked(match) || is_borrowed(context, match->file) ||
+		    facts_linked_owner(context, match->file))
+			continue;
+		if (!includes_header_of(context, symbol->known, user_file) ||
+		    includes_header_of(context, symbol->known, match->file))
+			continue;
+
+		const char *why =
+			report_format(context->report, "%s takes `%s` from %s, and %s only has the same name",
+		                  user_file, symbol->name, symbol->known->title, match->file);
+		definition_set_aside(context, symbol, match, why);
+	}
+}
+
+void own_symbols_decide(FixContext *context, Missing *symbol)
+{
+	if (!symbol->known || !symbol->matches->len || g_str_equal(symbol->name, "main") ||
+	    array_has(context->prebuilt, symbol->known))
+		return;
+
+	const SourceMatch *seen = declaration_seen(context, symbol);
+	const char *why = why_own(context, symbol, seen);
+	if (why)
+		set_aside_library(context, symbol, why);
+	else if (!seen && symbol->user_files->len)
+		set_aside_own_namesakes(context, symbol);
+}

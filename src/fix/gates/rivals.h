@@ -1,0 +1,18 @@
+/* Gate 1: several files define the symbol, and each would link. */
+#pragma once
+
+#include "fix/context.h"
+
+/* A library whose users choose between the real provider and a double gets neither. The failed
+ * programs then become the symbol's users. */
+void rivals_leave_choice_to_programs(FixContext *context, Missing *symbol);
+
+/* Sets aside the definitions that a better one outranks. */
+void rivals_set_aside(FixContext *context, Missing *symbol);
+
+/* A row of the table in fix.c. Where two readings remain, it takes the symbol and shows both. */
+void rivals_explain(FixContext *context);
+
+/* The same for two files that no library compiles. False, with nothing done, if they read alike. */
+bool rivals_explain_files(FixContext *context, Missing *symbol, const SourceMatch *one,
+                          const SourceMatch *other);

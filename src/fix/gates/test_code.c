@@ -1,0 +1,444 @@
+/* Structure tells test code from a product: what is installed, who links a library, add_test(), and
+ * the condition and the folder around a target. A name alone says little.
+ *
+ *     add_library(attestation ...)         no word of it is "test"            product
+ *     add_library(fake_quantize ...)       an installed program links it      product
+ *     if(BUILD_TESTING) add_library(a ...) the condition                      test
+ *     add_library(clock_stub ...)          the name, and only tests link it   likely test
+ *
+ * A likely one is still given to a product that includes its own header: that is a choice of the
+ * author's, while a double stands behind the header of the real thing. */
+#include "fix/gates/test_code.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "cmake/edit/edit.h"
+#include "project/graph.h"
+
+#define MAX_SOURCES_READ 64 /* of a target, for the headers that it includes */
+
+#define TEST_FOLDERS \
+	"test tests testing unittest unittests unit_test unit_tests unit-tests testsuite testlib " \
+	"testutil testutils test_util test_utils test-utils test_support test-support mock mocks " \
+	"fakes example examples bench benches benchmark benchmarks fuzz fuzzing fuzzers"
+/* A library of such a name is a double, even if nothing links it yet. */
+#define DOUBLE_WORDS "mock mocks mocked fake fakes gmock"
+#define CONDITION_WORDS \
+	"test tests testing unittest unittests example examples samples demo demos bench benchmark " \
+	"benchmarks fuzz fuzzing fuzzers"
+#define TEST_WORDS \
+	DOUBLE_WORDS " " CONDITION_WORDS " tester testlib testutil testutils testharness gtest stub " \
+				 "stubs dummy sample spec fixture fixtures fuzzer"
+#define FRAMEWORKS \
+	"(^|::)(gtest|gmock|catch2|doctest|cmocka|unit_test_framework|benchmark_main)|^benchmark::"
+
+typedef enum {
+	ROLE_UNKNOWN, /* not worked out yet */
+	ROLE_PRODUCT,
+	ROLE_LIKELY_TEST,
+	ROLE_TEST,
+} Role;
+
+typedef struct {
+	Role role;
+	const char *why; /* for test code: "it lies in tests/" */
+} Finding;
+
+struct TestCode {
+	const FixContext *context;
+	const Project *project;
+	ConditionReader *conditions;
+	GRegex *frameworks;
+	GHashTable *findings; /* a target's name to its Finding */
+
+	/* The sets of Targets that installed ones, other programs and tests depend on. They are filled
+	 * when first needed. */
+	GHashTable *in_installed, *in_programs, *in_tests;
+};
+
+TestCode *test_code_new(const FixContext *context)
+{
+	const ProjectView *view = context->view;
+	TestCode *tests = g_new0(TestCode, 1);
+	tests->context = context;
+	tests->project = view->project;
+	tests->conditions = condition_reader_new(view->tree, view->project);
+	tests->frameworks = g_regex_new(FRAMEWORKS, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+	tests->findings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	return tests;
+}
+
+void test_code_free(TestCode *tests)
+{
+	g_clear_pointer(&tests->in_installed, g_hash_table_unref);
+	g_clear_pointer(&tests->in_programs, g_hash_table_unref);
+	g_clear_pointer(&tests->in_tests, g_hash_table_unref);
+	g_hash_table_unref(tests->findings);
+	g_regex_unref(tests->frameworks);
+	condition_reader_free(tests->conditions);
+	g_free(tests);
+}
+
+/* Words end at anything but a letter, and before a capital as in MockClock. */
+static bool has_word(const char *text, const char *words)
+{
+	for (const char *start = text; *start;) {
+		const char *end = start;
+		while (g_ascii_isalpha(*end) &&
+		       !(end > start && g_ascii_isupper(*end) && g_ascii_islower(end[-1])))
+			end++;
+
+		g_autofree char *word = g_ascii_strdown(start, end - start);
+		if (*word && name_among(word, words))
+			return true;
+		start = end > start ? end : start + 1;
+	}
+	return false;
+}
+
+/* The project's own place in its repository says nothing about its parts. */
+static const char *within_project(const TestCode *tests, const char *path)
+{
+	const char *within = path_below(tests->project->source_folder, path);
+	if (within && !path_is_absolute(within))
+		return within;
+	return path_is_absolute(path) ? path_name(path) : path;
+}
+
+/* New text: `folder` up to its last part that is for tests; NULL if it has none. */
+static char *test_folder_of(const TestCode *tests, const char *folder)
+{
+	if (path_is_absolute(folder))
+		return NULL;
+
+	char *found = NULL;
+	for (const char *part = within_project(tests, folder); *part;) {
+		size_t length = strcspn(part, "/");
+		g_autofree char *name = g_ascii_strdown(part, (gssize)length);
+		if (name_among(name, TEST_FOLDERS)) {
+			g_free(found);
+			found = g_strndup(folder, part + length - folder);
+		}
+		part += length + (part[length] == '/');
+	}
+	return found;
+}
+
+static char *test_folder_of_file(const TestCode *tests, const char *file)
+{
+	g_autofree char *folder = path_folder(file);
+	return test_folder_of(tests, folder);
+}
+
+/* The folder of its script, or else that of all its sources. */
+static char *test_folder_of_target(const TestCode *tests, const Target *target)
+{
+	g_autofree char *found = test_folder_of(tests, target->folder);
+	if (found)
+		return g_steal_pointer(&found);
+
+	FOR_EACH (const Item *, source, target->sources) {
+		if (source_is_header(source->value))
+			continue;
+
+		g_free(found);
+		found = test_folder_of_file(tests, source->value);
+		if (!found)
+			return NULL;
+	}
+	return g_steal_pointer(&found);
+}
+
+/* BUILD_TESTING is such a condition, and "BUILD_TESTING OR BUILD_TOOLS" is not. */
+static bool asks_for_tests(const char *condition)
+{
+	if (g_str_has_prefix(condition, "NOT ") || has_word(condition, "self no disable skip without"))
+		return false;
+
+	g_auto(GStrv) alternatives = g_strsplit(condition, " OR ", -1);
+	for (char **alternative = alternatives; *alternative; alternative++)
+		if (!has_word(*alternative, CONDITION_WORDS))
+			return false;
+	return true;
+}
+
+/* What the target's place says, in the report's pool; NULL if that is no place for tests. */
+static const char *describe_test_place(TestCode *tests, const Target *target)
+{
+	Report *report = tests->context->report;
+	g_autofree char *folder = target->imported ? NULL : test_folder_of_target(tests, target);
+	if (folder)
+		return report_format(report, "it lies in %s/", folder);
+
+	/* A target that a patch adds has no call in the scripts that are read here. */
+	if (project_find_target(tests->project, target->name) != target)
+		return NULL;
+
+	g_autoptr(GPtrArray) conditions = conditions_around(tests->conditions, target->call);
+	FOR_EACH (const Condition *, condition, conditions)
+		if (asks_for_tests(condition->text))
+			return report_format(report, "it is built only if %s", condition->text);
+	return NULL;
+}
+
+/* Whether its name has one of the words, or the path of each of its sources does. */
+static bool is_named(const TestCode *tests, const Target *target, const char *words)
+{
+	if (has_word(target->name, words))
+		return true;
+
+	bool any = false;
+	FOR_EACH (const Item *, source, target->sources) {
+		if (source_is_header(source->value))
+			continue;
+		if (!has_word(within_project(tests, source->value), words))
+			return false;
+		any = true;
+	}
+	return any;
+}
+
+static bool links_framework(const TestCode *tests, const Target *target)
+{
+	FOR_EACH (const Item *, link, target->links)
+		if (g_regex_match(tests->frameworks, link->value, 0, NULL))
+			return true;
+	return false;
+}
+
+static bool is_installed(const Target *target)
+{
+	return target_property(target, PROPERTY_INSTALLED) ||
+	       target_property(target, PROPERTY_EXPORTED);
+}
+
+/* add_test() may also run the product itself, to see that it starts. */
+static bool looks_like_main_program(const TestCode *tests, const Target *program)
+{
+	FOR_EACH (const Item *, source, program->sources) {
+		g_autofree char *stem = path_stem(source->value);
+		if (g_str_equal(stem, "main") || g_str_equal(stem, "app"))
+			return true;
+	}
+
+	FOR_EACH (const Item *, source, program->sources)
+		if (!g_str_has_prefix(within_project(tests, source->value), "src/"))
+			return false;
+	return true;
+}
+
+static bool is_test_program(TestCode *tests, const Target *program)
+{
+	bool named = is_named(tests, program, TEST_WORDS " check checks");
+	bool run_as_test = target_property(program, PROPERTY_RUN_AS_TEST);
+	if (is_installed(program))
+		return named && (run_as_test || describe_test_place(tests, program));
+
+	if (named || links_framework(tests, program))
+		return true;
+	if (run_as_test && !looks_like_main_program(tests, program))
+		return true;
+	return describe_test_place(tests, program);
+}
+
+static void add_dependencies(const Project *project, GHashTable *set, const Target *start)
+{
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+	g_ptr_array_add(queue, (Target *)start);
+	FOR_EACH (const Target *, target, queue) {
+		FOR_EACH (const Item *, link, target->links) {
+			Target *library = project_find_target(project, link->value);
+			if (library && g_hash_table_add(set, library))
+				g_ptr_array_add(queue, library);
+		}
+		FOR_EACH (const char *, name, target->object_libraries) {
+			Target *library = project_find_target(project, name);
+			if (library && g_hash_table_add(set, library))
+				g_ptr_array_add(queue, library);
+		}
+	}
+}
+
+static bool is_program(const Target *target)
+{
+	return target->type == TARGET_EXECUTABLE || target->type == TARGET_MODULE;
+}
+
+static void find_dependencies(TestCode *tests)
+{
+	if (tests->in_tests)
+		return;
+	tests->in_installed = g_hash_table_new(NULL, NULL);
+	tests->in_programs = g_hash_table_new(NULL, NULL);
+	tests->in_tests = g_hash_table_new(NULL, NULL);
+
+	FOR_EACH (const Target *, target, tests->project->targets) {
+		if (target->imported)
+			continue;
+
+		if (is_program(target) && is_test_program(tests, target))
+			add_dependencies(tests->project, tests->in_tests, target);
+		else if (is_installed(target) &&
+		         (is_program(target) || !has_word(target->name, TEST_WORDS)))
+			add_dependencies(tests->project, tests->in_installed, target);
+		else if (is_program(target))
+			add_dependencies(tests->project, tests->in_programs, target);
+	}
+}
+
+bool test_code_alone_links(TestCode *tests, const Target *library)
+{
+	find_dependencies(tests);
+	library = project_find_target(tests->project, library->name);
+	return g_hash_table_contains(tests->in_tests, library) &&
+	       !g_hash_table_contains(tests->in_programs, library) &&
+	       !g_hash_table_contains(tests->in_installed, library);
+}
+
+static Finding examine_library(TestCode *tests, const Target *library)
+{
+	const Finding product = { ROLE_PRODUCT, NULL };
+	const char *place = describe_test_place(tests, library);
+	bool named = is_named(tests, library, TEST_WORDS) || links_framework(tests, library);
+	if (!place && !named)
+		return product;
+
+	find_dependencies(tests);
+	if (g_hash_table_contains(tests->in_installed, library))
+		return product;
+	if (place && named)
+		return (Finding){ ROLE_TEST, place };
+	if (g_hash_table_contains(tests->in_programs, library))
+		return product;
+
+	if (place)
+		return is_installed(library) ? product : (Finding){ ROLE_TEST, place };
+	if (test_code_alone_links(tests, library))
+		return (Finding){ ROLE_LIKELY_TEST, "only tests link it" };
+	if (is_named(tests, library, DOUBLE_WORDS))
+		return (Finding){ ROLE_LIKELY_TEST, "it is named as a double, and no product links it" };
+	return product;
+}
+
+static const Finding *examine(TestCode *tests, const Target *target)
+{
+	Finding *finding = g_hash_table_lookup(tests->findings, target->name);
+	if (finding)
+		return finding;
+
+	const Target *own = project_find_target(tests->project, target->name);
+	if (own)
+		target = own;
+
+	finding = g_new0(Finding, 1);
+	if (is_program(target))
+		finding->role = is_test_program(tests, target) ? ROLE_TEST : ROLE_PRODUCT;
+	else
+		*finding = examine_library(tests, target);
+	g_hash_table_insert(tests->findings, g_strdup(target->name), finding);
+	return finding;
+}
+
+bool test_code_has_target(TestCode *tests, const Target *target)
+{
+	return examine(tests, target)->role != ROLE_PRODUCT;
+}
+
+bool test_code_is_suggested_by(const TestCode *tests, const char *name_or_path)
+{
+	return has_word(within_project(tests, name_or_path), TEST_WORDS);
+}
+
+/* Whether the user includes the header that goes with `file`, as clock.h does with clock.c. */
+static bool includes_header_of(const TestCode *tests, const Target *user, const char *file)
+{
+	g_autofree char *stem = path_stem(file);
+	for (guint i = 0; i < MIN(user->sources->len, MAX_SOURCES_READ); i++) {
+		const char *source = ((const Item *)user->sources->pdata[i])->value;
+		if (g_str_equal(source, file))
+			continue;
+
+		const SourceUnit *unit = source_units_get(tests->context->units, source);
+		FOR_EACH (const char *, header, unit->files) {
+			g_autofree char *header_stem = path_stem(header);
+			if (source_is_header(header) && g_str_equal(header_stem, stem))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* An installed benchmark may use what lies beside it. */
+static bool shares_folder(const TestCode *tests, const Target *user, const char *folder)
+{
+	g_autofree char *own = test_folder_of_target(tests, user);
+	return folder && g_strcmp0(own, folder) == 0;
+}
+
+const char *test_code_bars_library(TestCode *tests, const Target *user, const Target *library)
+{
+	const Finding *finding = examine(tests, library);
+	if (finding->role == ROLE_PRODUCT || test_code_has_target(tests, user))
+		return NULL;
+
+	g_autofree char *folder = test_folder_of_target(tests, library);
+	if (shares_folder(tests, user, folder) && !is_named(tests, library, DOUBLE_WORDS))
+		return NULL;
+
+	if (finding->role == ROLE_LIKELY_TEST)
+		FOR_EACH (const Item *, source, library->sources)
+			if (includes_header_of(tests, user, source->value))
+				return NULL;
+
+	return report_format(tests->context->report, "%s is test code (%s), and %s is not",
+	                     library->name, finding->why, user->name);
+}
+
+/* A test program may compile a product's source along with its own, but a test library is there for
+ * its sources. */
+static bool only_test_libraries_compile(TestCode *tests, const char *file)
+{
+	const GPtrArray *owners = context_owners(tests->context, file);
+	FOR_EACH (const Target *, owner, owners)
+		if (is_program(owner) || !test_code_has_target(tests, owner))
+			return false;
+	return owners->len > 0;
+}
+
+static bool has_product_owner(TestCode *tests, const char *file)
+{
+	FOR_EACH (const Target *, owner, context_owners(tests->context, file))
+		if (!test_code_has_target(tests, owner))
+			return true;
+	return false;
+}
+
+static const char *describe_test_file(TestCode *tests, const Target *user, const char *file)
+{
+	g_autofree char *folder = test_folder_of_file(tests, file);
+	if (folder && !shares_folder(tests, user, folder))
+		return report_format(tests->context->report, "it lies in %s/", folder);
+
+	const char *why = NULL;
+	bool compiled = context_owners(tests->context, file)->len > 0;
+	if (only_test_libraries_compile(tests, file))
+		why = "only a library for tests compiles it";
+	else if (compiled && test_code_is_suggested_by(tests, file))
+		why = "only tests compile it";
+	else if (has_word(path_name(file), DOUBLE_WORDS " test tests unittest"))
+		why = "it is named so, and no product compiles it";
+
+	return why && !includes_header_of(tests, user, file) ? why : NULL;
+}
+
+const char *test_code_bars_file(TestCode *tests, const Target *user, const char *file)
+{
+	if (has_product_owner(tests, file) || test_code_has_target(tests, user))
+		return NULL;
+
+	const char *why = describe_test_file(tests, user, file);
+	if (!why)
+		return NULL;
+	return report_format(tests->context->report, "%s is test code (%s), and %s is not", file, why,
+	                     user->name);
+}

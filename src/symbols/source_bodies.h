@@ -1,0 +1,11 @@
+/* Questions about what definitions hold, which an outline leaves out. */
+#pragma once
+
+#include "symbols/source_outline.h"
+
+/* Whether the file defines data that can change, so that two copies of it can come to differ. */
+bool outline_has_state(const Outline *outline);
+
+/* Whether two definitions have the same text, comments and layout apart. */
+bool definitions_read_alike(const Outline *one_file, const Entity *one, const Outline *other_file,
+                            const Entity *other);
