@@ -2,11 +2,15 @@
 
 A case is a file of sections. The first holds `key: value` lines; each other starts with a line
 `=== path`. In a file, a line that starts with `[-]` is in the broken project only, and one that
-starts with `[+]` in the mended one only. The patch has to turn the one into the other exactly.
+starts with `[+]` in the mended one only. The patch has to turn the one into the other exactly. The
+mended project is then built from nothing. A case without such lines must get no patch.
 
     about      what the case shows, for its reader
     reason     what a cause's `reason` must be
     says       text that the report must hold
+    rejected   text that the reason for a rejected patch must hold
+    run        programs of the mended build that must exit with 0
+    also       other configurations that must still build, each as one word of CMake's arguments
     modes      `build` (buildlens fix), `source` (analyze --source), or both, the default
     configure  CMake's arguments
     target     what to build
@@ -17,13 +21,15 @@ import json
 import os
 import re
 import shlex
+import shutil
 
 import pytest
 
 from support import (PROGRAM, buildlens_json, commit_all, configure, failing_build, git, need, run,
                      snapshot, write_files)
 
-KEYS = "about", "reason", "says", "modes", "configure", "target", "needs", "line-ends"
+KEYS = ("about", "reason", "says", "rejected", "run", "also", "modes", "configure", "target",
+        "needs", "line-ends")
 MODES = "build", "source"
 
 
@@ -92,19 +98,38 @@ def check_report(case, mode, report):
     if "reason" in case.keys:
         assert case.keys["reason"] in [cause.get("reason") for cause in report["causes"]], shown
     assert case.keys.get("says", "") in json.dumps(report, indent=1), shown
+    if "rejected" in case.keys:
+        reasons = [one["why"] for cause in report["causes"] for one in cause.get("rejected", ())]
+        assert any(case.keys["rejected"] in reason for reason in reasons), shown
     if case.broken == case.mended:
+        assert not [fix for cause in report["causes"] for fix in cause.get("fixes", ())
+                    if fix["verdict"] != "refuted"], shown
         assert "patch" not in report and report.get("verdict") != "proven", shown
     else:
         assert report.get("verdict") == ("proven" if mode == "build" else "unproven"), shown
         assert "patch" in report, shown
 
 
+def build_from_nothing(case, source, build, *more_flags):
+    shutil.rmtree(build)
+    configure(source, build, *case.words("configure"), *more_flags)
+    if "target" in case.keys:
+        run("cmake", "--build", build, "--target", *case.words("target"))
+    run("cmake", "--build", build)
+    run("ninja", "-C", build, "-t", "missingdeps")
+
+
 def check_patch(case, mode, patch, source, build):
-    """The patch gives the mended project, and that builds. The sources end as they were."""
+    """The patch gives the mended project, and that works. The sources end as they were."""
     git(source, "apply", "-", input=patch.encode())
     patched = {path: (source / path).read_bytes().decode() for path in case.mended}
     assert patched == case.mended, f"in {mode} mode:\n{patch}"
-    run("cmake", "--build", build)
+
+    build_from_nothing(case, source, build)
+    for program in case.words("run"):
+        run(build / program)
+    for flags in case.words("also"):
+        build_from_nothing(case, source, build, *flags.split())
     git(source, "apply", "--reverse", "-", input=patch.encode())
 
 
