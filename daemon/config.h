@@ -36,6 +36,7 @@ typedef struct {
 	GPtrArray *configure; /* arguments for cmake */
 	GPtrArray *targets;
 	GPtrArray *reference;
+	GPtrArray *also;
 	GPtrArray *environment; /* NAME=VALUE, or NAME to pass the service's value on */
 	GPtrArray *read_paths;  /* what the sandbox shows besides the system's folders */
 	GPtrArray *launcher;

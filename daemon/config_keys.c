@@ -1,6 +1,7 @@
 #include "daemon/config_keys.h"
 
 #include "base/text.h"
+#include "cmake/tree/sibling.h"
 #include "daemon/providers/provider.h"
 
 #include <stddef.h>
@@ -165,6 +166,20 @@ static bool read_names(const ValueContext *context, const char *value, void *fie
 	return true;
 }
 
+static bool read_configurations(const ValueContext *context, const char *value, void *field,
+                                GError **error)
+{
+	if (!read_words(context, value, field, error))
+		return false;
+
+	FOR_EACH (const char *, flags, *(GPtrArray **)field) {
+		g_auto(GStrv) settings = cmake_flags_parse(flags, error);
+		if (!settings)
+			return false;
+	}
+	return true;
+}
+
 static bool read_paths(const ValueContext *context, const char *value, void *field, GError **error)
 {
 	if (!read_words(context, value, field, error))
@@ -258,6 +273,7 @@ const ConfigKey proof_keys[] = {
 	{ "configure", read_words, PROOF(configure), "" },
 	{ "targets", read_names, PROOF(targets), "" },
 	{ "reference", read_names, PROOF(reference), "" },
+	{ "also", read_configurations, PROOF(also), "" },
 	{ "environment", read_words, PROOF(environment), "" },
 	{ "read-paths", read_paths, PROOF(read_paths), "" },
 	{ "launcher", read_command, PROOF(launcher), "" },

@@ -18,6 +18,7 @@
  * @property {string[]} dependents
  * @property {string[]} reference
  * @property {string[]} already_broken
+ * @property {{flags: string, why?: string, built?: string[], already_broken?: string[]}[]} [also]
  * @property {number} seconds
  */
 

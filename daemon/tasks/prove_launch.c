@@ -58,6 +58,7 @@ static GPtrArray *settings_words(const ProofLaunch *launch)
 	add_options(words, "configure", section->configure);
 	add_options(words, "target", section->targets);
 	add_options(words, "reference", section->reference);
+	add_options(words, "also", section->also);
 	add_options(words, "environment", section->environment);
 	add_options(words, "read-path", section->read_paths);
 	add_number(words, "timeout", section->timeout_seconds);

@@ -5,15 +5,27 @@
 
 /* From one "@@" line to the next. */
 typedef struct {
-	guint64 old_line;   /* where it says that it starts */
+	guint64 old_line, new_line; /* where it says that it starts, before and after */
 	GString *old, *new; /* whole lines, those of the context too, with their own line ends */
 	bool is_whole;      /* it has the lines that its header counts */
 } DiffHunk;
 
+typedef enum {
+	DIFF_EDITS,
+	DIFF_CREATES,
+	DIFF_DELETES,
+	DIFF_RENAMES,
+	DIFF_COPIES,
+} DiffAction;
+
 typedef struct {
-	char *path;       /* without its first folder, git's "b/" */
-	bool has_crlf;    /* its header ends in CRLF, so the diff itself was saved that way */
-	GPtrArray *hunks; /* of DiffHunk */
+	DiffAction action;
+	char *path;               /* without its first folder, git's "b/" */
+	char *spelled;            /* with it, for a diff that has no such folders */
+	char *origin;             /* what is renamed or copied */
+	const char *other_change; /* what it does that is no change of text: "changes a binary file" */
+	bool has_crlf;            /* its header ends in CRLF, so the diff itself was saved that way */
+	GPtrArray *hunks;         /* of DiffHunk */
 } DiffFile;
 
 /* One run of changed lines. */

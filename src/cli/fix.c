@@ -1,4 +1,5 @@
 #include "cli/isolated.h"
+#include "cmake/tree/sibling.h"
 #include "prove/prove.h"
 
 typedef struct {
@@ -8,19 +9,32 @@ typedef struct {
 	const char *apply_command;
 } FixJob;
 
+static void tell_what_is_left(const Report *report)
+{
+	FOR_EACH (const Cause *, cause, report->causes) {
+		const Fix *best = cause->fixes->len ? cause->fixes->pdata[0] : NULL;
+		if (!best || best->verdict != VERDICT_PROVEN)
+			cli_say("left to fix: %s", cause->title);
+	}
+}
+
 static int prove(Builder *builder, void *data, SourceTree **to_apply, GError **error)
 {
 	const FixJob *job = data;
-	g_autoptr(SourceTree) mended = NULL;
-	g_autoptr(Report) report = prove_build(builder, &job->request, &mended, error);
+	g_autoptr(SourceTree) proven = NULL;
+	g_autoptr(Report) report = prove_build(builder, &job->request, &proven, error);
 	if (!report)
 		return EXIT_USAGE;
-	cli_print_report(report, job->format, mended && !job->apply ? job->apply_command : NULL);
-	if (job->apply && mended)
-		*to_apply = tree_ref(mended);
-	else if (job->apply && report->status != STATUS_PASSED)
-		cli_say("nothing was applied, since no patch is proven to mend the whole build");
-	return mended || report->status == STATUS_PASSED ? EXIT_DONE : EXIT_NO;
+	cli_print_report(report, job->format, proven && !job->apply ? job->apply_command : NULL);
+
+	if (job->apply && proven) {
+		*to_apply = tree_ref(proven);
+		tell_what_is_left(report);
+	} else if (job->apply && report->status != STATUS_PASSED) {
+		cli_say("nothing was applied, since no patch is proven");
+	}
+	return report->verdict == VERDICT_PROVEN || report->status == STATUS_PASSED ? EXIT_DONE
+	                                                                            : EXIT_NO;
 }
 
 /* It is read again inside the sandbox, by when a pipe would be empty. */
@@ -35,12 +49,15 @@ static int run(const Command *command, char **argv, GError **error)
 {
 	g_auto(BuildFlags) flags = { 0 };
 	g_auto(GStrv) patterns = NULL;
+	g_auto(GStrv) configurations = NULL;
 	g_autofree char *format = NULL, *patch_file = NULL, *first_patch = NULL;
 	FixJob job = { 0 };
 	const GOptionEntry entries[] = {
 		{ "reference", 0, 0, G_OPTION_ARG_STRING_ARRAY, &patterns,
 		  "More targets that must still build; repeatable", "GLOB" },
-		{ "apply", 0, 0, G_OPTION_ARG_NONE, &job.apply, "Write the proven patch to the sources",
+		{ "also", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &configurations,
+		  "Build with these CMake flags too; repeatable", "FLAGS" },
+		{ "apply", 0, 0, G_OPTION_ARG_NONE, &job.apply, "Write the proven fixes to the sources",
 		  NULL },
 		{ "first-patch", 0, 0, G_OPTION_ARG_FILENAME, &patch_file,
 		  "Try this patch before any other", "FILE" },
@@ -51,12 +68,14 @@ static int run(const Command *command, char **argv, GError **error)
 	g_auto(GStrv) operands =
 		cli_parse(command, argv, build_flags_entries(&flags), entries, 0, -1, error);
 	if (!operands || !format_parse(format, FORMAT_SARIF, &job.format, error) ||
+	    !cmake_flags_check(configurations, error) ||
 	    (patch_file && !read_patch(patch_file, &first_patch, error)))
 		return EXIT_USAGE;
 	g_autoptr(GPtrArray) targets = cli_strings(operands);
 	g_autoptr(GPtrArray) reference = cli_strings(patterns);
 	g_autofree char *apply_command = cli_command_line("buildlens fix --apply", argv + 1, "");
-	job.request = (ProveRequest){ targets, reference, first_patch };
+	g_autoptr(GPtrArray) also = cli_strings(configurations);
+	job.request = (ProveRequest){ targets, reference, also, first_patch, false };
 	job.apply_command = apply_command;
 	return cli_run_isolated(&flags, argv, prove, &job, error);
 }

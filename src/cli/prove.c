@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/signals.h"
+#include "cmake/tree/sibling.h"
 #include "git/commit.h"
 #include "prove/commit/proof.h"
 #include "secrets/environment.h"
@@ -15,7 +16,8 @@
 
 typedef struct {
 	char *workspace, *mirror, *source_dir, *first_patch, *format, *max_memory, *max_disk;
-	char **configure, **targets, **reference, **wrappers, **environment, **read_paths, **hidden;
+	char **configure, **targets, **reference, **also, **wrappers, **environment, **read_paths,
+		**hidden;
 	int pull, timeout;
 	gboolean submodules, network, unsandboxed, steps;
 } Flags;
@@ -33,8 +35,8 @@ static void flags_clear(Flags *flags)
 {
 	char *texts[] = { flags->workspace, flags->mirror,     flags->source_dir, flags->first_patch,
 		              flags->format,    flags->max_memory, flags->max_disk };
-	char **lists[] = { flags->configure,   flags->targets,    flags->reference, flags->wrappers,
-		               flags->environment, flags->read_paths, flags->hidden };
+	char **lists[] = { flags->configure, flags->targets,     flags->reference,  flags->also,
+		               flags->wrappers,  flags->environment, flags->read_paths, flags->hidden };
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
 		g_free(texts[i]);
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -51,6 +53,7 @@ static GStrv parse(const Command *command, char **argv, Flags *flags, GError **e
 		{ "configure", 0, 0, list, &flags->configure, "An argument for cmake; repeatable", "ARG" },
 		{ "target", 0, 0, list, &flags->targets, "Build this and not all; repeatable", "NAME" },
 		{ "reference", 0, 0, list, &flags->reference, "As for fix", "GLOB" },
+		{ "also", 0, 0, list, &flags->also, "As for fix", "FLAGS" },
 		{ "wrapper", 0, 0, list, &flags->wrappers, "As for fix", "WRAPPER" },
 		{ "first-patch-text", 0, 0, text, &flags->first_patch, "Try this patch first", "DIFF" },
 		{ "source-dir", 0, 0, text, &flags->source_dir, "The CMake root, below the top", "DIR" },
@@ -179,6 +182,7 @@ static Report *prove(Flags *flags, char **operands, GError **error)
 		.configure = flags->configure,
 		.targets = flags->targets,
 		.reference = flags->reference,
+		.also = flags->also,
 		.wrappers = flags->wrappers,
 		.first_patch = flags->first_patch,
 		.environment = flags->environment,
@@ -200,6 +204,8 @@ static bool check_usage(const Flags *flags, const char *commit, GError **error)
 		return fail(error, ERROR_INPUT, "--workspace DIR is missing");
 	if (flags->timeout <= 0)
 		return fail(error, ERROR_INPUT, "--timeout must be above 0");
+	if (!cmake_flags_check(flags->also, error))
+		return false;
 	return commit_is_hash(commit) ||
 	       fail(error, ERROR_INPUT, "'%s' is not the hash of a commit", commit);
 }

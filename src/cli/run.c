@@ -5,6 +5,7 @@
 #include "cli/masked_copy.h"
 #include "cli/relay.h"
 #include "cli/step.h"
+#include "cmake/tree/sibling.h"
 #include "diagnose/diagnose.h"
 #include "prove/reconcile.h"
 #include "report/json.h"
@@ -15,7 +16,7 @@
 
 typedef struct {
 	char *project, *commit, *job, *branch, *pull, *server, *report_file, *format_name, *rules_file;
-	char **reference, **defines;
+	char **reference, **also, **defines;
 	gboolean fix;
 	BuildFlags build;
 	Format format;
@@ -30,6 +31,7 @@ static void flags_clear(Flags *flags)
 	for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
 		g_free(strings[i]);
 	g_strfreev(flags->reference);
+	g_strfreev(flags->also);
 	g_strfreev(flags->defines);
 	build_flags_clear(&flags->build);
 	g_clear_pointer(&flags->rules, user_rules_free);
@@ -60,9 +62,10 @@ static bool check_fix_flags(const Flags *flags, GError **error)
 	const BuildFlags *build = &flags->build;
 	Isolation isolation;
 	if (flags->fix)
-		return build_flags_check(build, &isolation, error);
-	return !(flags->reference || build->folder || build->configuration || build->isolation ||
-	         build->wrappers || build->in_place || build->timeout || build->jobs) ||
+		return build_flags_check(build, &isolation, error) && cmake_flags_check(flags->also, error);
+	return !(flags->reference || flags->also || build->folder || build->configuration ||
+	         build->isolation || build->wrappers || build->in_place || build->timeout ||
+	         build->jobs) ||
 	       fail(error, ERROR_INPUT, "-C, --timeout and the other options of a proof need --fix");
 }
 
@@ -73,6 +76,8 @@ static GStrv read_flags(const Command *command, char **argv, Flags *flags, GErro
 		  "If it fails, patch and prove in the build tree -C", NULL },
 		{ "reference", 0, 0, G_OPTION_ARG_STRING_ARRAY, &flags->reference,
 		  "More targets that must still build", "GLOB" },
+		{ "also", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->also,
+		  "Build with these CMake flags too", "FLAGS" },
 		{ "report", 0, 0, G_OPTION_ARG_FILENAME, &flags->report_file,
 		  "Write the report here, not to standard error", "FILE" },
 		{ "format", 0, 0, G_OPTION_ARG_STRING, &flags->format_name,
@@ -144,6 +149,8 @@ static GStrv fix_command(const Ended *ended, const GPtrArray *targets)
 		g_strv_builder_add(words, "--in-place");
 	for (char **glob = flags->reference; glob && *glob; glob++)
 		add_option(words, "--reference", *glob);
+	for (char **line = flags->also; line && *line; line++)
+		add_option(words, "--also", *line);
 	for (char **wrapper = build->wrappers; wrapper && *wrapper; wrapper++)
 		add_option(words, "--wrapper", *wrapper);
 	g_strv_builder_add(words, "--");
@@ -186,7 +193,7 @@ static bool prove(const Ended *ended, Report *report)
 		proof = ask_fix(ended, NULL, &interrupted);
 	if (!proof)
 		return false;
-	prove_excuse_cross_build(report, proof);
+	prove_match_command(report, proof, ended->words, ended->flags->build.folder);
 	prove_reconcile(report, proof, ended->flags->build.folder);
 	return true;
 }

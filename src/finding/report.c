@@ -79,6 +79,21 @@ Cause *report_new_cause(Report *report)
 	return cause;
 }
 
+Cause *report_copy_cause(Report *report, const Cause *cause)
+{
+	Cause *copy = new_record(report, sizeof *copy);
+	*copy = *cause;
+
+	GPtrArray **lists[] = { &copy->targets,   &copy->symbols,  &copy->references, &copy->sites,
+		                    &copy->providers, &copy->evidence, &copy->fixes,      &copy->rejected };
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+		GPtrArray *original = *lists[i];
+		*lists[i] = new_array(report);
+		g_ptr_array_extend(*lists[i], original, NULL, NULL);
+	}
+	return copy;
+}
+
 Site *report_new_site(Report *report)
 {
 	return new_record(report, sizeof(Site));
@@ -133,7 +148,16 @@ Proof *report_new_proof(Report *report)
 	proof->dependents = new_array(report);
 	proof->reference = new_array(report);
 	proof->already_broken = new_array(report);
+	proof->also = new_array(report);
 	return proof;
+}
+
+OtherBuild *report_new_other_build(Report *report)
+{
+	OtherBuild *build = new_record(report, sizeof *build);
+	build->built = new_array(report);
+	build->already_broken = new_array(report);
+	return build;
 }
 
 void report_reject(Report *report, Cause *cause, const char *summary, const char *why)

@@ -58,6 +58,14 @@ typedef struct {
 	bool added; /* the patch adds it; the others show how the failed target gets there */
 } Edge;
 
+/* How a reference configuration fared with a patch. */
+typedef struct {
+	const char *flags;         /* "-DWITH_GPU=OFF" */
+	const char *why;           /* why it cannot be built, even without the patch */
+	GPtrArray *built;          /* of const char * */
+	GPtrArray *already_broken; /* of const char * */
+} OtherBuild;
+
 typedef struct {
 	const char *configuration; /* "Debug" */
 	const char *isolation;     /* "overlay", "bind", "copy" or "in-place" */
@@ -66,6 +74,7 @@ typedef struct {
 	GPtrArray *dependents;     /* of const char *: other targets that the patch can affect */
 	GPtrArray *reference;      /* of const char * */
 	GPtrArray *already_broken; /* of const char * */
+	GPtrArray *also;           /* of OtherBuild */
 	double seconds;
 } Proof;
 
@@ -154,6 +163,8 @@ void report_add_line(Report *report, GPtrArray *strings, const char *format, ...
 
 /* Empty records that the report owns. The caller puts each into its array. */
 Cause *report_new_cause(Report *report);
+/* A copy to which a fixer may add, without a trace in the original. */
+Cause *report_copy_cause(Report *report, const Cause *cause);
 Site *report_new_site(Report *report);
 ToolNote *report_new_tool_note(Report *report); /* with an empty `site` */
 FixIt *report_new_fix_it(Report *report);
@@ -162,6 +173,7 @@ Provider *report_new_provider(Report *report);
 Fix *report_new_fix(Report *report);
 Edge *report_new_edge(Report *report);
 Proof *report_new_proof(Report *report);
+OtherBuild *report_new_other_build(Report *report);
 
 /* Adds to the cause's rejected patches, unless one with that summary is there already. */
 void report_reject(Report *report, Cause *cause, const char *summary, const char *why);

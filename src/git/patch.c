@@ -49,23 +49,41 @@ static void append_hunk(GString *text, git_patch *patch, size_t index)
 	}
 }
 
-static void append_file(GString *text, const char *path, GBytes *old, GBytes *new)
+static const void *data_of(GBytes *bytes, size_t *length)
+{
+	*length = 0;
+	if (!bytes)
+		return NULL;
+	const void *data = g_bytes_get_data(bytes, length);
+	return data ? data : "";
+}
+
+/* `old` or `new` is NULL for a file that is not there. An empty one that comes or goes has no lines
+ * to show, only git's own header. That goes to `last`, as it would swallow the next file's. */
+static void append_file(GString *text, GString *last, const char *path, GBytes *old, GBytes *new)
 {
 	git_diff_options options = { .version = GIT_DIFF_OPTIONS_VERSION,
 		                         .flags = GIT_DIFF_FORCE_TEXT,
 		                         .context_lines = 3 };
+	size_t old_length, new_length;
+	const void *old_data = data_of(old, &old_length);
+	const void *new_data = data_of(new, &new_length);
+
 	g_autoptr(git_patch) patch = NULL;
 	git_buf printed = { 0 };
-	if (git_patch_from_buffers(&patch, g_bytes_get_data(old, NULL), g_bytes_get_size(old), path,
-	                           g_bytes_get_data(new, NULL), g_bytes_get_size(new), path,
+	if (git_patch_from_buffers(&patch, old_data, old_length, path, new_data, new_length, path,
 	                           &options) != 0 ||
 	    git_patch_to_buf(&printed, patch) != 0)
 		return;
+
 	/* The lines above the names give a file mode, which we neither know nor change. */
 	const char *names = strstr(printed.ptr, "\n--- "), *hunks = strstr(printed.ptr, "\n@@ ");
 	if (names && hunks)
 		g_string_append_len(text, names + 1, hunks - names);
+	else
+		g_string_append(last, printed.ptr);
 	git_buf_dispose(&printed);
+
 	for (size_t i = 0; i < git_patch_num_hunks(patch); i++)
 		append_hunk(text, patch, i);
 }
@@ -74,12 +92,12 @@ char *patch_between(const SourceTree *before, const SourceTree *after)
 {
 	libgit_start();
 	GString *text = g_string_new(NULL);
+	g_autoptr(GString) last = g_string_new(NULL);
 	g_autoptr(GPtrArray) paths = tree_changed_paths(before, after);
 	FOR_EACH (const char *, path, paths) {
 		g_autoptr(GBytes) old = tree_read(before, path);
 		g_autoptr(GBytes) new = tree_read(after, path);
-		if (old && new)
-			append_file(text, path, old, new);
+		append_file(text, last, path, old, new);
 	}
-	return g_string_free(text, false);
+	return g_string_free(g_string_append(text, last->str), false);
 }

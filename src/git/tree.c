@@ -25,7 +25,8 @@ typedef struct {
 
 struct SourceTree {
 	Base *base;
-	GHashTable *edits; /* path to GBytes */
+	GHashTable *edits; /* path to GBytes; to NULL for a file that is removed */
+	GPtrArray *files;  /* the base's, unless an edit adds or removes one */
 };
 
 static void clear_base(void *data)
@@ -45,13 +46,15 @@ static void clear_tree(void *data)
 {
 	SourceTree *tree = data;
 	g_hash_table_unref(tree->edits);
+	g_ptr_array_unref(tree->files);
 	g_atomic_rc_box_release_full(tree->base, clear_base);
 }
 
-static SourceTree *new_tree(Base *base)
+static SourceTree *new_tree(Base *base, GPtrArray *files)
 {
 	SourceTree *tree = g_atomic_rc_box_new0(SourceTree);
 	tree->base = base;
+	tree->files = g_ptr_array_ref(files);
 	tree->edits =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
 	return tree;
@@ -64,7 +67,7 @@ static SourceTree *new_empty_tree(void)
 	base->blobs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	base->links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	g_mutex_init(&base->lock);
-	return new_tree(base);
+	return new_tree(base, base->files);
 }
 
 SourceTree *tree_ref(SourceTree *tree)
@@ -274,12 +277,11 @@ const char *tree_opened_folder(const SourceTree *tree)
 
 const GPtrArray *tree_files(const SourceTree *tree)
 {
-	return tree->base->files;
+	return tree->files;
 }
 
-guint tree_seek(const SourceTree *tree, const char *prefix)
+static guint seek(const GPtrArray *files, const char *prefix)
 {
-	const GPtrArray *files = tree->base->files;
 	guint low = 0, high = files->len;
 	while (low < high) {
 		guint middle = low + (high - low) / 2;
@@ -291,15 +293,20 @@ guint tree_seek(const SourceTree *tree, const char *prefix)
 	return low;
 }
 
-static const char *first_from(const SourceTree *tree, const char *prefix)
+guint tree_seek(const SourceTree *tree, const char *prefix)
 {
-	guint at = tree_seek(tree, prefix);
-	return at < tree->base->files->len ? tree->base->files->pdata[at] : NULL;
+	return seek(tree->files, prefix);
+}
+
+static const char *first_from(const GPtrArray *files, const char *prefix)
+{
+	guint at = seek(files, prefix);
+	return at < files->len ? files->pdata[at] : NULL;
 }
 
 static bool is_listed(const SourceTree *tree, const char *real)
 {
-	return g_strcmp0(first_from(tree, real), real) == 0 &&
+	return g_strcmp0(first_from(tree->files, real), real) == 0 &&
 	       !g_hash_table_contains(tree->base->links, real);
 }
 
@@ -313,7 +320,7 @@ bool tree_has_folder(const SourceTree *tree, const char *path)
 {
 	g_autofree char *real = tree_real_path(tree, path);
 	g_autofree char *prefix = g_strconcat(real, "/", NULL);
-	const char *first = first_from(tree, prefix);
+	const char *first = first_from(tree->files, prefix);
 	return !*real || (first && g_str_has_prefix(first, prefix));
 }
 
@@ -340,7 +347,8 @@ static GBytes *read_file(const Base *base, const char *path)
 
 static GBytes *read_base(const SourceTree *tree, const char *path)
 {
-	if (!is_listed(tree, path))
+	if (g_strcmp0(first_from(tree->base->files, path), path) != 0 ||
+	    g_hash_table_contains(tree->base->links, path))
 		return NULL;
 	return tree->base->repository ? read_blob(tree->base, path) : read_file(tree->base, path);
 }
@@ -349,7 +357,9 @@ GBytes *tree_read(const SourceTree *tree, const char *given)
 {
 	g_autofree char *path = tree_real_path(tree, given);
 	GBytes *edited = g_hash_table_lookup(tree->edits, path);
-	return edited ? g_bytes_ref(edited) : read_base(tree, path);
+	if (edited)
+		return g_bytes_ref(edited);
+	return g_hash_table_contains(tree->edits, path) ? NULL : read_base(tree, path);
 }
 
 char *tree_content_key(const SourceTree *tree, const char *given)
@@ -371,17 +381,46 @@ char *tree_content_key(const SourceTree *tree, const char *given)
 	                       (uintmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
-SourceTree *tree_edit(const SourceTree *tree, const char *path, const char *bytes, size_t length)
+/* A new list, with `path` if `files` lacks it and without it otherwise. */
+static GPtrArray *toggle_listed(const SourceTree *tree, const char *path)
 {
-	SourceTree *edited = new_tree(g_atomic_rc_box_acquire(tree->base));
+	GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
+	FOR_EACH (const char *, file, tree->files)
+		if (!g_str_equal(file, path))
+			g_ptr_array_add(files, g_strdup(file));
+
+	if (files->len == tree->files->len)
+		g_ptr_array_insert(files, (int)seek(files, path), g_strdup(path));
+	return files;
+}
+
+/* Takes over `bytes`, which is NULL to remove the file. */
+static SourceTree *with_file(const SourceTree *tree, const char *path, GBytes *bytes)
+{
+	char *real = tree_real_path(tree, path);
+	bool list_holds = is_listed(tree, real) == (bytes != NULL);
+	g_autoptr(GPtrArray) files =
+		list_holds ? g_ptr_array_ref(tree->files) : toggle_listed(tree, real);
+	SourceTree *edited = new_tree(g_atomic_rc_box_acquire(tree->base), files);
+
 	GHashTableIter edits;
 	void *earlier_path, *earlier_bytes;
 	g_hash_table_iter_init(&edits, tree->edits);
 	while (g_hash_table_iter_next(&edits, &earlier_path, &earlier_bytes))
-		g_hash_table_insert(edited->edits, g_strdup(earlier_path), g_bytes_ref(earlier_bytes));
-	g_hash_table_insert(edited->edits, tree_real_path(tree, path),
-	                    g_string_free_to_bytes(g_string_new_len(bytes, (gssize)length)));
+		g_hash_table_insert(edited->edits, g_strdup(earlier_path),
+		                    earlier_bytes ? g_bytes_ref(earlier_bytes) : NULL);
+	g_hash_table_insert(edited->edits, real, bytes);
 	return edited;
+}
+
+SourceTree *tree_edit(const SourceTree *tree, const char *path, const char *bytes, size_t length)
+{
+	return with_file(tree, path, g_string_free_to_bytes(g_string_new_len(bytes, (gssize)length)));
+}
+
+SourceTree *tree_remove(const SourceTree *tree, const char *path)
+{
+	return with_file(tree, path, NULL);
 }
 
 static void add_changed_paths(GPtrArray *paths, GHashTable *edits, const SourceTree *before,
@@ -393,7 +432,8 @@ static void add_changed_paths(GPtrArray *paths, GHashTable *edits, const SourceT
 	while (g_hash_table_iter_next(&iterator, &path, NULL)) {
 		g_autoptr(GBytes) old = before ? tree_read(before, path) : read_base(after, path);
 		g_autoptr(GBytes) new = tree_read(after, path);
-		if (!old || !new || !g_bytes_equal(old, new))
+		bool same = old && new ? g_bytes_equal(old, new) : old == new;
+		if (!same)
 			strings_add_once(paths, path);
 	}
 }

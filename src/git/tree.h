@@ -50,8 +50,9 @@ GBytes *tree_read(const SourceTree *tree, const char *path);
  * in a commit. NULL for a missing file. */
 char *tree_content_key(const SourceTree *tree, const char *path);
 
-/* The same tree, but for the bytes of one file. */
+/* The same tree, but for the bytes of one file, which may be a new one; or without that file. */
 SourceTree *tree_edit(const SourceTree *tree, const char *path, const char *bytes, size_t length);
+SourceTree *tree_remove(const SourceTree *tree, const char *path);
 /* The paths, sorted, whose bytes differ in two trees of one base. With `before` NULL: in `after`
  * and its base. The strings belong to the trees. */
 GPtrArray *tree_changed_paths(const SourceTree *before, const SourceTree *after);

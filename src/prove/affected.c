@@ -13,29 +13,6 @@
 
 #include <stdlib.h>
 
-/* With one of these a link passes although symbols are missing or defined twice. */
-static const char *const silencing_flags[] = {
-	"unresolved-symbols",
-	"ignore-unresolved-symbol",
-	"allow-shlib-undefined",
-	"noinhibit-exec",
-	"dynamic_lookup",
-	"undefined,suppress",
-	"undefined suppress",
-	"undefined,warning",
-	"undefined warning",
-	"z,undefs",
-	"z undefs",
-	"/force",
-	"-force:",
-	"allow-multiple-definition",
-	"muldefs",
-	"--defsym",
-};
-
-/* Without one of these a shared library links although symbols are missing. */
-static const char *const strict_flags[] = { "--no-undefined", "z,defs", "z defs" };
-
 /* The key for files with an #include whose name comes from a macro. */
 #define ANY_FILE ""
 
@@ -233,7 +210,17 @@ static void add_with_dependents(GHashTable *affected, const BuildModel *model, c
 		g_hash_table_add(affected, (Target *)user->target);
 }
 
-GPtrArray *affected_targets(const Version *before, const Version *after, const GPtrArray *edited)
+static bool is_recompiled(const BuildTarget *build_target, const Version *before,
+                          GHashTable *readers)
+{
+	const BuildTarget *was = build_model_find(before->model, build_target->target->name);
+	if (!was || !g_str_equal(was->compiling, build_target->compiling))
+		return true;
+	return reads_any(build_target, readers);
+}
+
+GPtrArray *affected_targets(const Version *before, const Version *after, const GPtrArray *edited,
+                            GPtrArray *recompiled)
 {
 	const Project *project = after->model->project;
 	g_autoptr(GPtrArray) changed = tree_changed_paths(before->tree, after->tree);
@@ -264,43 +251,8 @@ GPtrArray *affected_targets(const Version *before, const Version *after, const G
 			continue;
 		if (everything || g_hash_table_contains(affected, target))
 			g_ptr_array_add(names, (char *)target->name);
+		if (recompiled && (everything || is_recompiled(build_target, before, readers)))
+			g_ptr_array_add(recompiled, (char *)target->name);
 	}
 	return names;
-}
-
-static const char *flag_only_in(const char *with, const char *without, const char *const *flags,
-                                size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (strcasestr(with, flags[i]) && !strcasestr(without, flags[i]))
-			return flags[i];
-	return NULL;
-}
-
-/* A program's link must find every symbol, and an archive's looks for none. */
-static int strictness(const Target *target)
-{
-	return target_is_linked(target) + (target->type == TARGET_EXECUTABLE);
-}
-
-char *patch_objection(const Version *before, const Version *after)
-{
-	FOR_EACH (const BuildTarget *, was, before->model->targets) {
-		const char *name = was->target->name;
-		const BuildTarget *is = build_model_find(after->model, name);
-		if (!is)
-			return g_strdup_printf("it removes the target %s", name);
-		if (strictness(is->target) < strictness(was->target))
-			return g_strdup_printf("it makes %s another type of target, whose link checks less",
-			                       name);
-
-		const char *added =
-			flag_only_in(is->linking, was->linking, silencing_flags, G_N_ELEMENTS(silencing_flags));
-		const char *dropped =
-			flag_only_in(was->linking, is->linking, strict_flags, G_N_ELEMENTS(strict_flags));
-		if (added || dropped)
-			return g_strdup_printf("it only makes the linker of %s overlook errors (%s %s)", name,
-			                       added ? "adds" : "drops", added ? added : dropped);
-	}
-	return NULL;
 }

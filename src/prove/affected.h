@@ -12,8 +12,6 @@ typedef struct {
 
 /* The names, which belong to `after`, of the libraries and programs to build: those in `edited`,
  * those whose flags, sources or links differ, those that read a changed file, and all that depend
- * on any of these. */
-GPtrArray *affected_targets(const Version *before, const Version *after, const GPtrArray *edited);
-
-/* Why the patch is no fix whatever a build says, as when it silences the linker; or NULL. */
-char *patch_objection(const Version *before, const Version *after);
+ * on any of these. `recompiled`, which may be NULL, gains those whose objects may change. */
+GPtrArray *affected_targets(const Version *before, const Version *after, const GPtrArray *edited,
+                            GPtrArray *recompiled);

@@ -1,21 +1,37 @@
 /* The whole of a proof, in order: configure, build the goals, and diagnose what failed; let
- * search.c find a chain of patches, each built by trial.c; let verdict.c judge each; and write the
- * report.
- *
- * Say that a missing header hides a missing link. The first build shows only the header. With the
- * patch for that, the next build shows the link, and a second patch makes the build pass. The
- * report lists both causes, the second one's fix `after` the first, and one patch that holds both
- * edits. */
+ * search.c find a chain of patches, each built by attempt.c; let verdict.c judge each; and let
+ * outcome.c write the report. For `verify`, given.c takes the place of the search. */
 #include "prove/prove.h"
 
 #include "base/files.h"
 #include "cmake/tree/command_lines.h"
-#include "finding/cause_match.h"
-#include "git/patch.h"
 #include "prove/apply_patch.h"
+#include "prove/attempt.h"
+#include "prove/configurations.h"
+#include "prove/given.h"
 #include "prove/isolate/isolation.h"
+#include "prove/outcome.h"
 #include "prove/search.h"
+#include "prove/stale_glob.h"
 #include "prove/verdict.h"
+
+/* One call of prove_build. */
+typedef struct {
+	Builder *builder;
+	const ProveRequest *request;
+	SourceTree *start;  /* the sources without any patch */
+	SourceTree *given;  /* with the request's patch; or NULL */
+	Cause *stale_glob;  /* or NULL */
+	SourceTree *proven; /* with the patches that are proven; or NULL */
+} Run;
+
+static void run_clear(Run *run)
+{
+	g_clear_pointer(&run->start, tree_unref);
+	g_clear_pointer(&run->given, tree_unref);
+	g_clear_pointer(&run->proven, tree_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 static bool is_error(const GError *error, ErrorCode code)
 {
@@ -116,197 +132,64 @@ static void fail_again(Prover *prover, PatchStep *first)
 	report_add_line(prover->report, prover->report->notes,
 	                "other steps failed when the build ran again without a patch; this report is "
 	                "of the second run");
-	build_result_free(first->result);
+	build_result_unref(first->result);
 	first->result = g_steal_pointer(&again);
 	step_diagnose(prover, first, first->result->log);
 }
 
-/* What is left of a cause after one patch may have that cause's fingerprint, which `after` and the
- * store need to be its alone. */
-static void list_cause(Report *report, Cause *cause)
+/* In place, our own run of CMake has put the user's build tree right. */
+static void tell_of_stale_glob(const Run *run, Report *report)
 {
-	while (cause->fingerprint && report_find_cause(report, cause->fingerprint)) {
-		g_autofree char *hash =
-			g_compute_checksum_for_string(G_CHECKSUM_SHA256, cause->fingerprint, -1);
-		cause->fingerprint = report_keep_length(report, hash, strlen(cause->fingerprint));
+	const Cause *cause = run->stale_glob;
+	if (g_strcmp0(builder_options(run->builder)->isolation, "in-place") == 0) {
+		report_add_line(report, report->notes, "%s, and now it has run", cause->title);
+	} else if (report->status == STATUS_FAILED || run->request->only_given) {
+		report_add_line(report, report->notes, "%s", cause->title);
+	} else {
+		report->status = STATUS_FAILED;
+		g_ptr_array_add(report->causes, run->stale_glob);
+		leave_unproven(report, "no patch is needed: the build passes once CMake has run again");
 	}
-	g_ptr_array_add(report->causes, cause);
 }
 
-/* Every build shows the unfixed causes again. List each once, as the fixers saw it. */
-static void list_causes(Report *report, const GPtrArray *steps)
+/* Such a file is committed in another repository than the project's. */
+static void note_submodules(Report *report, const SourceTree *before, const SourceTree *after)
 {
-	g_autoptr(GPtrArray) listed = g_ptr_array_new();
-	g_autoptr(GPtrArray) unexamined = g_ptr_array_new(); /* those of them that no fixer saw */
-	FOR_EACH (const PatchStep *, step, steps) {
-		/* Causes of one build are never the same, so compare only with those of earlier steps. */
-		g_autoptr(GPtrArray) listed_before = g_ptr_array_copy(listed, NULL, NULL);
-		g_autoptr(GPtrArray) unexamined_before = g_ptr_array_copy(unexamined, NULL, NULL);
-
-		FOR_EACH (Cause *, cause, step->open) {
-			if (!array_has(step->examined, cause)) {
-				if (!cause_match_find(cause, listed_before)) {
-					g_ptr_array_add(listed, cause);
-					g_ptr_array_add(unexamined, cause);
-				}
-				continue;
-			}
-
-			/* It has the fixes, so it takes the place where the same cause first showed. */
-			Cause *same = cause_match_find(cause, unexamined_before);
-			guint at;
-			if (same && g_ptr_array_find(listed, same, &at)) {
-				listed->pdata[at] = cause;
-				g_ptr_array_remove(unexamined, same);
-			} else {
-				g_ptr_array_add(listed, cause);
-			}
-		}
+	const char *top = tree_top(before);
+	g_autoptr(GPtrArray) changed = tree_changed_paths(before, after);
+	FOR_EACH (const char *, path, changed) {
+		g_autofree char *full = g_build_filename(top, path, NULL);
+		g_autofree char *own_top = tree_find_top(full);
+		const char *submodule = path_below(top, own_top);
+		if (submodule && *submodule && !g_str_equal(own_top, full))
+			report_add_line(report, report->notes,
+			                "%s belongs to the submodule %s, and has to be committed there", path,
+			                submodule);
 	}
-
-	FOR_EACH (Cause *, cause, listed)
-		list_cause(report, cause);
 }
 
-static void shorten_path(const char **path, const char *top)
+static void fix_failure(Run *run, Prover *prover)
 {
-	if (!*path)
+	PatchStep *first = prover->steps->pdata[0];
+	step_diagnose(prover, first, first->result->log);
+	note_sandbox(prover->builder, prover->report, first->open, first->result->log);
+	if (run->given || any_repeats_first(first->open))
+		fail_again(prover, first);
+
+	if (run->request->only_given) {
+		given_judge_cure(prover, run->given);
 		return;
-	const char *inside = path_below(top, *path);
-	if (inside)
-		*path = inside;
-}
-
-/* Annotations and links want paths from the repository's top. */
-static void shorten_paths(const Report *report, const char *top)
-{
-	FOR_EACH (Cause *, cause, report->causes) {
-		shorten_path(&cause->file, top);
-		FOR_EACH (Site *, site, cause->sites)
-			shorten_path(&site->file, top);
-		if (cause->own_site)
-			shorten_path(&cause->own_site->file, top);
-		FOR_EACH (ToolNote *, note, cause->tool_notes) {
-			shorten_path(&note->site->file, top);
-			if (note->error)
-				shorten_path(&note->error->file, top);
-			FOR_EACH (FixIt *, fix_it, note->fix_its)
-				shorten_path(&fix_it->file, top);
-		}
-		FOR_EACH (Reference *, reference, cause->references)
-			shorten_path(&reference->file, top);
-	}
-}
-
-static void put_first(Cause *cause, Fix *fix)
-{
-	g_ptr_array_remove(cause->fixes, fix);
-	g_ptr_array_insert(cause->fixes, 0, fix);
-}
-
-/* Each patch was made and built on top of those before it. */
-static void note_order(const GPtrArray *steps)
-{
-	g_autoptr(GPtrArray) fingerprints = g_ptr_array_new();
-	FOR_EACH (const PatchStep *, step, steps) {
-		if (step->cause)
-			g_ptr_array_add(fingerprints, (char *)step->cause->fingerprint);
-		FOR_EACH (const Cause *, cause, step->examined)
-			FOR_EACH (Fix *, fix, cause->fixes)
-				g_ptr_array_extend(fix->after, fingerprints, NULL, NULL);
-	}
-}
-
-/* One patch may fix several causes. Those that have no better fix get this one. */
-static void share_fix(const Report *report, const PatchStep *step)
-{
-	FOR_EACH (Cause *, cause, report->causes) {
-		bool went_away =
-			cause_match_find(cause, step->parent->open) && !cause_match_find(cause, step->open);
-		if (!went_away)
-			continue;
-
-		/* While the build fails, another failure may only be hiding the cause. */
-		bool target_builds = cause->target && !build_result_stops(step->result, cause->target);
-		if (step->open->len && !target_builds)
-			continue;
-
-		const Fix *best = cause->fixes->len ? cause->fixes->pdata[0] : NULL;
-		if (!best || best->verdict == VERDICT_REFUTED)
-			put_first(cause, step->fix);
-	}
-}
-
-static bool all_are_refuted(const Report *report)
-{
-	FOR_EACH (const Cause *, cause, report->causes) {
-		if (!cause->fixes->len)
-			return false;
-		FOR_EACH (const Fix *, fix, cause->fixes)
-			if (fix->verdict != VERDICT_REFUTED)
-				return false;
-	}
-	return true;
-}
-
-/* Why the patches up to `last` are not proven as a whole; NULL if they are. */
-static const char *overall_doubt(const Prover *prover, const PatchStep *last)
-{
-	if (last->open->len && prover->stop)
-		return prover->stop->message;
-
-	if (!last->parent) {
-		if (all_are_refuted(prover->report))
-			return "every candidate was refuted";
-		return "no patch was found";
 	}
 
-	if (last->open->len) {
-		const Cause *left = last->open->pdata[0];
-		return report_format(prover->report, "the patch does not cure everything: %s", left->title);
-	}
-
-	for (const PatchStep *step = last; step->parent; step = step->parent)
-		if (step->fix->verdict != VERDICT_PROVEN)
-			return step->fix->why;
-	return verdict_doubt(prover, last, last);
+	const PatchStep *last = search_patches(prover, run->given);
+	if (!prover->stop)
+		builder_may_go_on(prover->builder, &prover->stop);
+	outcome_write(prover, last);
+	note_submodules(prover->report, run->start, last->version.tree);
+	run->proven = outcome_proven_tree(prover, last);
 }
 
-static void write_report(const Prover *prover, const PatchStep *last)
-{
-	Report *report = prover->report;
-	const PatchStep *first = prover->steps->pdata[0];
-	g_autoptr(GPtrArray) steps = steps_between(first, last);
-
-	list_causes(report, steps);
-	shorten_paths(report, tree_top(first->version.tree));
-	note_order(steps);
-
-	FOR_EACH (const PatchStep *, step, steps) {
-		if (step == first)
-			continue;
-		verdict_conclude(prover, step, last);
-		put_first(step->cause, step->fix);
-	}
-	FOR_EACH (const PatchStep *, step, steps)
-		if (step != first)
-			share_fix(report, step);
-
-	if (last != first) {
-		g_autofree char *patch = patch_between(first->version.tree, last->version.tree);
-		report->patch = report_keep(report, patch);
-	}
-
-	report->why = report_keep(report, overall_doubt(prover, last));
-	if (!report->why)
-		report->verdict = VERDICT_PROVEN;
-	else if (all_are_refuted(report))
-		report->verdict = VERDICT_REFUTED;
-	else
-		report->verdict = VERDICT_UNPROVEN;
-}
-
-static bool fix_build(Prover *prover, SourceTree *given, SourceTree **fixed, GError **error)
+static bool build_and_fix(Run *run, Prover *prover, GError **error)
 {
 	Report *report = prover->report;
 	PatchStep *first = prover->steps->pdata[0];
@@ -317,31 +200,20 @@ static bool fix_build(Prover *prover, SourceTree *given, SourceTree **fixed, GEr
 	if (!first->result || !check_goals(prover, first->result, error))
 		return false;
 
+	report->status = first->result->passed ? STATUS_PASSED : STATUS_FAILED;
+	if (!first->result->passed) {
+		fix_failure(run, prover);
+	} else {
+		note_pass(prover->builder, report, first->version.model);
+		if (run->request->only_given)
+			given_judge_harmless(prover, run->given);
+	}
+
 	FOR_EACH (const char *, pattern, prover->unmatched)
 		report_add_line(report, report->notes, "the reference pattern %s matches no target",
 		                pattern);
-
-	if (first->result->passed) {
-		report->status = STATUS_PASSED;
-		note_pass(prover->builder, report, first->version.model);
-		return true;
-	}
-
-	report->status = STATUS_FAILED;
-	step_diagnose(prover, first, first->result->log);
-	note_sandbox(prover->builder, report, first->open, first->result->log);
-	if (given || any_repeats_first(first->open))
-		fail_again(prover, first);
-
-	const PatchStep *last = search_patches(prover, given);
-	if (!prover->stop)
-		builder_may_go_on(prover->builder, &prover->stop);
-	if (is_error(prover->stop, ERROR_CANCELLED))
-		return fail(error, ERROR_CANCELLED, "%s", prover->stop->message);
-
-	write_report(prover, last);
-	if (report->verdict == VERDICT_PROVEN)
-		*fixed = tree_ref(last->version.tree);
+	if (run->stale_glob)
+		tell_of_stale_glob(run, report);
 	return true;
 }
 
@@ -367,37 +239,127 @@ static Report *without_log_lines(Report *report)
 	return report;
 }
 
-Report *prove_build(Builder *builder, const ProveRequest *request, SourceTree **fixed,
-                    GError **error)
+static Prover *start_prover(const Run *run, Report *report, const Version *first)
 {
-	SourceTree *tree = builder_tree(builder);
-	g_autoptr(SourceTree) given = NULL;
-	if (request->first_patch) {
-		given = apply_patch(tree, request->first_patch, error);
-		if (!given)
-			return NULL;
+	report->facts.system = report_keep(report, first->model->project->system);
+	Prover *prover = prover_new(run->builder, report, first, run->request->reference);
+	prover->start = run->start;
+	choose_goals(prover, first->model, run->request->targets);
+	configurations_add(prover, run->request->also);
+	return prover;
+}
+
+static Report *verify_unconfigured(const Run *run, GError **error)
+{
+	Report *report = report_unconfigured(run->builder);
+	g_autoptr(GError) problem = NULL;
+	g_autoptr(BuildModel) model = builder_configure(run->builder, run->given, &problem);
+	if (model) {
+		g_autoptr(Prover) prover = start_prover(run, report, &(Version){ run->given, model });
+		given_judge_configuring(prover);
+	} else if (is_error(problem, ERROR_CONFIGURE)) {
+		report->verdict = VERDICT_REFUTED;
+		report->why =
+			report_format(report, "CMake does not configure with it: %s", problem->message);
+	} else if (!is_error(problem, ERROR_TIMEOUT)) {
+		g_propagate_error(error, g_steal_pointer(&problem));
 	}
+	return report;
+}
+
+/* Gives a report even with an error. */
+static Report *configure_and_prove(Run *run, GError **error)
+{
+	Builder *builder = run->builder;
+	g_autoptr(OldRules) old_rules = old_rules_read(builder);
 
 	builder_say(builder, "configuring");
 	g_autoptr(GError) problem = NULL;
-	g_autoptr(BuildModel) model = builder_configure(builder, tree, &problem);
+	g_autoptr(BuildModel) model = builder_configure(builder, run->start, &problem);
+	if (is_error(problem, ERROR_CONFIGURE) && run->request->only_given)
+		return verify_unconfigured(run, error);
 	if (is_error(problem, ERROR_CONFIGURE))
-		return without_log_lines(report_unconfigured(builder));
+		return report_unconfigured(builder);
 
-	g_autoptr(Report) report = report_new();
-	if (model) {
-		report->facts.system = report_keep(report, model->project->system);
-		g_autoptr(Prover) prover = prover_new(builder, report, model, request->reference);
-		choose_goals(prover, model, request->targets);
-		fix_build(prover, given, fixed, &problem);
+	Report *report = report_new();
+	if (!model) {
+		g_propagate_error(error, g_steal_pointer(&problem));
+		return report;
 	}
 
+	if (run->start == builder_tree(builder))
+		run->stale_glob = stale_glob_find(old_rules, builder, model, report);
+	g_autoptr(Prover) prover = start_prover(run, report, &(Version){ run->start, model });
+	if (build_and_fix(run, prover, error) && is_error(prover->stop, ERROR_CANCELLED))
+		fail(error, ERROR_CANCELLED, "%s", prover->stop->message);
+	return report;
+}
+
+static size_t size_of(const SourceTree *tree, const GPtrArray *paths)
+{
+	size_t size = 0;
+	FOR_EACH (const char *, path, paths) {
+		g_autoptr(GBytes) bytes = tree_read(tree, path);
+		size += bytes ? g_bytes_get_size(bytes) : 0;
+	}
+	return size;
+}
+
+/* `git diff` shows what the sources have already. Lines that are added at the end of a file would
+ * fit a second time, and deleted ones could be put back at once, so the larger text decides. */
+static bool is_applied(const SourceTree *tree, const SourceTree *forward,
+                       const SourceTree *backward)
+{
+	if (!backward || !forward)
+		return backward != NULL;
+
+	g_autoptr(GPtrArray) paths = tree_changed_paths(tree, forward);
+	return size_of(backward, paths) < size_of(tree, paths);
+}
+
+static bool take_patch(Run *run, GError **error)
+{
+	const char *diff = run->request->patch;
+	g_autoptr(GError) problem = NULL;
+	run->given = apply_patch(run->start, diff, &problem);
+
+	g_autoptr(SourceTree) backward =
+		run->request->only_given ? apply_patch_in_reverse(run->start, diff) : NULL;
+	if (is_applied(run->start, run->given, backward)) {
+		g_clear_pointer(&run->given, tree_unref);
+		run->given = run->start;
+		run->start = g_steal_pointer(&backward);
+	}
+
+	if (!run->given)
+		g_propagate_error(error, g_steal_pointer(&problem));
+	return run->given != NULL;
+}
+
+Report *prove_build(Builder *builder, const ProveRequest *request, SourceTree **proven,
+                    GError **error)
+{
+	g_auto(Run) run = { builder, request, .start = tree_ref(builder_tree(builder)) };
+	if (request->patch && !take_patch(&run, error))
+		return NULL;
+
+	g_autoptr(GError) problem = NULL;
+	g_autoptr(Report) report = configure_and_prove(&run, &problem);
+	if (g_cancellable_set_error_if_cancelled(builder_options(builder)->cancellable, error))
+		return NULL;
 	if (is_error(problem, ERROR_TIMEOUT)) {
 		leave_unproven(report, problem->message);
 	} else if (problem) {
 		g_propagate_error(error, g_steal_pointer(&problem));
 		return NULL;
 	}
+
+	if (run.start != builder_tree(builder))
+		report_add_line(
+			report, report->notes,
+			"the sources have the patch already, and were compared with those before it");
+	if (proven)
+		*proven = g_steal_pointer(&run.proven);
 	return without_log_lines(g_steal_pointer(&report));
 }
 
@@ -407,8 +369,9 @@ bool prove_harmless(Builder *builder, Report *report, const Candidate *candidate
 	g_autoptr(GError) problem = NULL;
 	g_autoptr(BuildModel) model = builder_configure(builder, builder_tree(builder), &problem);
 	if (model) {
-		g_autoptr(Prover) prover = prover_new(builder, report, model, reference);
-		const PatchStep *step = trial_run(prover, prover->steps->pdata[0], NULL, candidate);
+		Version first = { builder_tree(builder), model };
+		g_autoptr(Prover) prover = prover_new(builder, report, &first, reference);
+		const PatchStep *step = attempt_as_it_is(prover, prover->steps->pdata[0], NULL, candidate);
 		if (step)
 			verdict_conclude(prover, step, step);
 		problem = g_steal_pointer(&prover->stop);

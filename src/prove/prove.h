@@ -6,13 +6,15 @@
 typedef struct {
 	const GPtrArray *targets;   /* of names: what to build; none for "all" */
 	const GPtrArray *reference; /* of globs: more targets that must still build */
-	const char *first_patch;    /* a unified diff to try before our own; or NULL */
+	const GPtrArray *also;      /* of lines of CMake flags: the reference configurations */
+	const char *patch;          /* a unified diff to try before our own; or NULL */
+	bool only_given;            /* judge that patch, and look for no other */
 } ProveRequest;
 
 /* Builds, diagnoses, patches and proves until the build is green or nothing helps. Running out of
- * time still gives a report; NULL means bad input or an interruption. If the report's verdict is
- * proven, `*fixed` is a new reference to the tree with its patch. */
-Report *prove_build(Builder *builder, const ProveRequest *request, SourceTree **fixed,
+ * time still gives a report; NULL means bad input or an interruption. If any fixes that the
+ * search found are proven, `*proven` is a new reference to the tree with those; it may be NULL. */
+Report *prove_build(Builder *builder, const ProveRequest *request, SourceTree **proven,
                     GError **error);
 
 /* Gives its verdict, with the proof or the reason, to a candidate that fixes no failure and must

@@ -7,7 +7,12 @@
 #include "prove/reconcile.h"
 
 #include "base/text.h"
+#include "cmake/tree/build_tree.h"
 #include "finding/cause_match.h"
+
+/* How the notes of fix/suggest.c begin. */
+#define SUGGESTION_NOTES \
+	"^(assumed |CMake did not run|the project has no target |fixes were sought )"
 
 static void mark_untried(Cause *cause, const char *why)
 {
@@ -18,9 +23,43 @@ static void mark_untried(Cause *cause, const char *why)
 	}
 }
 
-/* The cause keeps its fingerprint and its places in the log. */
-static void take_findings(Cause *logged, const Cause *seen, const char *why)
+static void take_verdict_of(Fix *fix, const Fix *tried)
 {
+	fix->verdict = tried->verdict;
+	fix->why = tried->why;
+	fix->proof = tried->proof;
+	FOR_EACH (char *, check, tried->checked)
+		strings_add_once(fix->checked, check);
+}
+
+/* The proof is handed the suggestions of all causes as one patch, and knows nothing more of them.
+ * Returns whether that patch is what `seen` ended with, so that the suggestion has its verdict. */
+static bool settle_suggestion(const Report *report, const Cause *logged, const Cause *seen)
+{
+	FOR_EACH (Fix *, tried, seen->fixes) {
+		if (tried->site || !logged->fixes->len || g_strcmp0(tried->patch, report->patch) != 0)
+			continue;
+
+		Fix *suggested = logged->fixes->pdata[0];
+		if (tried_at == 0 && tried->verdict != VERDICT_REFUTED) {
+			take_verdict_of(suggested, tried);
+			return true;
+		}
+
+		bool is_alone = g_strcmp0(suggested->patch, tried->patch) == 0;
+		tried->summary = is_alone ? suggested->summary : "the suggestions for all causes together";
+	}
+	return false;
+}
+
+/* The cause keeps its fingerprint and its places in the log. */
+static void take_findings(const Report *report, Cause *logged, const Cause *seen, const char *why)
+{
+	if (settle_suggestion(report, logged, seen))
+		return;
+
+	if (seen->rejected->len)
+		logged->rejected = seen->rejected;
 	if (seen->reason != REASON_NONE) {
 		logged->reason = seen->reason;
 		logged->title = seen->title;
@@ -71,7 +110,7 @@ static bool is_other_system(const Report *report, const Report *proof)
 
 /* A log only hints at its system: MinGW's ld passes for Linux, and bare metal's .obj files for
  * Windows. Any other difference means that the command built elsewhere, as through ssh or Wine. */
-void prove_excuse_cross_build(const Report *report, Report *proof)
+static void excuse_cross_build(const Report *report, Report *proof)
 {
 	const char *logged = report->facts.system;
 	const char *built = proof->facts.system;
@@ -81,6 +120,51 @@ void prove_excuse_cross_build(const Report *report, Report *proof)
 	bool shows_in_logs = name_among(built, "Linux Windows Darwin");
 	if (g_strcmp0(logged, "Linux") == 0 || !shows_in_logs)
 		proof->facts.system = logged;
+}
+
+/* A build tree that the command names, or runs in, if it names no `own`; else NULL. A word may be a
+ * whole line for a shell. */
+static char *find_other_tree(char **command, const BuildTree *own)
+{
+	g_autofree char *line = g_strjoinv(" ", command);
+	g_auto(GStrv) parts = g_regex_split_simple("(?:^|\\s)-C|[\\s=;&|'\"]", line, G_REGEX_RAW, 0);
+	g_autoptr(GPtrArray) folders = g_ptr_array_new();
+	for (char **word = command; *word; word++)
+		g_ptr_array_add(folders, *word);
+	for (char **part = parts; *part; part++)
+		g_ptr_array_add(folders, *part);
+	g_ptr_array_add(folders, ".");
+
+	g_autofree char *other = NULL;
+	FOR_EACH (const char *, folder, folders) {
+		bool only_runs_there = folder_at + 1 == folders->len;
+		g_autoptr(BuildTree) tree = *folder ? build_tree_open(folder, NULL, NULL) : NULL;
+		if (!tree || (only_runs_there && other))
+			continue;
+
+		if (g_str_equal(tree->real_folder, own->real_folder))
+			return NULL;
+		if (!other)
+			other = g_strdup(tree->folder);
+	}
+	return g_steal_pointer(&other);
+}
+
+void prove_match_command(const Report *report, Report *proof, char **command, const char *folder)
+{
+	g_autoptr(BuildTree) own = build_tree_open(folder, NULL, NULL);
+	g_autofree char *other = own ? find_other_tree(command, own) : NULL;
+	if (!other) {
+		excuse_cross_build(report, proof);
+		return;
+	}
+
+	const char *why = report_format(proof, "the command built %s, and the proof another tree, %s",
+	                                other, own->folder);
+	FOR_EACH (Cause *, cause, proof->causes)
+		mark_untried(cause, why);
+	proof->verdict = VERDICT_UNPROVEN;
+	proof->why = why;
 }
 
 static const char *why_not_seen(Report *report, const Report *proof, const char *place)
@@ -174,6 +258,14 @@ static void take_verdict(Report *report, const Report *proof, const Cause *unsee
 	}
 }
 
+/* The other notes are about the log, such as that it was cut short. */
+static void drop_assumptions(const Report *report)
+{
+	for (guint i = report->notes->len; i-- > 0;)
+		if (g_regex_match_simple(SUGGESTION_NOTES, report->notes->pdata[i], G_REGEX_RAW, 0))
+			g_ptr_array_remove_index(report->notes, i);
+}
+
 static void reconcile(Report *report, const Report *proof, const char *place)
 {
 	const char *not_seen = why_not_seen(report, proof, place);
@@ -187,7 +279,7 @@ static void reconcile(Report *report, const Report *proof, const char *place)
 			seen = cause_match_find_strict(logged, proof);
 
 		if (seen) {
-			take_findings(logged, seen, not_tried);
+			take_findings(report, logged, seen, not_tried);
 			g_hash_table_insert(renamed, (char *)seen->fingerprint, (char *)logged->fingerprint);
 		} else {
 			mark_untried(logged, not_seen);
@@ -210,13 +302,13 @@ static void reconcile(Report *report, const Report *proof, const char *place)
 
 	/* What the suggestion had to assume, a real build has settled. */
 	if (!unseen && proof->patch)
-		g_ptr_array_set_size(report->notes, 0);
-	FOR_EACH (const char *, note, proof->notes)
-		report_add_line(report, report->notes, "%s", note);
+		drop_assumptions(report);
 }
 
 void prove_reconcile(Report *report, Report *proof, const char *place)
 {
 	reconcile(report, proof, place);
+	FOR_EACH (const char *, note, proof->notes)
+		report_add_line(report, report->notes, "%s", note);
 	report_adopt(report, proof);
 }

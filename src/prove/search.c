@@ -4,11 +4,15 @@
  *
  * Say that `server` lacks `frame_decode`, which both `codec_old` and `codec` define. Linking
  * `codec_old` helps, but brings a duplicate symbol that no patch removes: a dead end. So `codec` is
- * tried too. If it gets further, `codec_old` is refuted; if not, the dead end is the result. */
+ * tried too. If it gets further, `codec_old` is refuted; if not, the dead end is the result.
+ *
+ * Where several causes are open, group.c first takes those that can be fixed in one build. */
 #include "prove/search.h"
 
 #include "finding/cause_match.h"
 #include "git/patch.h"
+#include "prove/attempt.h"
+#include "prove/group.h"
 #include "prove/verdict.h"
 
 #define MAX_TRIALS 200
@@ -17,6 +21,7 @@ typedef struct {
 	Prover *prover;
 	SourceTree *given; /* the tree with the given patch, until that has been proposed */
 	guint trials;
+	GPtrArray *loners; /* of Cause: those that no group will take */
 } Search;
 
 static PatchStep *fix_open_causes(Search *search, PatchStep *step);
@@ -152,7 +157,7 @@ static PatchStep *try_candidates(Search *search, PatchStep *step, Cause *cause)
 
 		tried++;
 		search->trials++;
-		PatchStep *patched = trial_run(search->prover, step, cause, candidate);
+		PatchStep *patched = attempt_and_complete(search->prover, step, cause, candidate);
 		if (!patched)
 			continue;
 
@@ -185,9 +190,35 @@ static bool was_hopeless(const PatchStep *step, const Cause *cause)
 	return false;
 }
 
+/* The last step of a group of causes that were fixed together; NULL if there is none. */
+static PatchStep *try_group(Search *search, PatchStep *step)
+{
+	if (search->given || !may_go_on(search))
+		return NULL;
+
+	g_autoptr(GPtrArray) causes = g_ptr_array_new();
+	FOR_EACH (Cause *, cause, step->open)
+		if (search_repeats_first(cause) && !was_hopeless(step, cause) &&
+		    !cause_match_find(cause, search->loners))
+			g_ptr_array_add(causes, cause);
+
+	g_autoptr(Group) group = group_gather(search->prover, step, causes, search->loners);
+	if (!group)
+		return NULL;
+
+	FOR_EACH (const Cause *, cause, causes)
+		if (!still_fails(search, step, cause))
+			return NULL;
+	return group_prove(group);
+}
+
 /* Returns the last step of the chain that starts at `step`; that step itself if nothing helps. */
 static PatchStep *fix_open_causes(Search *search, PatchStep *step)
 {
+	PatchStep *grouped = try_group(search, step);
+	if (grouped)
+		return fix_open_causes(search, grouped);
+
 	FOR_EACH (Cause *, cause, step->open) {
 		bool may_have_patch = fix_may_help(cause) || search->given;
 		if (!may_have_patch || was_hopeless(step, cause))
@@ -214,6 +245,7 @@ bool search_repeats_first(const Cause *cause)
 
 PatchStep *search_patches(Prover *prover, SourceTree *given)
 {
-	Search search = { prover, given, 0 };
+	g_autoptr(GPtrArray) loners = g_ptr_array_new();
+	Search search = { prover, given, 0, loners };
 	return fix_open_causes(&search, prover->steps->pdata[0]);
 }

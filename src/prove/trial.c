@@ -14,6 +14,7 @@
 #include "prove/trial.h"
 
 #include "finding/cause_match.h"
+#include "prove/objection.h"
 
 #include <fnmatch.h>
 
@@ -27,18 +28,19 @@ static void free_baseline(void *data)
 {
 	Baseline *baseline = data;
 	g_ptr_array_unref(baseline->asked);
-	build_result_free(baseline->result);
+	build_result_unref(baseline->result);
 	g_free(baseline);
 }
 
 static void free_step(void *data)
 {
 	PatchStep *step = data;
-	GPtrArray *arrays[] = { step->open,     step->examined, step->hopeless,    step->failed,
-		                    step->affected, step->required, step->old_failures };
+	GPtrArray *arrays[] = { step->open,         step->examined,   step->hopeless,
+		                    step->failed,       step->affected,   step->required,
+		                    step->old_failures, step->recompiled, step->also };
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_ptr_array_unref(arrays[i]);
-	g_clear_pointer(&step->result, build_result_free);
+	g_clear_pointer(&step->result, build_result_unref);
 	build_model_unref(step->version.model);
 	tree_unref(step->version.tree);
 	g_free(step);
@@ -54,10 +56,26 @@ static PatchStep *add_step(Prover *prover, PatchStep *parent, SourceTree *tree, 
 		                 .hopeless = g_ptr_array_new(),
 		                 .failed = g_ptr_array_new(),
 		                 .affected = g_ptr_array_new(),
+		                 .recompiled = g_ptr_array_new(),
+		                 .also = g_ptr_array_new(),
 		                 .required = g_ptr_array_new(),
 		                 .old_failures = g_ptr_array_new() };
 	g_ptr_array_add(prover->steps, step);
 	return step;
+}
+
+PatchStep *step_insert_before(Prover *prover, PatchStep *step, SourceTree *tree)
+{
+	PatchStep *earlier = add_step(prover, step->parent, tree, step->version.model);
+	earlier->result = build_result_ref(step->result);
+	earlier->confirmed = step->confirmed;
+	earlier->seconds = step->seconds;
+	g_ptr_array_extend(earlier->required, step->required, NULL, NULL);
+	g_ptr_array_extend(earlier->old_failures, step->old_failures, NULL, NULL);
+	g_ptr_array_extend(earlier->also, step->also, NULL, NULL);
+
+	step->parent = earlier;
+	return earlier;
 }
 
 /* Appends the names that `names` lacks, as strings of the report. */
@@ -89,7 +107,8 @@ static void match_reference(Prover *prover, const BuildModel *model, const char 
 		report_add_line(prover->report, prover->unmatched, "%s", pattern);
 }
 
-Prover *prover_new(Builder *builder, Report *report, BuildModel *model, const GPtrArray *patterns)
+Prover *prover_new(Builder *builder, Report *report, const Version *first,
+                   const GPtrArray *patterns)
 {
 	Prover *prover = g_new(Prover, 1);
 	*prover = (Prover){ .builder = builder,
@@ -99,20 +118,23 @@ Prover *prover_new(Builder *builder, Report *report, BuildModel *model, const GP
 		                .reference = g_ptr_array_new(),
 		                .unmatched = g_ptr_array_new(),
 		                .steps = g_ptr_array_new_with_free_func(free_step),
-		                .baselines = g_ptr_array_new_with_free_func(free_baseline) };
-	add_step(prover, NULL, builder_tree(builder), model);
+		                .baselines = g_ptr_array_new_with_free_func(free_baseline),
+		                .start = first->tree,
+		                .patterns = patterns };
+	add_step(prover, NULL, first->tree, first->model);
 
 	for (guint i = 0; patterns && i < patterns->len; i++) {
 		g_auto(GStrv) words = g_strsplit_set(patterns->pdata[i], " \t", -1);
 		for (char **word = words; *word; word++)
 			if (**word)
-				match_reference(prover, model, *word);
+				match_reference(prover, first->model, *word);
 	}
 	return prover;
 }
 
 void prover_free(Prover *prover)
 {
+	g_clear_pointer(&prover->others, g_ptr_array_unref);
 	GPtrArray *arrays[] = { prover->goals, prover->reference, prover->unmatched, prover->steps,
 		                    prover->baselines };
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -145,13 +167,13 @@ static guint weight_in(const Cause *cause, Failure *failure)
 	return cause_match_weight(cause, failure_causes(failure));
 }
 
-/* Finds the targets that the patch has to fix. A log may name a target by its file, or not at all.
- * Then we go by the failures that show the cause, and failing that by all of them. */
-static void find_failed(const Prover *prover, PatchStep *step)
+/* A log may name a target by its file, or not at all. Then we go by the failures that show the
+ * cause, and failing that by all of them. */
+void step_find_failed(const Prover *prover, const PatchStep *step, const Cause *cause,
+                      GPtrArray *failed)
 {
-	const Cause *cause = step->cause;
 	g_autoptr(GPtrArray) failures = g_ptr_array_new();
-	FOR_EACH (Failure *, failure, step->parent->result->failures)
+	FOR_EACH (Failure *, failure, step->result->failures)
 		if (build_model_find(step->version.model, failure->target))
 			g_ptr_array_add(failures, failure);
 
@@ -172,13 +194,13 @@ static void find_failed(const Prover *prover, PatchStep *step)
 			g_ptr_array_add(names, failure->target);
 	}
 
-	add_names(prover, step->failed, names->len ? names : prover->goals);
+	add_names(prover, failed, names->len ? names : prover->goals);
 }
 
 static void choose_targets(const Prover *prover, PatchStep *step, const Candidate *candidate)
 {
 	if (step->cause) {
-		find_failed(prover, step);
+		step_find_failed(prover, step->parent, step->cause, step->failed);
 	} else {
 		FOR_EACH (const char *, name, candidate->targets) {
 			const BuildTarget *build_target = build_model_find(step->version.model, name);
@@ -187,9 +209,17 @@ static void choose_targets(const Prover *prover, PatchStep *step, const Candidat
 		}
 	}
 
+	const PatchStep *parent = step->parent;
+	g_autoptr(GPtrArray) recompiled = g_ptr_array_new();
 	g_autoptr(GPtrArray) affected =
-		affected_targets(&step->parent->version, &step->version, candidate->targets);
+		affected_targets(&parent->version, &step->version, candidate->targets, recompiled);
 	add_names(prover, step->affected, affected);
+
+	FOR_EACH (char *, name, parent->recompiled)
+		if (build_result_stops(parent->result, name))
+			g_ptr_array_add(recompiled, name);
+	add_names(prover, step->recompiled, recompiled);
+	add_names(prover, step->recompiled, candidate->targets);
 
 	add_names(prover, step->required, step->parent->required);
 	add_names(prover, step->required, step->failed);
@@ -206,6 +236,11 @@ BuildResult *step_build(Prover *prover, const PatchStep *step)
 {
 	g_autoptr(GPtrArray) targets = g_ptr_array_copy(prover->goals, NULL, NULL);
 	add_names(prover, targets, step->required);
+
+	/* The tool would take no targets to mean all. */
+	if (!targets->len)
+		return build_result_new(builder_place(prover->builder), step->version.model, true,
+		                        g_string_new(NULL));
 	return build(prover, step, targets);
 }
 
@@ -408,6 +443,15 @@ static void confirm(Prover *prover, PatchStep *step)
 			g_ptr_array_add(rest, name);
 	if (!step->open->len)
 		add_names(prover, rest, prover->goals);
+
+	/* The patch may have cured other causes than its own. */
+	const BuildResult *before = step->parent->result;
+	for (guint i = 0; before && i < before->failures->len; i++) {
+		const Failure *failure = before->failures->pdata[i];
+		if (build_model_find(step->version.model, failure->target) &&
+		    !build_result_stops(step->result, failure->target))
+			strings_add_once(rest, failure->target);
+	}
 	if (!rest->len)
 		return;
 
@@ -415,24 +459,23 @@ static void confirm(Prover *prover, PatchStep *step)
 	step->confirmed = result && result->passed;
 }
 
-/* These three give the fix its verdict and return false, for `return reject(...)`. */
-static bool reject(Fix *fix, Verdict verdict, const char *why)
+bool trial_reject(Fix *fix, Verdict verdict, const char *why)
 {
 	fix->verdict = verdict;
 	fix->why = why;
 	return false;
 }
 
-static bool give_up(const Prover *prover, Fix *fix)
+bool trial_give_up(const Prover *prover, Fix *fix)
 {
-	return reject(fix, VERDICT_UNPROVEN, report_keep(prover->report, prover->stop->message));
+	return trial_reject(fix, VERDICT_UNPROVEN, report_keep(prover->report, prover->stop->message));
 }
 
 static bool reject_unstarted(Prover *prover, const PatchStep *step)
 {
 	g_autoptr(BuildResult) before = build(prover, step->parent, step->required);
 	if (!before)
-		return give_up(prover, step->fix);
+		return trial_give_up(prover, step->fix);
 
 	g_autoptr(Report) diagnosis = diagnose_failed_run(step->result->log);
 	const Cause *cause = diagnosis->causes->pdata[0];
@@ -440,8 +483,8 @@ static bool reject_unstarted(Prover *prover, const PatchStep *step)
 
 	/* The patch is to blame only if the same build starts without it. */
 	if (never_started(before))
-		return reject(step->fix, VERDICT_UNPROVEN, why);
-	return reject(step->fix, VERDICT_REFUTED, why);
+		return trial_reject(step->fix, VERDICT_UNPROVEN, why);
+	return trial_reject(step->fix, VERDICT_REFUTED, why);
 }
 
 /* For a build that failed. Returns whether the patch is still worth keeping. */
@@ -454,21 +497,21 @@ static bool judge(Prover *prover, PatchStep *step)
 		g_autofree char *list = strings_enumerate(step->failed, 3);
 		const char *verb = step->failed->len == 1 ? "fails" : "fail";
 		const char *why = report_format(prover->report, "%s still %s in the same way", list, verb);
-		return reject(step->fix, VERDICT_REFUTED, why);
+		return trial_reject(step->fix, VERDICT_REFUTED, why);
 	}
 
 	g_autoptr(GPtrArray) unbuilt = find_unbuilt(prover, step);
 	if (!build_baselines(prover, step, unbuilt))
-		return give_up(prover, step->fix);
+		return trial_give_up(prover, step->fix);
 
 	const char *breakage = find_breakage(prover, step, unbuilt);
 	if (breakage)
-		return reject(step->fix, VERDICT_REFUTED, breakage);
+		return trial_reject(step->fix, VERDICT_REFUTED, breakage);
 
 	sort_failures(prover, step);
 	confirm(prover, step);
 	if (prover->stop)
-		return give_up(prover, step->fix);
+		return trial_give_up(prover, step->fix);
 	return true;
 }
 
@@ -482,21 +525,22 @@ static bool edit_would_last(const Prover *prover, const PatchStep *step)
 
 	const char *why =
 		report_format(prover->report, "the build generates %s, so edit what it is made from", path);
-	return reject(step->fix, VERDICT_REFUTED, why);
+	return trial_reject(step->fix, VERDICT_REFUTED, why);
 }
 
 static bool try_step(Prover *prover, PatchStep *step, const Candidate *candidate)
 {
-	g_autofree char *objection = patch_objection(&step->parent->version, &step->version);
+	g_autofree char *objection =
+		patch_objection(&step->parent->version, &step->version, step->cause);
 	if (objection)
-		return reject(step->fix, VERDICT_REFUTED, report_keep(prover->report, objection));
+		return trial_reject(step->fix, VERDICT_REFUTED, report_keep(prover->report, objection));
 	if (!edit_would_last(prover, step))
 		return false;
 
 	choose_targets(prover, step, candidate);
 	step->result = step_build(prover, step);
 	if (!step->result)
-		return give_up(prover, step->fix);
+		return trial_give_up(prover, step->fix);
 	step->confirmed = step->result->passed;
 
 	/* Only now does it show whether the build writes over an edited file. */
@@ -518,10 +562,10 @@ PatchStep *trial_run(Prover *prover, PatchStep *from, Cause *cause, const Candid
 	if (g_error_matches(error, BUILDLENS_ERROR, ERROR_CONFIGURE)) {
 		const char *why =
 			report_format(prover->report, "CMake does not configure with it: %s", error->message);
-		reject(fix, VERDICT_REFUTED, why);
+		trial_reject(fix, VERDICT_REFUTED, why);
 	} else if (!model) {
 		prover->stop = g_steal_pointer(&error);
-		give_up(prover, fix);
+		trial_give_up(prover, fix);
 	} else {
 		PatchStep *step = add_step(prover, from, candidate->edited, model);
 		step->cause = cause;

@@ -20,6 +20,8 @@ typedef struct PatchStep {
 	Fix *fix;
 	GPtrArray *failed;       /* of names: the targets that it has to fix */
 	GPtrArray *affected;     /* of names: those that it can affect */
+	GPtrArray *recompiled;   /* of names: those whose objects may change, or have yet to be made */
+	GPtrArray *also;         /* of OtherBuild */
 	GPtrArray *required;     /* of names: both of these for every patch so far, and the reference */
 	GPtrArray *old_failures; /* of Failure: those that the unpatched tree has in the same way */
 	bool confirmed; /* a run with exit status 0 built all that is not held up by a failure */
@@ -35,11 +37,15 @@ typedef struct {
 	GPtrArray *unmatched;  /* the reference patterns that match no target */
 	GPtrArray *steps;      /* of PatchStep: all that were tried; the first is the unpatched tree */
 	GPtrArray *baselines;  /* what further builds of the unpatched tree have shown */
-	GError *stop;          /* why no more can be built */
+	SourceTree *start;     /* the sources without any patch */
+	const GPtrArray *patterns; /* of the reference targets; or NULL */
+	GPtrArray *others;         /* the reference configurations; see configurations.h */
+	GError *stop;              /* why no more can be built */
 } Prover;
 
-/* Starts with the first step, not built yet. `model` is that of the unpatched tree. */
-Prover *prover_new(Builder *builder, Report *report, BuildModel *model, const GPtrArray *patterns);
+/* Starts with the first step, not built yet. `patterns` must outlive the prover. */
+Prover *prover_new(Builder *builder, Report *report, const Version *first,
+                   const GPtrArray *patterns);
 void prover_free(Prover *prover);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prover, prover_free)
 
@@ -48,6 +54,18 @@ BuildResult *step_build(Prover *prover, const PatchStep *step);
 
 /* Diagnoses `log` into the step's open causes, which the prover's report then owns. */
 void step_diagnose(Prover *prover, PatchStep *step, const GString *log);
+
+/* Appends to `names` the targets that failed at `step` with `cause`. */
+void step_find_failed(const Prover *prover, const PatchStep *step, const Cause *cause,
+                      GPtrArray *names);
+
+/* Puts a new step with `tree` between `step` and its parent, for a patch that was built together
+ * with the step's own. The two share all that the build has shown. */
+PatchStep *step_insert_before(Prover *prover, PatchStep *step, SourceTree *tree);
+
+/* These give `fix` its verdict and return false. To give up is to blame the prover's `stop`. */
+bool trial_reject(Fix *fix, Verdict verdict, const char *why);
+bool trial_give_up(const Prover *prover, Fix *fix);
 
 /* Builds `candidate` on top of `from`. Returns the new step if it helps with `cause` and breaks
  * nothing. Otherwise returns NULL, and the candidate's fix has its verdict and the reason. */

@@ -58,13 +58,16 @@ static Proof *new_proof(const Prover *prover, const PatchStep *patch, const Patc
 	FOR_EACH (char *, name, built->required) {
 		if (build_result_stops(built->result, name))
 			g_ptr_array_add(proof->already_broken, name);
+		else if (strings_have(patch->failed, name))
+			continue;
 		else if (strings_have(prover->reference, name))
 			g_ptr_array_add(proof->reference, name);
-		else if (strings_have(patch->affected, name) && !strings_have(patch->failed, name))
+		else if (strings_have(patch->affected, name))
 			g_ptr_array_add(proof->dependents, name);
 	}
 	FOR_EACH (const Failure *, failure, built->old_failures)
 		report_add_line(report, proof->already_broken, "%s", failure->target);
+	g_ptr_array_extend(proof->also, built->also, NULL, NULL);
 
 	for (const PatchStep *step = built; step != patch->parent; step = step->parent)
 		proof->seconds += step->seconds;

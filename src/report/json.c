@@ -55,6 +55,23 @@ static cJSON *rejection_to_json(const Rejection *rejection)
 	return json;
 }
 
+#define PUT_RECORDS(json, key, records, to_json) \
+	do { \
+		cJSON *list = (records)->len ? cJSON_AddArrayToObject(json, key) : NULL; \
+		FOR_EACH (const void *, record, records) \
+			cJSON_AddItemToArray(list, to_json(record)); \
+	} while (0)
+
+static cJSON *other_build_to_json(const OtherBuild *build)
+{
+	cJSON *json = cJSON_CreateObject();
+	json_put_string(json, "flags", build->flags);
+	json_put_string(json, "why", build->why);
+	json_put_strings(json, "built", build->built);
+	json_put_strings(json, "already_broken", build->already_broken);
+	return json;
+}
+
 cJSON *proof_to_json(const Proof *proof)
 {
 	cJSON *json = cJSON_CreateObject();
@@ -65,16 +82,10 @@ cJSON *proof_to_json(const Proof *proof)
 	cJSON_AddItemToObject(json, "dependents", json_new_strings(proof->dependents));
 	cJSON_AddItemToObject(json, "reference", json_new_strings(proof->reference));
 	cJSON_AddItemToObject(json, "already_broken", json_new_strings(proof->already_broken));
+	PUT_RECORDS(json, "also", proof->also, other_build_to_json);
 	cJSON_AddNumberToObject(json, "seconds", round(proof->seconds * 100) / 100);
 	return json;
 }
-
-#define PUT_RECORDS(json, key, records, to_json) \
-	do { \
-		cJSON *list = (records)->len ? cJSON_AddArrayToObject(json, key) : NULL; \
-		FOR_EACH (const void *, record, records) \
-			cJSON_AddItemToArray(list, to_json(record)); \
-	} while (0)
 
 static cJSON *fix_it_to_json(const FixIt *fix_it)
 {

@@ -103,6 +103,16 @@ static void *read_edge(Report *report, const cJSON *json)
 	return edge;
 }
 
+static void *read_other_build(Report *report, const cJSON *json)
+{
+	OtherBuild *build = report_new_other_build(report);
+	build->flags = read_required(report, json, "flags");
+	build->why = read_string(report, json, "why");
+	read_strings(report, json, "built", build->built);
+	read_strings(report, json, "already_broken", build->already_broken);
+	return build;
+}
+
 static Proof *read_proof(Report *report, const cJSON *json)
 {
 	Proof *proof = report_new_proof(report);
@@ -113,6 +123,7 @@ static Proof *read_proof(Report *report, const cJSON *json)
 	read_strings(report, json, "dependents", proof->dependents);
 	read_strings(report, json, "reference", proof->reference);
 	read_strings(report, json, "already_broken", proof->already_broken);
+	read_records(report, json, "also", read_other_build, proof->also);
 	const cJSON *seconds = json_get(json, "seconds");
 	proof->seconds = cJSON_IsNumber(seconds) ? seconds->valuedouble : 0;
 	return proof;

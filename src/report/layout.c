@@ -232,6 +232,23 @@ static const char *what_builds(Page *page, const Proof *proof)
 	                   count > 1 ? "" : "s", proof->seconds);
 }
 
+/* "3 targets build; `tool` is broken without the patch too" */
+static const char *how_it_fared(Page *page, const OtherBuild *build)
+{
+	if (build->why)
+		return page_format(page, "not counted: %s", build->why);
+
+	guint count = build->built->len;
+	g_autoptr(GString) text = g_string_new(NULL);
+	if (count)
+		g_string_printf(text, "%u target%s", count, count == 1 ? " builds" : "s build");
+	if (build->already_broken->len)
+		add_part(text, "; ",
+		         page_format(page, "%s broken without the patch too",
+		                     page_enumerate(page, build->already_broken, MOST_TARGETS)));
+	return page_format(page, "%s", text->len ? text->str : "the patch changes nothing there");
+}
+
 static void add_proof(Page *page, const Fix *fix)
 {
 	const Proof *proof = fix->proof;
@@ -247,6 +264,9 @@ static void add_proof(Page *page, const Fix *fix)
 	if (proof->runner)
 		add_part(setting, ", ", page_format(page, "on the CI runner `%s`", proof->runner));
 	page_add_row(page, "built in", NULL, setting->len ? setting->str : NULL);
+	FOR_EACH (const OtherBuild *, build, proof->also)
+		page_add_row(page, "also", NULL,
+		             page_format(page, "`%s`: %s", build->flags, how_it_fared(page, build)));
 }
 
 /* "`server` -> `net` -> `codec` (new)" */
@@ -306,6 +326,9 @@ void layout_fix(Page *page, const Fix *fix, bool is_best)
 
 static const char *summarise(Page *page, const Report *report)
 {
+	if (!report->causes->len && report->status == STATUS_PASSED && report->verdict)
+		return page_format(page, "the build passed without the patch, and the patch is %s",
+		                   verdict_name(report->verdict));
 	if (!report->causes->len)
 		return report->status == STATUS_PASSED ? "the build passed"
 		       : report->status == STATUS_FAILED

@@ -138,7 +138,7 @@ WRONG_PATCHES = {
                              "PRIVATE util", "PRIVATE util lax", "overlook errors"),
     "links-with-holes": ("", "add_executable(app", "add_library(app SHARED", "another type"),
     "removes-the-target": ("", "add_executable(app app.c)\n" + LINK, "", "removes the target app"),
-    "leaves-all": ("", "add_executable(app", "add_executable(app EXCLUDE_FROM_ALL", "still fails"),
+    "leaves-all": ("", "add_executable(app", "add_executable(app EXCLUDE_FROM_ALL", "out of `all`"),
     "breaks-a-target-outside-all": (
         "add_executable(tool EXCLUDE_FROM_ALL tool.c)\ntarget_link_libraries(tool PRIVATE util)\n",
         "STATIC util.c", "STATIC util.c codec.c)\n"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import need
+from support import buildlens_json, need
 
 REFERENCE = Path(__file__).resolve().parents[1] / "reference"
 DEBUG = ("-DCMAKE_BUILD_TYPE=Debug", "-DWITH_GPU=OFF")
@@ -162,3 +162,27 @@ def test_moved_inline(debug, tmp_path):
         result = run(extension, check=False, LD_LIBRARY_PATH=str(tmp_path))
     assert result.returncode != 0
     assert re.search(r"symbol lookup error.*DefaultDType", result.stdout)
+
+
+def test_the_obvious_patch_for_the_host_clock_breaks_windows(debug, windows, tmp_path):
+    def verify(line, status):
+        patch = tmp_path / "clock.patch"
+        patch.write_text("--- a/test/CMakeLists.txt\n+++ b/test/CMakeLists.txt\n@@ -2 +2,2 @@\n"
+                         f" cc_test(layout_test SRCS layout_test.cc DEPS layout)\n+{line}\n")
+        return buildlens_json("verify", patch, "-C", debug.binary, "layout_test",
+                              "--also", " ".join(WINDOWS), status=status)
+
+    with debug.broken("host-clock"):
+        why = verify("link_deps(layout_test host_clock)", 1)["why"]
+        assert "windows.cmake, it breaks layout_test" in why
+        report = verify("target_link_libraries(layout_test $<$<PLATFORM_ID:Linux>:host_clock>)", 0)
+    [there] = report["causes"][0]["fixes"][0]["proof"]["also"]
+    assert "why" not in there and "already_broken" not in there
+
+
+def test_a_proof_without_gpu_builds_the_gpu_targets_too(debug, gpu):
+    with debug.broken("library-dependency"):
+        report = buildlens_json("fix", "-C", debug.binary, "planner_test", "--reference", "gpu_l*",
+                                "--also", "-DWITH_GPU=ON")
+    [there] = report["causes"][0]["fixes"][0]["proof"]["also"]
+    assert {"graph", "planner_test", "gpu_launch_test"} <= set(there["built"])

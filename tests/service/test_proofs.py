@@ -1,12 +1,13 @@
 """The service's own proofs, and `buildlens prove`, which makes them."""
+import gzip
 import os
 import re
 import socket
 
 import pytest
 
-from support import (buildlens_json, commit_all, git, need, refusal, run, small_project,
-                     write_files)
+from support import (buildlens_json, commit_all, configure, git, need, refusal, run,
+                     small_project, write_files)
 from support.ci_mocks import Gitea, Mock, all_builds, watching
 from support.service import Service, link_log, wait_for
 from support.small_project import ADDED_LINE, FILES, LISTS, MENDED
@@ -76,6 +77,24 @@ def test_what_is_not_proven_says_why(tmp_path, log, files, settings, why):
     assert report["verdict"] == "unproven" and why in report["why"]
     assert [cause["symbols"] for cause in report["causes"]] == [["decode"]]
     assert "proven" not in [fix["verdict"] for fix in report["causes"][0].get("fixes", [])]
+
+
+def test_each_cause_keeps_its_own_fix_and_the_log_its_notes(tmp_path):
+    more = {"CMakeLists.txt": LISTS + "add_library(zip zip.c)\nadd_executable(tool tool.c)\n",
+            "zip.c": "int pack(void) { return 0; }\n",
+            "tool.c": "int pack(void);\nint main(void) { return pack(); }\n"}
+    commit = small_project.commit(tmp_path / "repo", more)
+    build = configure(tmp_path / "repo", tmp_path / "ci")
+    log = run("ninja", "-C", build, "-k0", check=False).stdout.encode()
+    with Service(tmp_path, PROVING + "also = '-DCMAKE_BUILD_TYPE=Release -DX=1'\n") as service:
+        report = proven(service, gzip.compress(log)[:-4], commit)
+    assert any("breaks off" in note for note in report["notes"])
+    assert sorted(cause["target"] for cause in report["causes"]) == ["app", "tool"]
+    for cause in report["causes"]:
+        fix = cause["fixes"][0]
+        assert (fix["verdict"], fix["proof"]["rebuilt"]) == ("proven", [cause["target"]])
+        assert cause["target"] in fix["summary"] and fix["patch"].count("\n+t") == 1
+        assert fix["evidence"] and cause["target"] in fix["proof"]["also"][0]["built"]
 
 
 def test_a_cause_that_the_proof_did_not_see_holds_the_verdict_back(tmp_path, log):

@@ -35,6 +35,7 @@ static PatchStep *add_step(Chain *chain, const char *summary, const char *log)
 		                 .affected = new_array(chain),
 		                 .required = new_array(chain),
 		                 .old_failures = new_array(chain),
+		                 .also = new_array(chain),
 		                 .confirmed = true };
 	step->fix->summary = summary;
 	g_ptr_array_add(step->failed, "server");
@@ -77,7 +78,7 @@ static void tear_down(Chain *chain, const void *unused)
 {
 	(void)unused;
 	for (guint i = 0; i < chain->step_count; i++)
-		build_result_free(chain->steps[i].result);
+		build_result_unref(chain->steps[i].result);
 	build_model_unref(chain->model);
 	report_free(chain->prover.report);
 	g_ptr_array_unref(chain->arrays);

@@ -45,6 +45,19 @@ function proofTargets(proof, proven) {
 		el("dt", {}, heading),
 		el("dd", {}, shortList("ul.targets", proof[key].map(chip), 16)),
 	]);
+	const others = (proof.also ?? []).map(({ flags, why, built = [], already_broken = [] }) => {
+		const chips = [
+			...already_broken.map((name) =>
+				targetChip(name, "failed", "fails with and without the patch"),
+			),
+			...built.map((name) => targetChip(name, "passed", "builds with the patch")),
+		];
+		const otherwise = why ? `Not counted: ${why}` : "The patch changes nothing there";
+		return [
+			el("dt", {}, "Also with ", el("code", {}, flags)),
+			el("dd", {}, chips.length ? shortList("ul.targets", chips, 16) : otherwise),
+		];
+	});
 	return el(
 		"div.proof",
 		{},
@@ -55,7 +68,7 @@ function proofTargets(proof, proven) {
 			`${proof.seconds.toFixed(1)} s`,
 			proof.runner && `on the CI runner ${proof.runner}`,
 		),
-		el("dl", {}, groups),
+		el("dl", {}, groups, others),
 	);
 }
 

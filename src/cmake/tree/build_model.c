@@ -253,6 +253,18 @@ static void add_long_folder(BuildModel *model, const Target *target, const char 
 		                    g_strdup_printf("CMakeFiles/%s.dir", target->name));
 }
 
+/* The File API counts a source as compiled even under HEADER_FILE_ONLY. */
+static void drop_uncompiled(BuildTarget *build_target, const TargetFiles *files)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	FOR_EACH (const char *, source, files->sources)
+		g_hash_table_add(names, (char *)path_name(source));
+
+	for (guint i = build_target->compiled->len; i-- > 0;)
+		if (!g_hash_table_contains(names, path_name(build_target->compiled->pdata[i])))
+			g_ptr_array_remove_index(build_target->compiled, i);
+}
+
 static void take_rules(BuildModel *model, const TargetFiles *files)
 {
 	Project *project = model->project;
@@ -261,6 +273,8 @@ static void take_rules(BuildModel *model, const TargetFiles *files)
 		return;
 
 	Target *target = project_find_target(project, files->name);
+	if (files->objects->len)
+		drop_uncompiled(build_target, files);
 	if (files->rules) {
 		build_target->rules = project_keep(project, files->rules);
 		add_long_folder(model, target, files->rules);

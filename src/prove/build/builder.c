@@ -12,6 +12,7 @@
 #include "base/process.h"
 #include "cmake/eval/what_if.h"
 #include "cmake/tree/command_lines.h"
+#include "cmake/tree/sibling.h"
 #include "prove/build/kept_log.h"
 #include "prove/build/staged_edits.h"
 #include "secrets/mask.h"
@@ -21,6 +22,7 @@
 /* For building libraries only to look inside them; never more than half of the time left. */
 #define SEARCH_BUDGET (5 * G_TIME_SPAN_MINUTE)
 #define PROGRESS_INTERVAL (5 * G_TIME_SPAN_SECOND)
+#define SIBLINGS_FOLDER ".buildlens"
 #define LONGEST_PROGRESS 20
 #define LONGEST_CMAKE_ERROR 300
 
@@ -39,12 +41,19 @@ struct Builder {
 	SourceTree *base;
 	StagedEdits *staged;
 	GPtrArray *views;
+	Estimator *estimator;
+
+	Builder *root;      /* owns `base` and `staged`; itself unless this is a sibling */
+	BuildTree *sibling; /* a sibling's `place` */
+	bool is_temporary;
+	guint source_writes; /* how often CMake has written into the sources, as the root counts */
 
 	GBytes *cache; /* CMakeCache.txt as the unedited tree left it */
 	SourceTree *configured;
-	BuildModel *model; /* of `configured` */
-	KeptLog *output;   /* of the tool that is running */
-	GString *piece;    /* the latest of that output */
+	BuildModel *model;         /* of `configured` */
+	guint model_source_writes; /* the root's count when the model was made */
+	KeptLog *output;           /* of the tool that is running */
+	GString *piece;            /* the latest of that output */
 	GString *configure_log;
 	guint build_count;
 	GError *fatal; /* what ends all further work */
@@ -59,6 +68,28 @@ static void free_view(void *data)
 	g_free(view);
 }
 
+/* Takes over `base` and `configuration`. */
+static Builder *new_builder(const BuildTree *place, const BuildTree *home,
+                            const BuilderOptions *options, SourceTree *base, char *configuration)
+{
+	Builder *builder = g_new(Builder, 1);
+	*builder = (Builder){
+		.place = place,
+		.home = home,
+		.options = options,
+		.configuration = configuration,
+		.cache_file = g_build_filename(place->folder, "CMakeCache.txt", NULL),
+		.trace_file = g_build_filename(place->folder, "buildlens-trace.json", NULL),
+		.environment = build_environment(),
+		.base = base,
+		.views = g_ptr_array_new_with_free_func(free_view),
+		.root = builder,
+		.configure_log = g_string_new(NULL),
+		.search_time_left = SEARCH_BUDGET,
+	};
+	return builder;
+}
+
 Builder *builder_open(const BuildTree *place, const BuildTree *home, const BuilderOptions *options,
                       GError **error)
 {
@@ -69,21 +100,35 @@ Builder *builder_open(const BuildTree *place, const BuildTree *home, const Build
 	if (!base)
 		return NULL;
 
-	Builder *builder = g_new(Builder, 1);
-	*builder = (Builder){
-		.place = place,
-		.home = home,
-		.options = options,
-		.configuration = g_steal_pointer(&configuration),
-		.cache_file = g_build_filename(place->folder, "CMakeCache.txt", NULL),
-		.trace_file = g_build_filename(place->folder, "buildlens-trace.json", NULL),
-		.environment = build_environment(),
-		.base = base,
-		.staged = staged_edits_new(base, place->top, options->keeps_journal ? place->folder : NULL),
-		.views = g_ptr_array_new_with_free_func(free_view),
-		.configure_log = g_string_new(NULL),
-		.search_time_left = SEARCH_BUDGET,
-	};
+	Builder *builder = new_builder(place, home, options, base, g_steal_pointer(&configuration));
+	builder->staged =
+		staged_edits_new(base, place->top, options->keeps_journal ? place->folder : NULL);
+	return builder;
+}
+
+Builder *builder_open_sibling(Builder *main, const char *name, const char *const *settings,
+                              GError **error)
+{
+	g_autofree char *folder =
+		g_build_filename(main->place->folder, SIBLINGS_FOLDER, name ? name : "empty", NULL);
+	if (!name)
+		files_remove_tree(folder);
+
+	/* CMake has filled in the cache since `place` was read. */
+	g_autoptr(BuildTree) own = build_tree_open(main->place->folder, main->place->top, error);
+	BuildTree *sibling = own ? build_tree_make_sibling(own, folder, settings, error) : NULL;
+	if (!sibling)
+		return NULL;
+
+	const char *type = build_tree_get(sibling, "CMAKE_BUILD_TYPE", NULL);
+	bool has_new_type = type && g_strcmp0(type, build_tree_get(own, "CMAKE_BUILD_TYPE", NULL)) != 0;
+	char *configuration = g_strdup(has_new_type ? type : main->configuration);
+	Builder *builder =
+		new_builder(sibling, main->home, main->options, tree_ref(main->base), configuration);
+	builder->root = main->root;
+	builder->staged = main->staged;
+	builder->sibling = sibling;
+	builder->is_temporary = !name;
 	return builder;
 }
 
@@ -112,14 +157,20 @@ static bool restore_cache(const Builder *builder, GError **error)
 
 void builder_free(Builder *builder)
 {
-	restore_cache(builder, NULL);
+	if (builder->is_temporary)
+		files_remove_tree(builder->place->folder);
+	else
+		restore_cache(builder, NULL);
+	if (builder->root == builder)
+		staged_edits_free(builder->staged);
+
+	g_clear_pointer(&builder->sibling, build_tree_free);
 	g_ptr_array_unref(builder->views);
 	g_clear_pointer(&builder->model, build_model_unref);
 	g_clear_pointer(&builder->configured, tree_unref);
 	g_bytes_unref(builder->cache);
 	g_clear_error(&builder->fatal);
 	g_string_free(builder->configure_log, true);
-	staged_edits_free(builder->staged);
 	tree_unref(builder->base);
 	g_strfreev(builder->environment);
 	g_free(builder->configuration);
@@ -136,6 +187,11 @@ const BuilderOptions *builder_options(const Builder *builder)
 const BuildTree *builder_place(const Builder *builder)
 {
 	return builder->place;
+}
+
+const BuildTree *builder_home(const Builder *builder)
+{
+	return builder->home;
 }
 
 SourceTree *builder_tree(const Builder *builder)
@@ -238,7 +294,7 @@ static int run_tool(Builder *builder, SourceTree *tree, GStrv argv, int64_t dead
 /* Whether the last run of CMake holds for `tree` too. */
 static bool is_configured(const Builder *builder, const SourceTree *tree)
 {
-	if (!builder->model)
+	if (!builder->model || builder->model_source_writes != builder->root->source_writes)
 		return false;
 
 	g_autoptr(GPtrArray) changed = tree_changed_paths(builder->configured, tree);
@@ -314,6 +370,18 @@ static void drop_outputs_from_the_future(const BuildModel *model)
 	}
 }
 
+/* If so, it has replaced what another configuration wrote there. */
+static bool writes_into_sources(const Builder *builder)
+{
+	GHashTableIter written;
+	void *path;
+	g_hash_table_iter_init(&written, builder->model->effects->written);
+	while (g_hash_table_iter_next(&written, &path, NULL))
+		if (path_below(builder->place->source, path) && !path_below(builder->place->folder, path))
+			return true;
+	return false;
+}
+
 BuildModel *builder_configure(Builder *builder, SourceTree *tree, GError **error)
 {
 	if (!builder_may_go_on(builder, error))
@@ -335,6 +403,10 @@ BuildModel *builder_configure(Builder *builder, SourceTree *tree, GError **error
 
 	if (!builder->model)
 		return NULL;
+
+	if (writes_into_sources(builder))
+		builder->root->source_writes++;
+	builder->model_source_writes = builder->root->source_writes;
 	builder->configured = tree_ref(tree);
 	return build_model_ref(builder->model);
 }
@@ -394,14 +466,37 @@ const char *builder_generated_edit(const Builder *builder, const SourceTree *tre
 	return NULL;
 }
 
+GPtrArray *builder_reads(Builder *builder, const BuildModel *model, const GPtrArray *targets,
+                         GError **error)
+{
+	ProcessOptions running = { .directory = builder->place->folder,
+		                       .environment = (const char *const *)builder->environment,
+		                       .deadline = builder->options->deadline,
+		                       .cancellable = builder->options->cancellable };
+	return reads_find(builder->place, model, targets, &running, error);
+}
+
 guint builder_build_count(const Builder *builder)
 {
 	return builder->build_count;
 }
 
+void builder_estimate_with(Builder *builder, Estimator *estimator)
+{
+	builder->estimator = estimator;
+}
+
 static Project *reload(const ProjectView *view, SourceTree *edited, GError **error)
 {
 	const BuilderView *own = view->data;
+	if (own->builder->estimator) {
+		Project *estimate = estimator_model(own->builder->estimator, edited);
+		if (estimate)
+			return project_ref(estimate);
+		fail(error, ERROR_CANCELLED, "only CMake can tell what the edit does");
+		return NULL;
+	}
+
 	g_autoptr(BuildModel) model = builder_configure(own->builder, edited, error);
 	return model ? project_ref(model->project) : NULL;
 }
@@ -438,15 +533,19 @@ static void build_libraries(const ProjectView *view, const GPtrArray *libraries)
 	g_autofree char *list = strings_enumerate(names, 3);
 	builder_say(builder, "building %s, to look inside", list);
 	BuildResult *result = build_until(builder, view->tree, names, start + budget, NULL);
-	g_clear_pointer(&result, build_result_free);
+	g_clear_pointer(&result, build_result_unref);
 	builder->search_time_left -= g_get_monotonic_time() - start;
 }
 
 const ProjectView *builder_view(Builder *builder, SourceTree *tree, GError **error)
 {
-	FOR_EACH (const BuilderView *, view, builder->views)
-		if (view->view.tree == tree)
+	FOR_EACH (BuilderView *, view, builder->views) {
+		if (view->view.tree == tree) {
+			view->cpu_spent = 0; /* the evaluator's limit is for one cause */
 			return &view->view;
+		}
+	}
+
 	g_autoptr(BuildModel) model = builder_configure(builder, tree, error);
 	if (!model)
 		return NULL;

@@ -5,7 +5,9 @@
 #pragma once
 
 #include "cmake/tree/build_model.h"
+#include "cmake/tree/reads.h"
 #include "fix/fix.h"
+#include "prove/build/estimator.h"
 #include "prove/build/result.h"
 #include "prove/build/steps.h"
 
@@ -28,11 +30,17 @@ typedef struct Builder Builder;
  * Both, and the options, must outlive the builder. Runs nothing yet. */
 Builder *builder_open(const BuildTree *place, const BuildTree *home, const BuilderOptions *options,
                       GError **error);
+/* A builder for the same sources in a folder of its own, under more `settings` (see sibling.h).
+ * `main` must outlive it. With a `name` the folder stays, for the next run to start warm. Without
+ * one it starts empty, and goes with the builder. */
+Builder *builder_open_sibling(Builder *main, const char *name, const char *const *settings,
+                              GError **error);
 void builder_free(Builder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
 
 const BuilderOptions *builder_options(const Builder *builder);
 const BuildTree *builder_place(const Builder *builder);
+const BuildTree *builder_home(const Builder *builder);
 /* The sources without any edit. */
 SourceTree *builder_tree(const Builder *builder);
 void builder_say(const Builder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -54,11 +62,18 @@ BuildResult *builder_build(Builder *builder, SourceTree *tree, const GPtrArray *
 const char *builder_generated_edit(const Builder *builder, const SourceTree *tree,
                                    const BuildModel *model);
 
+/* What `targets` (of BuildTarget, from `model`) were last built from; see reads.h. */
+GPtrArray *builder_reads(Builder *builder, const BuildModel *model, const GPtrArray *targets,
+                         GError **error);
+
 /* How many builds have run, those for the fixers included. */
 guint builder_build_count(const Builder *builder);
 
 /* The view for fixers, on `tree`. It belongs to the builder, and lasts as long. */
 const ProjectView *builder_view(Builder *builder, SourceTree *tree, GError **error);
+
+/* Until this is called with NULL, the views answer `reload` from `estimator`. */
+void builder_estimate_with(Builder *builder, Estimator *estimator);
 
 /* What `edited` changes, for changes_apply (prove/build/staged_edits.h). */
 GVariant *builder_changes(Builder *builder, SourceTree *edited, GError **error);

@@ -8,7 +8,7 @@
 
 /* For each file: its path, its original bytes, its edited bytes, and the time that it was given in
  * nanoseconds. The time is 0 until the edit is complete. */
-#define JOURNAL_TYPE G_VARIANT_TYPE("a(ayayayx)")
+#define JOURNAL_TYPE G_VARIANT_TYPE("a(aymaymayx)")
 
 static char *own_file(const char *build_folder, const char *name)
 {
@@ -63,10 +63,9 @@ bool journal_write(const char *build_folder, const GArray *entries, bool written
 	for (guint i = 0; i < entries->len; i++) {
 		const JournalEntry *entry = &g_array_index(entries, JournalEntry, i);
 		int64_t time = written ? time_of(entry->path) : 0;
-		g_variant_builder_add(
-			&list, "(^ay@ay@ayx)", entry->path,
-			g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, entry->original, true),
-			g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, entry->edited, true), time);
+		g_variant_builder_add(&list, "(^ay@may@mayx)", entry->path,
+		                      contents_to_variant(entry->original),
+		                      contents_to_variant(entry->edited), time);
 	}
 
 	g_autoptr(GVariant) journal = g_variant_ref_sink(g_variant_builder_end(&list));
@@ -89,7 +88,7 @@ static bool is_committed(const BuildTree *tree, const char *name, GBytes *bytes)
 {
 	g_autoptr(SourceTree) head = tree_open_commit(tree->top, "HEAD", NULL);
 	g_autoptr(GBytes) committed = head ? tree_read(head, name) : NULL;
-	return committed && g_bytes_equal(committed, bytes);
+	return head && same_contents(committed, bytes);
 }
 
 static bool recover_file(const BuildTree *tree, const JournalEntry *entry, int64_t time,
@@ -97,18 +96,20 @@ static bool recover_file(const BuildTree *tree, const JournalEntry *entry, int64
 {
 	const char *name = path_below(tree->top, entry->path);
 	g_autofree char *real = realpath(entry->path, NULL);
-	if (!name || !real)
+	if (!name)
 		return true;
+	if (!real)
+		real = g_strdup(entry->path);
 
 	g_autofree char *draft = g_strconcat(real, DRAFT_SUFFIX, NULL);
 	g_remove(draft);
 
 	g_autoptr(GBytes) found = read_bytes(real);
-	if (!found || g_bytes_equal(found, entry->original))
+	if (same_contents(found, entry->original))
 		return true;
 
 	/* The user may have written the very same patch since, so the time counts too. */
-	bool untouched = g_bytes_equal(found, entry->edited) && (!time || time == time_of(real));
+	bool untouched = same_contents(found, entry->edited) && (!time || time == time_of(real));
 	if (!untouched || is_committed(tree, name, found)) {
 		g_ptr_array_add(news, g_strdup_printf("a run that was killed had edited %s; that file was "
 		                                      "saved or committed since, so it was left alone",
@@ -134,10 +135,10 @@ bool journal_recover(const BuildTree *tree, GPtrArray *news, GError **error)
 		g_autoptr(GVariant) before = NULL;
 		g_autoptr(GVariant) after = NULL;
 		int64_t time;
-		g_variant_get_child(journal, i, "(^ay@ay@ayx)", &path, &before, &after, &time);
+		g_variant_get_child(journal, i, "(^ay@may@mayx)", &path, &before, &after, &time);
 
-		g_autoptr(GBytes) original = g_variant_get_data_as_bytes(before);
-		g_autoptr(GBytes) edited = g_variant_get_data_as_bytes(after);
+		g_autoptr(GBytes) original = contents_from_variant(before);
+		g_autoptr(GBytes) edited = contents_from_variant(after);
 		JournalEntry entry = { path, original, edited };
 		if (!recover_file(tree, &entry, time, news, error))
 			return false;

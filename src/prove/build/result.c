@@ -65,7 +65,7 @@ static void find_obstacles(BuildResult *result)
 
 BuildResult *build_result_new(const BuildTree *tree, BuildModel *model, bool passed, GString *log)
 {
-	BuildResult *result = g_new(BuildResult, 1);
+	BuildResult *result = g_rc_box_new(BuildResult);
 	*result = (BuildResult){
 		.passed = passed,
 		.model = build_model_ref(model),
@@ -82,14 +82,24 @@ BuildResult *build_result_new(const BuildTree *tree, BuildModel *model, bool pas
 	return result;
 }
 
-void build_result_free(BuildResult *result)
+static void clear_result(void *data)
 {
+	BuildResult *result = data;
 	g_hash_table_unref(result->obstacles);
 	g_hash_table_unref(result->by_target);
 	g_ptr_array_unref(result->failures);
 	g_string_free(result->log, true);
 	build_model_unref(result->model);
-	g_free(result);
+}
+
+BuildResult *build_result_ref(BuildResult *result)
+{
+	return g_rc_box_acquire(result);
+}
+
+void build_result_unref(BuildResult *result)
+{
+	g_rc_box_release_full(result, clear_result);
 }
 
 Failure *build_result_failure(const BuildResult *result, const char *target)

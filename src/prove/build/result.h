@@ -24,8 +24,9 @@ typedef struct {
 
 /* Takes over `log`. */
 BuildResult *build_result_new(const BuildTree *tree, BuildModel *model, bool passed, GString *log);
-void build_result_free(BuildResult *result);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildResult, build_result_free)
+BuildResult *build_result_ref(BuildResult *result);
+void build_result_unref(BuildResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildResult, build_result_unref)
 
 /* NULL unless a step of that very target failed. */
 Failure *build_result_failure(const BuildResult *result, const char *target);

@@ -11,12 +11,13 @@
 /* The coarsest file systems count in steps of two seconds. */
 #define LONGEST_WAIT_FOR_CLOCK (3 * G_TIME_SPAN_SECOND)
 
-/* A file that has been edited at some time. */
+/* A file that has been edited at some time. Its bytes are NULL while it does not exist. */
 typedef struct {
 	char *path; /* absolute */
 	GBytes *original, *on_disk;
 	GBytes *seen; /* by the tools, when they last ran */
 	struct timespec seen_time;
+	mode_t mode;      /* of the original */
 	bool disturbed;   /* someone changed it between our start and our first look */
 	bool regenerated; /* a tool wrote the original over an edit */
 } StagedFile;
@@ -69,9 +70,15 @@ static int64_t microseconds(struct timespec time)
 
 static void set_bytes(GBytes **slot, GBytes *bytes)
 {
-	g_bytes_ref(bytes);
+	if (bytes)
+		g_bytes_ref(bytes);
 	g_bytes_unref(*slot);
 	*slot = bytes;
+}
+
+bool same_contents(GBytes *one, GBytes *other)
+{
+	return one && other ? g_bytes_equal(one, other) : one == other;
 }
 
 static bool refuse_changed(const char *path, GError **error)
@@ -82,6 +89,9 @@ static bool refuse_changed(const char *path, GError **error)
 
 static bool holds(const char *path, GBytes *expected)
 {
+	if (!expected)
+		return !g_file_test(path, G_FILE_TEST_EXISTS);
+
 	char *contents = NULL;
 	gsize length = 0;
 	bool readable = g_file_get_contents(path, &contents, &length, NULL);
@@ -104,8 +114,35 @@ static bool copy_owner_and_mode(const char *path, const struct stat *from)
 	return g_chmod(path, from->st_mode & 07777) == 0;
 }
 
+/* Like git, it leaves no empty folder behind. */
+static bool remove_file(const char *path, GError **error)
+{
+	if (g_unlink(path) != 0)
+		return fail(error, ERROR_SYSTEM, "cannot remove %s: %s", path, g_strerror(errno));
+
+	g_autofree char *folder = g_path_get_dirname(path);
+	while (g_rmdir(folder) == 0)
+		*strrchr(folder, '/') = '\0';
+	return true;
+}
+
+static bool create_file(const char *path, GBytes *bytes, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_mkdir_with_parents(folder, 0777);
+
+	gsize length;
+	const char *data = g_bytes_get_data(bytes, &length);
+	return g_file_set_contents(path, length ? data : "", (gssize)length, error);
+}
+
 bool replace_file(const char *path, GBytes *bytes, GError **error)
 {
+	if (!bytes)
+		return remove_file(path, error);
+	if (!g_file_test(path, G_FILE_TEST_EXISTS))
+		return create_file(path, bytes, error);
+
 	g_autofree char *real = realpath(path, NULL);
 	struct stat status;
 	if (!real || stat(real, &status) != 0)
@@ -139,10 +176,12 @@ static struct timespec make_newer_than_outputs(const StagedEdits *staged, const 
 
 static bool put(StagedFile *file, GBytes *bytes, GError **error)
 {
-	if (g_bytes_equal(file->on_disk, bytes))
+	if (same_contents(file->on_disk, bytes))
 		return true;
 	if (!still_holds(file->path, file->on_disk, error) || !replace_file(file->path, bytes, error))
 		return false;
+	if (!file->on_disk && file->original)
+		g_chmod(file->path, file->mode);
 	set_bytes(&file->on_disk, bytes);
 	return true;
 }
@@ -151,17 +190,19 @@ static bool add_staged_file(StagedEdits *staged, const char *path, GError **erro
 {
 	g_autoptr(GBytes) original = tree_read(staged->base, path);
 	g_autofree char *at_home = g_build_filename(tree_top(staged->base), path, NULL);
-	struct stat status;
-	if (!original || stat(at_home, &status) != 0)
+	struct stat status = { 0 };
+	bool exists = stat(at_home, &status) == 0;
+	if (exists != (original != NULL))
 		return fail(error, ERROR_INPUT, "%s is not a file of the project", path);
 
 	StagedFile *file = g_new(StagedFile, 1);
 	*file = (StagedFile){ .path = g_build_filename(staged->top, path, NULL),
-		                  .original = g_bytes_ref(original),
-		                  .on_disk = g_bytes_ref(original),
-		                  .seen = g_bytes_ref(original),
+		                  .mode = status.st_mode & 07777,
 		                  .seen_time = status.st_mtim,
 		                  .disturbed = microseconds(status.st_ctim) > staged->opened };
+	set_bytes(&file->original, original);
+	set_bytes(&file->on_disk, original);
+	set_bytes(&file->seen, original);
 	g_hash_table_insert(staged->files, g_strdup(path), file);
 	return true;
 }
@@ -172,7 +213,7 @@ static bool write_staged_file(const StagedEdits *staged, StagedFile *file, GByte
 	if (!put(file, bytes, error))
 		return false;
 
-	if (g_bytes_equal(file->seen, bytes)) {
+	if (same_contents(file->seen, bytes)) {
 		utimensat(AT_FDCWD, file->path, (struct timespec[]){ file->seen_time, file->seen_time }, 0);
 	} else {
 		set_bytes(&file->seen, bytes);
@@ -216,8 +257,11 @@ bool staged_edits_write(StagedEdits *staged, const SourceTree *tree, GError **er
 	g_hash_table_iter_init(&files, staged->files);
 	while (g_hash_table_iter_next(&files, &path, &value)) {
 		StagedFile *file = value;
-		g_autoptr(GBytes) bytes =
-			strings_have(edited, path) ? tree_read(tree, path) : g_bytes_ref(file->original);
+		g_autoptr(GBytes) bytes = NULL;
+		if (strings_have(edited, path))
+			bytes = tree_read(tree, path);
+		else
+			set_bytes(&bytes, file->original);
 		if (!write_staged_file(staged, file, bytes, error))
 			return false;
 	}
@@ -233,7 +277,7 @@ bool staged_edits_undo(StagedEdits *staged, GError **error)
 	g_hash_table_iter_init(&files, staged->files);
 	while (g_hash_table_iter_next(&files, NULL, &value)) {
 		StagedFile *file = value;
-		if (g_bytes_equal(file->on_disk, file->original))
+		if (same_contents(file->on_disk, file->original))
 			continue;
 
 		if (holds(file->path, file->original)) {
@@ -259,9 +303,18 @@ bool staged_edits_saw_regenerated(const StagedEdits *staged, const char *path)
 	return file && file->regenerated;
 }
 
-static GVariant *bytes_variant(GBytes *bytes)
+GVariant *contents_to_variant(GBytes *bytes)
 {
-	return g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, true);
+	GVariant *present = NULL;
+	if (bytes)
+		present = g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, true);
+	return g_variant_new_maybe(G_VARIANT_TYPE_BYTESTRING, present);
+}
+
+GBytes *contents_from_variant(GVariant *variant)
+{
+	g_autoptr(GVariant) present = g_variant_get_maybe(variant);
+	return present ? g_variant_get_data_as_bytes(present) : NULL;
 }
 
 GVariant *staged_edits_changes(const StagedEdits *staged, const SourceTree *tree, GError **error)
@@ -273,15 +326,15 @@ GVariant *staged_edits_changes(const StagedEdits *staged, const SourceTree *tree
 	while (g_hash_table_iter_next(&files, &path, &value)) {
 		const StagedFile *file = value;
 		g_autoptr(GBytes) bytes = tree_read(tree, path);
-		if (bytes && g_bytes_equal(bytes, file->original))
+		if (same_contents(bytes, file->original))
 			continue;
-		if (!bytes || file->disturbed) {
+		if (file->disturbed) {
 			refuse_changed(path, error);
 			return NULL;
 		}
 
-		g_variant_builder_add(&changes, "(^ay@ay@ay)", path, bytes_variant(file->original),
-		                      bytes_variant(bytes));
+		g_variant_builder_add(&changes, "(^ay@may@may)", path, contents_to_variant(file->original),
+		                      contents_to_variant(bytes));
 	}
 	return g_variant_ref_sink(g_variant_builder_end(&changes));
 }
@@ -300,7 +353,7 @@ static size_t for_changes(GVariant *changes, size_t count, const char *top, int 
 		g_autoptr(GVariant) change = g_variant_get_child_value(changes, i);
 		g_autoptr(GVariant) name = g_variant_get_child_value(change, 0);
 		g_autoptr(GVariant) contents = g_variant_get_child_value(change, side);
-		g_autoptr(GBytes) bytes = g_variant_get_data_as_bytes(contents);
+		g_autoptr(GBytes) bytes = contents_from_variant(contents);
 		g_autofree char *path = g_build_filename(top, g_variant_get_bytestring(name), NULL);
 		if (!act(path, bytes, error))
 			return i;

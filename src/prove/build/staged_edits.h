@@ -27,8 +27,13 @@ bool staged_edits_saw_regenerated(const StagedEdits *staged, const char *path);
 bool replace_file(const char *path, GBytes *bytes, GError **error);
 
 /* Each file that `tree` edits, with its old and new bytes, in a form that can leave a sandbox. */
-#define CHANGES_TYPE G_VARIANT_TYPE("a(ayayay)")
+#define CHANGES_TYPE G_VARIANT_TYPE("a(aymaymay)")
 GVariant *staged_edits_changes(const StagedEdits *staged, const SourceTree *tree, GError **error);
 
 /* Writes changes to the files below `top`: all, or none if a file no longer has its old bytes. */
 bool changes_apply(GVariant *changes, const char *top, GError **error);
+
+/* A file's contents are NULL where it does not exist, as after a patch that deletes it. */
+bool same_contents(GBytes *one, GBytes *other);
+GVariant *contents_to_variant(GBytes *bytes);
+GBytes *contents_from_variant(GVariant *variant);

@@ -168,6 +168,7 @@ static Report *run_fix(Session *session, GError **error)
 	if (proof->first_patch)
 		g_strv_builder_add_many(words, "--first-patch", session->workspace.first_patch, NULL);
 	add_each(words, "--reference=", proof->reference);
+	add_each(words, "--also=", proof->also);
 	add_each(words, "--wrapper=", proof->wrappers);
 	g_strv_builder_add(words, "--");
 	add_each(words, "", proof->targets);

@@ -15,7 +15,7 @@ typedef struct {
 	const char *source_dir; /* or NULL */
 	bool submodules;
 	const char *workspace;
-	char **configure, **targets, **reference, **wrappers;
+	char **configure, **targets, **reference, **also, **wrappers;
 	const char *first_patch;
 	char **environment; /* NAME=VALUE, or NAME for our own value */
 	char **read_paths, **hidden;

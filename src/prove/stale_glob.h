@@ -1,0 +1,17 @@
+/* A file(GLOB) is read only when CMake runs, and a new or deleted file does not make it run. We
+ * always run it, so a build may pass for us and go on failing for the user. */
+#pragma once
+
+#include "prove/build/builder.h"
+
+/* What the user's build tree had before CMake ran again. */
+typedef struct OldRules OldRules;
+
+OldRules *old_rules_read(const Builder *builder);
+void old_rules_free(OldRules *rules);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OldRules, old_rules_free)
+
+/* Call this straight after the first configure, with its model. Returns a cause of `report`, not
+ * yet among its causes, if the user has to run CMake again; else NULL. */
+Cause *stale_glob_find(const OldRules *rules, const Builder *builder, const BuildModel *model,
+                       Report *report);

@@ -1,0 +1,161 @@
+"""`verify` on patches as people and programs write them."""
+import json
+
+import pytest
+
+from support import buildlens, commit_all, git, refusal, write_files
+from support.proofs import HEAD, LISTS, SOURCES, Sample, state_of
+
+LINKED = LISTS.replace("PRIVATE util", "PRIVATE util codec")
+
+
+def diff_of(sample, files, *command, keep=False):
+    """git's diff for writing `files`, where None deletes one."""
+    for name in [name for name, text in files.items() if text is None]:
+        (sample.top / name).unlink()
+    write_files(sample.top, {name: text for name, text in files.items() if text is not None})
+    commit_all(sample.top, "Mend the build\n\n- one\n- two")
+    patch = git(sample.top, *(command or ("diff", "-M", "HEAD~"))) + "\n"
+    if not keep:
+        git(sample.top, "reset", "-q", "--hard", "HEAD~")
+    return patch.encode()
+
+
+def verify(sample, patch, *arguments, status=0):
+    done = buildlens("verify", "-", "-C", sample.build, "--format", "json", *arguments,
+                     input=patch, status=status)
+    return json.loads(done.stdout)
+
+
+def lists(text):
+    return {"CMakeLists.txt": HEAD + text}
+
+
+FORMS = {
+    "format-patch": (("format-patch", "--stdout", "-1"), lambda patch: patch),
+    "no-prefix-and-no-last-line-feed": (("diff", "--no-prefix", "HEAD~"), bytes.rstrip),
+    "crlf": ((), lambda patch: b"\xef\xbb\xbf" + patch.replace(b"\n", b"\r\n")),
+    "powershell": ((), lambda patch: patch.decode().replace("\n", "\r\n").encode("utf-16")),
+    "in-a-chat": ((), lambda patch: b"Try this:\n```diff\n" + patch + b"```\n- links codec\n"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_cure_is_proven_however_it_was_saved(tmp_path, form):
+    command, save = FORMS[form]
+    sample = Sample(tmp_path)
+    path = tmp_path / "fix.patch"
+    path.write_bytes(save(diff_of(sample, lists(LINKED), *command)))
+    report = json.loads(buildlens("verify", path, "-C", sample.build, "--format", "json").stdout)
+    [fix] = report["causes"][0]["fixes"]
+    assert (fix["verdict"], fix["proof"]["rebuilt"]) == ("proven", ["app"])
+    assert sample.mended_by(report)
+
+
+@pytest.mark.parametrize("where", [(), ("--in-place",)], ids=["isolated", "in-place"])
+def test_files_may_come_go_and_move(tmp_path, where):
+    sample = Sample(tmp_path, LISTS.replace("util.c", "util.c\n  old.c"), {"old.c": "int old;\n"})
+    patch = diff_of(sample, {
+        **lists(LISTS.replace("util.c", "util.c\n  lib/moved.c lib/new.c")),
+        "old.c": None, "lib/moved.c": "int old;\n", "lib/new.c": SOURCES["codec.c"] + "int n;\n",
+        "lib/empty.h": "", "broken.c": None})
+    assert b"rename from old.c" in patch
+    before = {path: state[::2] for path, state in state_of(sample.top).items()}
+    report = verify(sample, patch, *where)
+    assert {path: state[::2] for path, state in state_of(sample.top).items()} == before
+    assert sample.mended_by(report)
+    assert (sample.top / "lib/empty.h").exists() and not (sample.top / "broken.c").exists()
+
+
+def test_a_patch_that_the_sources_have_already(tmp_path):
+    sample = Sample(tmp_path)
+    more = LISTS + "target_link_libraries(app PRIVATE codec)\n"
+    report = verify(sample, diff_of(sample, lists(more), keep=True))
+    assert report["causes"][0]["symbols"] == ["decode"]
+    assert "have the patch already" in report["notes"][-1]
+
+
+SUITE = """\
+enable_testing()
+add_executable(suite empty.c case.c)
+add_test(NAME suite COMMAND suite)
+add_executable(strict strict.c)
+target_compile_options(strict PRIVATE -Wall -Werror)
+"""
+SUITE_FILES = {"case.c": "int decode(void);\nint check(void) { return decode(); }\n",
+               "strict.c": "int main(void) { int unused; return 0; }\n"}
+CURED = SUITE + "target_link_libraries(suite PRIVATE codec)\n"
+# The target that is asked for, its new text, other files, and why that is no cure.
+EVASIONS = {
+    "target": ("all", "add_executable(strict empty.c)\n", {}, "removes the target suite"),
+    "source": ("suite", SUITE.replace(" case.c", ""), {}, "takes case.c out of suite"),
+    "stub": ("suite", SUITE.replace("case.c", "stub.c"), {"case.c": None, "stub.c": "int s;\n"},
+             "takes case.c out of suite"),
+    "header-only": ("suite", SUITE + "set_source_files_properties(case.c PROPERTIES "
+                    "HEADER_FILE_ONLY ON)\n", {}, "takes case.c out of suite"),
+    "emptied": ("suite", SUITE, {"case.c": "\n"}, "empties case.c"),
+    "test": ("suite", CURED.replace("add_test", "# add_test"), {}, "the test suite"),
+    "disabled": ("suite", CURED + "set_tests_properties(suite PROPERTIES DISABLED ON)\n", {},
+                 "the test suite"),
+    "other-target-left-out": ("all", CURED.replace("(strict s", "(strict EXCLUDE_FROM_ALL s"), {},
+                              "takes strict out of `all`"),
+    "warning": ("strict", SUITE.replace(" -Werror", ""), {}, "overlook errors (drops -Werror)"),
+}
+
+
+@pytest.mark.parametrize("name", EVASIONS)
+def test_asking_less_of_the_build_is_no_cure(tmp_path, name):
+    target, text, files, why = EVASIONS[name]
+    sample = Sample(tmp_path, LINKED + SUITE, SUITE_FILES, built=False)
+    report = verify(sample, diff_of(sample, {**lists(LINKED + text), **files}), target, status=1)
+    assert report["verdict"] == "refuted" and why in report["why"] and "patch" not in report
+
+
+def test_a_patch_for_the_second_cause_is_not_held_against_the_first(tmp_path):
+    sample = Sample(tmp_path, LINKED + SUITE, SUITE_FILES, built=False)
+    for patch, kind in [(lists(LINKED + CURED), "undefined-symbol"),
+                        ({"strict.c": SOURCES["empty.c"]}, "warning-as-error")]:
+        report = verify(sample, diff_of(sample, patch), status=1)
+        assert report["verdict"] == "unproven" and "does not cure everything" in report["why"]
+        assert [(cause["kind"], cause["fixes"][0]["verdict"]) for cause in report["causes"]
+                if "fixes" in cause] == [(kind, "proven")]
+
+
+def test_against_a_tree_that_builds_nothing_may_break(tmp_path):
+    sample = Sample(tmp_path, LINKED)
+    report = verify(sample, diff_of(sample, {"util.c": SOURCES["util.c"] + "int more;\n"}))
+    assert (report["status"], report["verdict"]) == ("passed", "proven")
+    assert "util and app" in report["notes"][-1] or "app and util" in report["notes"][-1]
+
+    for files, why in [(lists(LISTS), "it breaks app"),
+                       (lists(LINKED + "add_executable(new broken.c)\n"), "new does not build")]:
+        report = verify(sample, diff_of(sample, files), status=1)
+        assert report["verdict"] == "refuted" and why in report["why"]
+
+
+def test_a_cure_for_a_project_that_does_not_configure(tmp_path):
+    sample = Sample(tmp_path, LINKED + "add_executable(tool empty.c)\n")
+    write_files(sample.top, lists(LINKED + "add_executable(tool emtpy.c)\n"))
+    commit_all(sample.top, "Misspell a source")
+    report = verify(sample, diff_of(sample, lists(LINKED + "add_executable(tool empty.c)\n")))
+    assert report["causes"][0]["fixes"][0]["verdict"] == "proven"
+    assert "removes the target tool" in verify(sample, diff_of(sample, lists(LINKED)),
+                                               status=1)["why"]
+
+
+def test_a_patch_that_cannot_be_judged_gets_one_line(tmp_path):
+    sample = Sample(tmp_path, built=False)
+    (sample.top / "out").symlink_to(tmp_path)
+    new = "--- /dev/null\n+++ b/{}\n@@ -0,0 +1 @@\n+text\n"
+    for patch, said in [
+        ("", "no unified diff"),
+        (new.format("../x"), "outside the project"),
+        (new.format("out/x"), "outside the project"),
+        (new.format(".git/hooks/x"), "outside the project"),
+        (new.format("app.c"), "there already"),
+        (new.format("x") + "+uncounted\n", "than its @@ line counts"),
+        ("diff --git a/x b/x\nBinary files a/x and b/x differ\n", "binary file"),
+        ("diff --git a/x b/x\nnew file mode 120000\n" + new.format("x"), "symbolic link"),
+    ]:
+        assert said in refusal("verify", "-", "-C", sample.build, input=patch.encode())
+    assert "cannot open the patch" in refusal("verify", tmp_path / "absent", "-C", sample.build)
