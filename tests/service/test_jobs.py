@@ -306,3 +306,62 @@ def test_run_tells_the_merge_that_jenkins_made_from_the_authors(tmp_path):
                 git(source, "update-ref", "refs/remotes/origin/PR-7", fetched)
             step(service, "true", job, cwd=source)
         assert fields(service, "commit", "built_commit") == [(head, merge)] * 2 + [(merge, None)]
+
+
+def state(service, **line):
+    service.wait_idle()
+    return service.get("/api/v1/projects/widget/status", **line or {"branch": "topic"})["state"]
+
+
+def test_a_push_run_does_not_clear_the_merge_run(tmp_path):
+    with watching(tmp_path, GitHub, "comment = true\n") as (ci, service):
+        ci.open_pull(7)
+        ci.deliver(service, ci.in_workflow("ci.yml", ci.finish(link_log()), "pull_request"))
+        service.wait_idle()
+        ci.deliver(service, ci.in_workflow("ci.yml", ci.finish(outcome="passed"), "push"))
+        assert state(service, pull=7) == "failing" and "green" not in ci.comments[0]["body"]
+
+        ci.deliver(service, ci.in_workflow("ci.yml", ci.finish(outcome="passed"), "pull_request"))
+        assert state(service, pull=7) == "passing"
+
+
+@pytest.mark.parametrize("runners", (("", ""), ("one", "two")))
+def test_one_leg_under_plain_run_does_not_clear_another(tmp_path, runners):
+    with Service(tmp_path) as service:
+        step(service, FAILING, ACTIONS, RUNNER_NAME=runners[0])
+        step(service, "true", ACTIONS, RUNNER_NAME=runners[1])
+        assert state(service) == "failing"
+
+        step(service, "true", ACTIONS, RUNNER_NAME=runners[1], GITHUB_RUN_ATTEMPT="2")
+        assert state(service) != "passing"
+        step(service, "true", ACTIONS, RUNNER_NAME=runners[0], GITHUB_RUN_ATTEMPT="2")
+        assert state(service) == "passing"
+
+
+@pytest.mark.parametrize("hooked", (False, True))
+def test_a_child_pipeline_without_a_name_does_not_clear_another(tmp_path, hooked):
+    with watching(tmp_path, GitLab) as (ci, service):
+        for pipeline, script in (901, FAILING), (902, "true"):
+            if hooked:
+                outcome = "passed" if script == "true" else "failed"
+                ci.deliver(service, in_child(ci.finish(link_log()[:-40], outcome), pipeline))
+            else:
+                step(service, script, GITLAB, CI_PIPELINE_SOURCE="parent_pipeline",
+                     CI_JOB_ID=str(pipeline))
+            assert state(service) == "failing"
+
+
+def test_a_named_job_is_awaited_under_one_name_and_an_allowed_failure_not_at_all(tmp_path):
+    with watching(tmp_path / "github", GitHub) as (ci, service):
+        for number, commit in enumerate((BASE, COMMIT)):
+            step(service, "true", ACTIONS, RUNNER_NAME="one", GITHUB_SHA=commit,
+                 GITHUB_RUN_ID=str(number + 1))
+            payload = on_runner(ci.finish(outcome="passed", job="Linux", commit=commit), "one")
+            payload["workflow_job"]["run_id"] = number + 1
+            ci.deliver(service, payload)
+            assert state(service) == "passing"
+
+    with watching(tmp_path / "gitlab", GitLab) as (ci, service):
+        ci.deliver(service, ci.finish(outcome="passed"))
+        ci.deliver(service, ci.finish(link_log(), job="extra") | {"build_allow_failure": True})
+        assert state(service) == "passing"
