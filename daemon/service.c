@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "daemon/http/server.h"
 #include "daemon/tasks/analyse_child.h"
+#include "daemon/tasks/branches.h"
 #include "daemon/tasks/poll.h"
 #include "daemon/tasks/retention.h"
 #include "diagnose/diagnose.h"
@@ -76,12 +77,21 @@ static gboolean on_tick(void *server)
 	return G_SOURCE_CONTINUE;
 }
 
+static gboolean ask_for_branches(void *data)
+{
+	Service *service = data;
+	FOR_EACH (const ProjectConfig *, project, service->config->projects)
+		branches_ask(service, project->name);
+	return G_SOURCE_CONTINUE;
+}
+
 static void serve_until_signal(Service *service, Server *server, void (*on_ready)(const char *url))
 {
 	guint sources[] = {
 		g_unix_signal_add(SIGTERM, on_signal, service),
 		g_unix_signal_add(SIGINT, on_signal, service),
 		g_timeout_add(500, on_tick, server),
+		g_timeout_add_seconds(BRANCHES_PERIOD_SECONDS, ask_for_branches, service),
 	};
 	on_ready(server_url(server));
 	while (!g_cancellable_is_cancelled(service->stopping))

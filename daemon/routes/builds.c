@@ -6,6 +6,7 @@
 #include "daemon/tasks/prove_progress.h"
 #include "diagnose/diagnose.h"
 #include "history/build_view.h"
+#include "history/views.h"
 #include "report/json.h"
 #include "store/runners.h"
 #include "store/search.h"
@@ -292,7 +293,7 @@ static bool put_report(Request *request, GError **error)
 static bool run_search(Request *request, const FailureQuery *search, GError **error)
 {
 	g_autoptr(Db) db = store_read(request_service(request)->store);
-	g_autoptr(cJSON) page = search_failures(db, search, error);
+	g_autoptr(cJSON) page = view_failures(db, search, error);
 	return page && reply_json(request, 200, page);
 }
 

@@ -84,6 +84,8 @@ static const Route routes[] = {
 
 	{ "GET", "/api/v1/revision", ACCESS_READ, .handle = get_revision },
 	{ "GET", "/api/v1/projects", ACCESS_READ, .handle = get_projects },
+	{ "GET", PROJECT "/status", ACCESS_READ, .handle = get_status },
+	{ "PUT", PROJECT "/retired", ACCESS_WRITE, .handle = put_retired },
 	{ "GET", PROJECT "/overview", ACCESS_READ, .handle = get_overview },
 	{ "GET", PROJECT "/grid", ACCESS_READ, .handle = get_grid },
 	{ "GET", PROJECT "/commits/{hash}", ACCESS_READ, .handle = get_commit },

@@ -6,12 +6,14 @@
 /* views.c */
 bool get_revision(Request *request, GError **error);
 bool get_projects(Request *request, GError **error);
+bool get_status(Request *request, GError **error);
 bool get_overview(Request *request, GError **error);
 bool get_grid(Request *request, GError **error);
 bool get_commit(Request *request, GError **error);
 bool get_cause(Request *request, GError **error);
 bool post_note(Request *request, GError **error);
 bool put_muted(Request *request, GError **error);
+bool put_retired(Request *request, GError **error);
 bool post_proof(Request *request, GError **error);
 
 /* logs.c */

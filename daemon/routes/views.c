@@ -1,7 +1,9 @@
 /* The data of the dashboard's pages, and what a signed-in user can do on them. */
 #include "daemon/routes/dashboard.h"
 
+#include "daemon/tasks/branches.h"
 #include "daemon/tasks/prove.h"
+#include "history/status.h"
 #include "history/views.h"
 #include "store/causes.h"
 
@@ -11,9 +13,8 @@ static bool reply_view(Request *request, Viewer viewer, GError **error)
 {
 	const char *project = request_part(request, "project");
 	g_autoptr(Db) db = store_read(request_service(request)->store);
-	if (!projects_have(db, project))
-		return db_check(db, error) &&
-		       fail(error, ERROR_NOT_FOUND, "there is no project %.100s", project);
+	if (!projects_check(db, project, error))
+		return false;
 	g_autoptr(CommitGraph) graph = commit_graph_open(db, project);
 	g_autoptr(cJSON) view = viewer(request, graph, error);
 	return view && db_check(db, error) && reply_json(request, 200, view);
@@ -46,6 +47,27 @@ static cJSON *overview(G_GNUC_UNUSED Request *request, CommitGraph *graph,
 	return view_overview(graph);
 }
 
+static bool read_branch_name(const Request *request, BranchName *name, GError **error)
+{
+	g_autoptr(GPtrArray) known = g_ptr_array_new();
+	g_ptr_array_add(known, "branch");
+	g_ptr_array_add(known, "pull");
+	Build parsed = { 0 };
+	if (!request_check_arguments(request, known, NULL, error) ||
+	    !build_read_pull(&parsed, request_argument(request, "pull"), error))
+		return false;
+
+	*name = (BranchName){ request_filled_argument(request, "branch"), parsed.pull };
+	return !name->branch || !name->pull ||
+	       fail(error, ERROR_INPUT, "give branch or pull, not both");
+}
+
+static cJSON *branch_status(Request *request, CommitGraph *graph, GError **error)
+{
+	BranchName name;
+	return read_branch_name(request, &name, error) ? view_status(graph, name) : NULL;
+}
+
 static cJSON *grid(Request *request, CommitGraph *graph, GError **error)
 {
 	return view_grid(graph, request_filled_argument(request, "branch"),
@@ -73,8 +95,15 @@ static cJSON *cause(Request *request, CommitGraph *graph, GError **error)
 	return view;
 }
 
+bool get_status(Request *request, GError **error)
+{
+	branches_ask(request_service(request), request_part(request, "project"));
+	return reply_view(request, branch_status, error);
+}
+
 bool get_overview(Request *request, GError **error)
 {
+	branches_ask(request_service(request), request_part(request, "project"));
 	return reply_view(request, overview, error);
 }
 
@@ -123,6 +152,23 @@ bool put_muted(Request *request, GError **error)
 		return fail(error, ERROR_INPUT, "\"muted\" must be true or false");
 	g_autoptr(Db) db = store_write(request_service(request)->store);
 	return causes_set_muted(db, cause_key(request), json_get_bool(body, "muted"), error) &&
+	       db_commit(db, error) && reply_empty(request, 200);
+}
+
+bool put_retired(Request *request, GError **error)
+{
+	BranchName name;
+	g_autoptr(cJSON) body = request_json(request, error);
+	if (!body || !read_branch_name(request, &name, error))
+		return false;
+
+	const char *project = request_part(request, "project"), *job = json_get_string(body, "job");
+	if (!job || !cJSON_IsBool(json_get(body, "retired")))
+		return fail(error, ERROR_INPUT, "give the \"job\", and \"retired\" as true or false");
+
+	g_autoptr(Db) db = store_write(request_service(request)->store);
+	return projects_check(db, project, error) &&
+	       branch_status_retire(db, project, name, job, json_get_bool(body, "retired"), error) &&
 	       db_commit(db, error) && reply_empty(request, 200);
 }
 

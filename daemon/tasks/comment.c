@@ -1,6 +1,8 @@
 #include "daemon/tasks/comment.h"
 
 #include "daemon/tasks/comment_text.h"
+#include "history/line.h"
+#include "store/branches.h"
 #include "store/hooks.h"
 #include "store/polls.h"
 
@@ -107,10 +109,10 @@ static PullComment load_comment(Store *store, const char *project, int64_t pull)
 }
 
 static bool update(Service *service, Thread *thread, const char *project, int64_t number,
-                   const char *head, GError **error)
+                   GError **error)
 {
 	bool failing = false;
-	g_autofree char *body = comment_text(service, project, number, head, &failing);
+	g_autofree char *body = comment_text(service, project, number, &failing);
 	if (!body)
 		return true;
 	g_autofree char *text = g_strconcat(thread->marker, "\n", body, NULL);
@@ -124,6 +126,18 @@ static bool update(Service *service, Thread *thread, const char *project, int64_
 	g_strlcpy(comment.digest, digest, sizeof comment.digest);
 	g_autoptr(Db) db = store_write(service->store);
 	pulls_put_comment(db, project, number, &comment);
+	return db_commit(db, error);
+}
+
+static bool note_head(Store *store, const char *project, const Pull *pull, int64_t known,
+                      GError **error)
+{
+	if (!pull->number || !pull->head)
+		return true;
+
+	g_autofree char *lane = branch_name_to_lane((BranchName){ .pull = pull->number });
+	g_autoptr(Db) db = store_write_lazily(store);
+	branches_put_tip(db, project, lane, pull->head, known);
 	return db_commit(db, error);
 }
 
@@ -146,13 +160,16 @@ bool comment_run(TaskRun *run, GError **error)
 	                              forge->comments);
 	thread.marker = g_strdup_printf("<!-- buildlens %s -->", project->name);
 	/* Without the head, the order in which commits were heard of has to do. */
+	int64_t known = branches_mark(service->store);
 	g_auto(Pull) pull = { 0 };
 	if (!forge->find_pull(&api, &(Build){ .pull = number }, 0, &pull, NULL) &&
 	    api.failure == API_RATE_LIMITED) {
 		fail(error, ERROR_SYSTEM, "the rate limit of %s is used up", api.account->kind);
 		return task_fail_on_api(run, &api);
 	}
-	if (!update(service, &thread, project->name, number, pull.head, error))
+	if (!note_head(service->store, project->name, &pull, known, error))
+		return false;
+	if (!update(service, &thread, project->name, number, error))
 		return task_fail_on_api(run, &api);
 	return true;
 }

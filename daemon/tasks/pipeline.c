@@ -1,6 +1,7 @@
 #include "daemon/tasks/pipeline.h"
 
 #include "daemon/routes/hooks.h"
+#include "daemon/tasks/branches.h"
 #include "daemon/tasks/comment.h"
 #include "daemon/tasks/prove.h"
 #include "daemon/tasks/pull.h"
@@ -45,9 +46,13 @@ static void follow_up(Service *service, Db *db, const Build *build)
 }
 
 static const TaskKind tasks[] = {
-	{ TASK_HOOK, hook_run, HOOK_TRIES },        { TASK_PULL, pull_run, 4 },
-	{ TASK_SOURCE, suggest_run, SOURCE_TRIES }, { TASK_PROOF, prove_run, PROOF_TRIES },
-	{ TASK_COMMENT, comment_run, 8 },           { 0 },
+	{ TASK_HOOK, hook_run, HOOK_TRIES },
+	{ TASK_PULL, pull_run, 4 },
+	{ TASK_SOURCE, suggest_run, SOURCE_TRIES },
+	{ TASK_PROOF, prove_run, PROOF_TRIES },
+	{ TASK_COMMENT, comment_run, 8 },
+	{ TASK_BRANCHES, branches_run, 1 },
+	{ 0 },
 };
 
 const ServicePart part_pipeline = {

@@ -50,6 +50,24 @@ const char *source_fetch(Service *service, const ProjectConfig *project, const B
 	return merged ? build->built_commit : build->commit;
 }
 
+bool source_update(Service *service, const ProjectConfig *project, int64_t pull)
+{
+	g_autofree char *path = project_folder(service, project->name, FOLDER_MIRROR);
+	Mirror mirror = mirror_of(service, project, path);
+	return mirror_update(&mirror, pull, NULL);
+}
+
+static bool record_history(Service *service, const ProjectConfig *project, const Build *build,
+                           GError **error)
+{
+	g_autofree char *mirror = project_folder(service, project->name, FOLDER_MIRROR);
+	bool is_current =
+		history_is_at_tip(mirror, build) || source_update(service, project, build->pull);
+	return history_record(service->store, build->id, mirror,
+	                      is_current ? REPOSITORY_CURRENT : REPOSITORY_STALE, project->main_branch,
+	                      error);
+}
+
 bool source_fetch_submodules(Service *service, const ProjectConfig *project, const char *commit,
                              GError **error)
 {
@@ -139,8 +157,7 @@ bool suggest_run(TaskRun *run, GError **error)
 		}
 		service_log("the source of build %" G_GINT64_FORMAT ": %s", build->id, failure->message);
 	}
-	g_autofree char *mirror = project_folder(service, project->name, FOLDER_MIRROR);
-	if (commit && !history_record(service->store, build->id, mirror, project->main_branch, error))
+	if (commit && !record_history(service, project, build, error))
 		return false;
 	g_autoptr(Report) bare = load_bare_report(service->store, build);
 	g_autoptr(Report) suggested =

@@ -10,6 +10,8 @@
  * and it can still be had. `branch` is as for mirror_fetch. */
 const char *source_fetch(Service *service, const ProjectConfig *project, const Build *build,
                          const char *branch, GError **error);
+/* mirror_update for the project. Returns whether the origin answered. */
+bool source_update(Service *service, const ProjectConfig *project, int64_t pull);
 bool source_fetch_submodules(Service *service, const ProjectConfig *project, const char *commit,
                              GError **error);
 

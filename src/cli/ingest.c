@@ -115,7 +115,8 @@ static cJSON *store_here(const Ingest *ingest, GError **error)
 		return NULL;
 	Stage stage = suggest(ingest, report) ? STAGE_SUGGESTED : STAGE_ANALYSED;
 	int64_t id = add_with_report(store, &ingest->build, log, report, stage, error);
-	if (!id || !history_record(store, id, ingest->source ? ingest->source : ".", NULL, error))
+	if (!id || !history_record(store, id, ingest->source ? ingest->source : ".",
+	                           REPOSITORY_CHECKOUT, NULL, error))
 		return NULL;
 	g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, id);
 	return show_fetch(&ingest->place, text, error);

@@ -9,12 +9,12 @@
 
 extern const Command command_prove, command_abi, command_analyze, command_backup, command_check,
 	command_fix, command_ingest, command_query, command_run, command_serve, command_show,
-	command_verify, command_which;
+	command_status, command_verify, command_which;
 
 static const Command *const commands[] = {
-	&command_analyze, &command_fix,    &command_verify, &command_run,   &command_ingest,
-	&command_query,   &command_show,   &command_which,  &command_check, &command_abi,
-	&command_serve,   &command_backup, &command_prove,
+	&command_analyze, &command_fix,   &command_verify, &command_run,   &command_ingest,
+	&command_query,   &command_show,  &command_status, &command_which, &command_check,
+	&command_abi,     &command_serve, &command_backup, &command_prove,
 };
 
 static void print_help(void)

@@ -1,10 +1,11 @@
+#include "cli/query.h"
+
 #include "base/files.h"
 #include "cli/cli.h"
-#include "cli/place.h"
 #include "cli/table.h"
 #include "git/range.h"
+#include "history/views.h"
 #include "store/builds.h"
-#include "store/search.h"
 
 #include <unistd.h>
 
@@ -23,12 +24,11 @@ static const Column group_columns[] = {
 	{ "PROJECT", 10, 4 }, { "FINGERPRINT", 0, 5 }, { "KIND", 0, 3 },  { "CAUSE", 44, 0 },
 };
 
-static void search_clear(FailureQuery *search)
+void query_clear(FailureQuery *search)
 {
 	for (const SearchField *field = search_fields; field->name; field++)
 		g_free((char *)*search_field(search, field));
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FailureQuery, search_clear)
 
 static void replace(const char **field, char *value)
 {
@@ -74,7 +74,7 @@ static cJSON *ask_store(const char *folder, StoreMode mode, const FailureQuery *
 	if (!store)
 		return NULL;
 	g_autoptr(Db) db = store_read(store);
-	return search_failures(db, search, error);
+	return view_failures(db, search, error);
 }
 
 /* Before the first build there may be no folder, and a search makes none. A throwaway store answers
@@ -95,9 +95,11 @@ static cJSON *ask_folder(const char *folder, const FailureQuery *search, GError 
 	return page;
 }
 
-/* Joins pages until there are as many failures as were asked for. */
-static cJSON *gather(const Place *place, FailureQuery *search, GError **error)
+cJSON *query_run(const Place *place, FailureQuery *search, GError **error)
 {
+	if (!resolve_commit(search, error))
+		return NULL;
+
 	int64_t wanted = search->limit ? build_id_parse(search->limit) : 0;
 	g_autoptr(cJSON) result = cJSON_CreateObject();
 	cJSON *failures = cJSON_AddArrayToObject(result, "failures");
@@ -187,7 +189,7 @@ static int run(const Command *command, char **argv, GError **error)
 	g_auto(FailureQuery) search = { 0 };
 	g_auto(Place) place = { 0 };
 	g_autofree char *format_name = NULL;
-	gboolean grouped = false;
+	gboolean grouped = false, only_open = false;
 	const GOptionEntry entries[] = {
 		FILTER(project, "Only this project", "NAME"),
 		FILTER(commit, "A hash or its start; in a checkout also HEAD~2 or main..topic", "REV"),
@@ -200,6 +202,7 @@ static int run(const Command *command, char **argv, GError **error)
 		FILTER(fingerprint, "Only this cause", "HEX"),
 		FILTER(verdict, "The best fix is proven, unproven or refuted", "VERDICT"),
 		FILTER(since, "An age such as 12h or 3d, or a date", "WHEN"),
+		{ "open", 0, 0, G_OPTION_ARG_NONE, &only_open, "Only causes that are not fixed yet", NULL },
 		{ "group", 0, 0, G_OPTION_ARG_NONE, &grouped, "A row for each cause, with its count",
 		  NULL },
 		FILTER(limit, "The most rows to list (50)", "COUNT"),
@@ -211,11 +214,12 @@ static int run(const Command *command, char **argv, GError **error)
 	g_auto(GStrv) operands = cli_parse(command, argv, entries, NULL, 0, 1, error);
 	Format format;
 	if (!operands || !format_parse(format_name, FORMAT_JSON, &format, error) ||
-	    !place_settle(&place, error) || !resolve_commit(&search, error))
+	    !place_settle(&place, error))
 		return EXIT_USAGE;
 	search.text = g_strdup(operands[0]);
 	search.group = grouped ? g_strdup("cause") : NULL;
-	g_autoptr(cJSON) result = gather(&place, &search, error);
+	search.open = only_open ? g_strdup("true") : NULL;
+	g_autoptr(cJSON) result = query_run(&place, &search, error);
 	if (!result)
 		return EXIT_USAGE;
 	if (format == FORMAT_JSON)

@@ -1,12 +1,15 @@
 #include "cli/show.h"
 
+#include "base/diff_union.h"
 #include "base/text.h"
+#include "cli/query.h"
 #include "history/build_view.h"
 #include "history/history.h"
 #include "report/json.h"
 #include "store/builds.h"
 
 #define WAIT_SECONDS 30
+#define MOST_FAILURES_OF_COMMIT "10000"
 
 cJSON *show_fetch(const Place *place, const char *id, GError **error)
 {
@@ -63,6 +66,8 @@ static bool print_report(const Place *place, const cJSON *build, Format format, 
 	const char *id = json_get_string(build, "id"), *problem = json_get_string(build, "error");
 	if (problem && !json_get(build, "report"))
 		return fail(error, ERROR_INPUT, "build %s could not be analysed: %s", id, problem);
+	if (!json_get(build, "report") && json_get_bool(build, "running"))
+		return fail(error, ERROR_INPUT, "build %s has started, and has sent no log yet", id);
 	if (is_queued(build))
 		return fail(error, ERROR_INPUT, "build %s still waits for a service to analyse it", id);
 	g_autoptr(Report) report = report_from_json(json_get(build, "report"), error);
@@ -112,24 +117,135 @@ static bool print_log(const Place *place, const char *id, GError **error)
 	return done;
 }
 
+/* The builds of one commit that have a failure, oldest first, as the API gives them. */
+static cJSON *fetch_failed_builds(const Place *place, const char *project, const char *revision,
+                                  GError **error)
+{
+	g_auto(FailureQuery) search = { .project = g_strdup(project),
+		                            .commit = g_strdup(revision),
+		                            .limit = g_strdup(MOST_FAILURES_OF_COMMIT) };
+	g_autoptr(cJSON) found = query_run(place, &search, error);
+	if (!found)
+		return NULL;
+
+	g_autoptr(cJSON) builds = cJSON_CreateArray();
+	const cJSON *first = json_get(found, "failures")->child;
+	for (const cJSON *failure = first; failure; failure = failure->next) {
+		const char *id = json_get_string(failure, "build");
+		if (g_strcmp0(id, json_get_string(builds->child, "id")) == 0)
+			continue;
+		if (!build_same_commit(json_get_string(failure, "commit"),
+		                       json_get_string(first, "commit")) ||
+		    g_strcmp0(json_get_string(failure, "project"), json_get_string(first, "project")) !=
+		        0) {
+			fail(error, ERROR_INPUT,
+			     "%s stands for several commits; give a longer hash, or --project", revision);
+			return NULL;
+		}
+
+		cJSON *build = show_fetch(place, id, error);
+		if (!build)
+			return NULL;
+		cJSON_InsertItemInArray(builds, 0, build);
+	}
+	return g_steal_pointer(&builds);
+}
+
+static bool is_proven(const cJSON *build)
+{
+	return g_strcmp0(json_get_string(build, "report.verdict"), verdict_name(VERDICT_PROVEN)) == 0;
+}
+
+/* Where two patches clash, a proven one wins. */
+static void print_one_patch(const cJSON *builds)
+{
+	g_autoptr(DiffUnion) all = diff_union_new();
+	g_autoptr(GPtrArray) taken = g_ptr_array_new();
+	for (int proven = 1; proven >= 0; proven--) {
+		for (const cJSON *build = builds->child; build; build = build->next) {
+			const char *patch = json_get_string(build, "report.patch");
+			const char *verdict = json_get_string(build, "report.verdict");
+			if (!patch || is_proven(build) != proven ||
+			    g_strcmp0(verdict, verdict_name(VERDICT_REFUTED)) == 0)
+				continue;
+
+			if (diff_union_add(all, patch))
+				strings_add_once(taken, patch);
+			else
+				cli_say("the patch of build %s is left out: it clashes with another",
+				        json_get_string(build, "id"));
+		}
+	}
+
+	g_autofree char *joined = diff_union_print(all);
+	cli_print(taken->len == 1 ? taken->pdata[0] : joined);
+	if (taken->len > 1)
+		cli_say("this joins %u patches, which have not been built together", taken->len);
+	else if (!taken->len)
+		cli_say("no build of this commit has a patch");
+}
+
+static bool show_commit(const Place *place, const char *project, const char *revision,
+                        Format format, GError **error)
+{
+	if (format == FORMAT_SARIF)
+		return fail(error, ERROR_INPUT, "SARIF is for one build; give its ID");
+	g_autoptr(cJSON) builds = fetch_failed_builds(place, project, revision, error);
+	if (!builds)
+		return false;
+	if (!builds->child)
+		cli_say("no stored build of %s has failed", revision);
+
+	if (format == FORMAT_JSON) {
+		g_autoptr(cJSON) json = cJSON_CreateObject();
+		cJSON_AddItemToObject(json, "builds", g_steal_pointer(&builds));
+		cli_print_json(json);
+		return true;
+	}
+	if (format == FORMAT_PATCH && builds->child) {
+		print_one_patch(builds);
+		return true;
+	}
+
+	for (const cJSON *build = builds->child; build; build = build->next) {
+		cli_print(build == builds->child ? "" : "\n");
+		if (!print_report(place, build, format, error))
+			return false;
+	}
+	return true;
+}
+
 static int run(const Command *command, char **argv, GError **error)
 {
 	g_auto(Place) place = { 0 };
-	g_autofree char *format_name = NULL;
+	g_autofree char *format_name = NULL, *commit = NULL, *project = NULL;
 	gboolean wants_log = false;
 	const GOptionEntry entries[] = {
 		{ "format", 0, 0, G_OPTION_ARG_STRING, &format_name,
 		  "text, json, markdown, patch, github or sarif", "FORMAT" },
 		{ "log", 0, 0, G_OPTION_ARG_NONE, &wants_log, "Print the log as it was sent", NULL },
+		{ "commit", 0, 0, G_OPTION_ARG_STRING, &commit,
+		  "All failed builds of this commit, in place of an ID", "REV" },
+		{ "project", 0, 0, G_OPTION_ARG_STRING, &project, "With --commit: only this project's",
+		  "NAME" },
 		PLACE_OPTIONS(place),
 		G_OPTION_ENTRY_NULL,
 	};
-	g_auto(GStrv) operands = cli_parse(command, argv, entries, NULL, 1, 1, error);
+	g_auto(GStrv) operands = cli_parse(command, argv, entries, NULL, 0, 1, error);
 	Format format;
 	if (!operands || !format_parse(format_name, FORMAT_SARIF, &format, error) ||
 	    !place_settle(&place, error))
 		return EXIT_USAGE;
+
 	const char *id = operands[0];
+	if (!id == !commit || (commit && !*commit) || (commit && wants_log) || (id && project)) {
+		fail(error, ERROR_INPUT,
+		     "give the ID of a build, or --commit; --log is for an ID, and --project for a commit");
+		return EXIT_USAGE;
+	}
+	if (commit)
+		return show_commit(&place, project, commit, format, error) ? EXIT_DONE : EXIT_USAGE;
+
 	if (!build_id_parse(id)) {
 		fail(error, ERROR_INPUT, "there is no build %s; `buildlens query` lists the ids", id);
 		return EXIT_USAGE;
@@ -140,4 +256,5 @@ static int run(const Command *command, char **argv, GError **error)
 	return build && print_report(&place, build, format, error) ? EXIT_DONE : EXIT_USAGE;
 }
 
-const Command command_show = { "show", "ID", "Print a stored build's report", run };
+const Command command_show = { "show", "ID | --commit REV",
+	                           "Print a stored build's report, or a commit's", run };

@@ -82,7 +82,7 @@ static unsigned count_parameters(const char *list)
 }
 
 /* Linkers spell a signature's types differently, but agree on its name and their number. */
-static char *symbol_essence(const char *symbol)
+char *fingerprint_symbol_essence(const char *symbol)
 {
 	g_autoptr(SymbolName) name = symbol_name_parse(symbol);
 	return g_strdup_printf("%s %u", name->qualified, count_parameters(name->parameters));
@@ -91,7 +91,7 @@ static char *symbol_essence(const char *symbol)
 static void add_parts(GPtrArray *parts, const Fault *fault, const Cause *cause)
 {
 	FOR_EACH (const char *, symbol, cause->symbols)
-		g_ptr_array_add(parts, symbol_essence(symbol));
+		g_ptr_array_add(parts, fingerprint_symbol_essence(symbol));
 	if (parts->len)
 		return;
 

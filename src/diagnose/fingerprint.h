@@ -7,5 +7,8 @@
 /* What tells this message from others of its kind. */
 char *fingerprint_essence(Kind kind, const Diagnostic *diagnostic);
 
+/* The same for a symbol, whichever linker spelled it. */
+char *fingerprint_symbol_essence(const char *symbol);
+
 /* Sixteen hexadecimal digits. `cause` has its symbols and excerpt already. */
 char *fingerprint_make(const Fault *fault, const Cause *cause);

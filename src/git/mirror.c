@@ -230,6 +230,18 @@ bool mirror_fetch(const Mirror *mirror, const char *hash, const char *branch, in
 	return obtain(&transfer, hash, branch, pull, error);
 }
 
+bool mirror_update(const Mirror *mirror, int64_t pull, GError **error)
+{
+	Transfer transfer = { mirror, mirror->path, mirror->origin, NULL };
+	if (!is_made(&transfer))
+		return fail(error, ERROR_NOT_FOUND, "the repository has not been fetched yet");
+
+	g_autofree char *lock_path = g_build_filename(mirror->path, LOCK_NAME, NULL);
+	g_auto(FileLock) lock = file_lock(lock_path, mirror->deadline, mirror->cancellable, error);
+	return lock >= 0 && fetch_branches(&transfer, error) &&
+	       (!pull || fetch_pull(&transfer, pull, error));
+}
+
 static bool fetch_submodules(const Transfer *parent, const char *hash, int depth, GError **error)
 {
 	g_autoptr(GPtrArray) submodules = submodules_of_commit(parent->path, hash, error);

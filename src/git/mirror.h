@@ -22,5 +22,9 @@ typedef struct {
 bool mirror_fetch(const Mirror *mirror, const char *hash, const char *branch, int64_t pull,
                   GError **error);
 
+/* Catches up with the branches of the origin, and with a pull request unless that is 0. The mirror
+ * must have been made by an earlier fetch. */
+bool mirror_update(const Mirror *mirror, int64_t pull, GError **error);
+
 /* Fetches the submodules of a commit that the mirror has, and theirs, each into its own mirror. */
 bool mirror_fetch_submodules(const Mirror *mirror, const char *hash, GError **error);

@@ -2,25 +2,17 @@
 
 #include "base/text.h"
 #include "history/history.h"
-#include "history/jobs.h"
-#include "history/suspect.h"
+#include "history/mute.h"
+#include "history/summary.h"
 #include "store/builds.h"
 #include "store/causes.h"
 #include "store/times.h"
 
-#define MOST_NAMES 4
 #define MOST_FILES 5
+#define MOST_PARTS_TOLD 3
 
 static const char *const standing_names[] = { "unknown", "new",   "ongoing",
 	                                          "on-base", "flaky", "machine" };
-
-/* All that is known of one sighting. */
-typedef struct {
-	const Sighting *sighting;
-	const Streak *streak;
-	const JobSplit *jobs;
-	Suspect breaker, rejoiner;
-} Story;
 
 cJSON *describe_commit(const Node *node)
 {
@@ -39,93 +31,32 @@ cJSON *describe_run(const Run *run)
 	json_put_string(json, "job", run->job);
 	json_put_string(json, "status", run->pending ? "pending" : status_name(run->status));
 	json_put_time(json, "time", run->time);
-	cJSON *causes = run->hits->len ? cJSON_AddArrayToObject(json, "causes") : NULL;
-	FOR_EACH (const Hit *, hit, run->hits)
+	json_put_flag(json, "allowed_failure", run->allowed_failure);
+
+	const GPtrArray *hits = run_hits(run);
+	cJSON *causes = hits->len ? cJSON_AddArrayToObject(json, "causes") : NULL;
+	FOR_EACH (const Hit *, hit, hits)
 		cJSON_AddItemToArray(causes, json_new_string(hit->fingerprint));
 	return json;
 }
 
-/* Appends `before`, the commit's hash as people write it, and `after`. */
-static void say(GString *text, const char *before, const Node *node, const char *after)
+cJSON *describe_job(const JobStatus *job)
 {
-	int length = strlen(node->hash) >= 40 ? 7 : (int)strlen(node->hash);
-	g_string_append_printf(text, "%s%.*s%s", before, length, node->hash, after);
+	cJSON *json = cJSON_CreateObject();
+	json_put_string(json, "job", job->name);
+	json_put_string(json, "state", health_name(job->health));
+	if (job->run)
+		json_put_id(json, "build", job->run->build);
+	json_put_flag(json, "allowed_failure", job->allowed_failure);
+	return json;
 }
 
-static void say_suspect(GString *text, const char *before, const Suspect *suspect)
+void describe_health(cJSON *json, const BranchStatus *status)
 {
-	say(text, before, suspect->node, "");
-	if (suspect->node->subject)
-		g_string_append_printf(text, " \"%s\"", suspect->node->subject);
-	g_autofree char *files = strings_enumerate(suspect->files, 2);
-	g_string_append_printf(text, "%s%s.", *files ? ", which touches " : "", files);
-}
-
-static void say_beginning(GString *text, const Story *story)
-{
-	const Streak *streak = story->streak;
-	bool bounded = streak->last_good || streak->unseen;
-	if (streak->standing == STANDING_NEW) {
-		say(text, story->breaker.node == streak->first_bad ? "New in " : "New: first seen at ",
-		    streak->first_bad, "");
-	} else {
-		g_string_append_printf(text, "Already broken%s%s", streak->base ? " on " : "",
-		                       streak->base ? streak->base : "");
-		say(text, bounded ? " since " : " at ", streak->first_bad, bounded ? "" : ", or earlier");
-	}
-	if (streak->last_good)
-		say(text, "; the last good commit is ", streak->last_good, "");
-	if (streak->unseen)
-		say(text, "; at ", streak->unseen, " another failure may have hidden it");
-	g_string_append_c(text, '.');
-}
-
-static void say_course(GString *text, const Story *story)
-{
-	const Streak *streak = story->streak;
-	if (streak->standing == STANDING_UNKNOWN)
-		g_string_append(text, "No earlier build tells whether it is new.");
-	else
-		say_beginning(text, story);
-	if (story->breaker.node)
-		say_suspect(text, " The suspect is ", &story->breaker);
-
-	if (streak->first_good && story->rejoiner.node)
-		say_suspect(text, " Fixed by ", &story->rejoiner);
-	else if (streak->first_good)
-		say(text, " It passes again at ", streak->first_good, ".");
-	else if (streak->gone)
-		say(text, " It is not seen at ", streak->gone, ", which fails for another cause.");
-}
-
-static char *summarise(const Story *story)
-{
-	GString *text = g_string_new(NULL);
-	if (story->streak->standing == STANDING_MACHINE)
-		g_string_append(text, "A failure of the machine, not of the code.");
-	else if (story->streak->standing == STANDING_FLAKY)
-		g_string_append_printf(text, "Flaky: %s also passed on this commit.",
-		                       story->sighting->run->job);
-	else
-		say_course(text, story);
-
-	const JobSplit *jobs = story->jobs;
-	g_autofree char *failing = strings_enumerate(jobs->failing, MOST_NAMES);
-	g_autofree char *passing = strings_enumerate(jobs->passing, MOST_NAMES);
-	if (jobs->only)
-		g_string_append_printf(text, " Only %s: it breaks %s", jobs->only, failing);
-	else if (*passing || jobs->failing->len > 1)
-		g_string_append_printf(text, " It breaks %s", failing);
-	if (*passing)
-		g_string_append_printf(text, ", while %s %s.", passing,
-		                       jobs->passing->len > 1 ? "pass" : "passes");
-	else if (jobs->only || jobs->failing->len > 1)
-		g_string_append_c(text, '.');
-
-	if (story->streak->by_arrival)
-		g_string_append(text,
-		                " Git's ancestry is not known here, so this goes by order of arrival.");
-	return g_string_free(text, false);
+	g_autoptr(GPtrArray) awaited = branch_status_awaited(status);
+	json_put_string(json, "state", health_name(status->health));
+	cJSON_AddItemToObject(json, "waiting", json_new_strings(awaited));
+	json_put_string(json, "unbuilt_head", status->line->unbuilt_head);
 }
 
 static void put_commit(cJSON *json, const char *key, const Node *node)
@@ -134,46 +65,88 @@ static void put_commit(cJSON *json, const char *key, const Node *node)
 		cJSON_AddItemToObject(json, key, describe_commit(node));
 }
 
-static void put_suspect(cJSON *json, const char *key, Suspect *suspect)
+static void put_suspect(cJSON *json, const char *key, const Suspect *suspect)
 {
-	put_commit(json, key, suspect->node);
-	g_ptr_array_set_size(suspect->files, (int)MIN(suspect->files->len, MOST_FILES));
-	if (suspect->node)
-		json_put_strings(cJSON_GetObjectItemCaseSensitive(json, key), "files", suspect->files);
-	g_ptr_array_unref(suspect->files);
+	if (!suspect->node)
+		return;
+
+	cJSON *commit = describe_commit(suspect->node);
+	cJSON *files = suspect->files->len ? cJSON_AddArrayToObject(commit, "files") : NULL;
+	for (guint i = 0; i < MIN(suspect->files->len, MOST_FILES); i++)
+		cJSON_AddItemToArray(files, json_new_string(suspect->files->pdata[i]));
+	cJSON_AddItemToObject(json, key, commit);
+}
+
+void describe_part(cJSON *json, CommitGraph *graph, const Sighting *sighting, const Streak *part,
+                   const cJSON *cause)
+{
+	g_auto(Story) story = story_new(graph, sighting, part, cause);
+	g_autoptr(GString) summary = g_string_new(NULL);
+	summary_put_story(summary, &story);
+
+	json_put_strings(json, "symbols", part->symbols);
+	json_put_string(json, "blame", blame_name(part->blame));
+	json_put_string(json, "since", part->back.bad ? part->back.bad->hash : NULL);
+	put_suspect(json, "suspect", &story.breaker);
+	json_put_string(json, "summary", summary->str);
+}
+
+static void put_parts(cJSON *json, GString *summary, CommitGraph *graph, const Sighting *sighting,
+                      const GPtrArray *parts, const cJSON *cause)
+{
+	cJSON *list = cJSON_AddArrayToObject(json, "parts");
+	FOR_EACH (const Streak *, part, parts) {
+		cJSON *each = json_append_object(list);
+		describe_part(each, graph, sighting, part, cause);
+		if (part_at >= MOST_PARTS_TOLD)
+			continue;
+
+		summary_put_symbols(summary, part->symbols);
+		g_string_append(summary, json_get_string(each, "summary"));
+	}
+}
+
+static void put_milestones(cJSON *json, const Story *story)
+{
+	const Streak *streak = story->streak;
+	put_commit(json, "last_good", streak->back.good);
+	put_commit(json, "first_bad", streak->back.bad);
+	put_suspect(json, "suspect", &story->breaker);
+	put_commit(json, "last_bad", streak->on.bad);
+	put_commit(json, "gone", streak->on.unseen);
+	put_commit(json, "first_good", streak->on.good);
+	put_suspect(json, "fixed_by", &story->mender);
 }
 
 cJSON *describe_history(CommitGraph *graph, const Sighting *sighting, const cJSON *cause)
 {
-	g_autoptr(Streak) streak = streak_new(graph, sighting);
-	g_autoptr(JobSplit) jobs = job_split_new(graph, sighting, streak->first_bad);
-	/* Without ancestry there may be commits in between that we never heard of: blame nobody. */
-	if (streak->by_arrival)
-		g_ptr_array_set_size(streak->breakers, 0);
-	if (streak->by_arrival || !streak->first_good)
-		g_ptr_array_set_size(streak->menders, 0);
-	Story story = { sighting, streak, jobs, suspect_find(graph, streak->breakers, cause),
-		            suspect_find(graph, streak->menders, cause) };
-	g_autofree char *summary = summarise(&story);
+	g_autoptr(GPtrArray) parts = blame_parts(graph, sighting);
+	const Streak *streak = parts->pdata[0];
+	g_auto(Story) story = story_new(graph, sighting, streak, cause);
+	g_autoptr(JobSplit) jobs = job_split_new(graph, sighting, streak->back.bad);
 
 	cJSON *json = cJSON_CreateObject();
 	json_put_string(json, "standing", standing_names[streak->standing]);
-	json_put_string(json, "summary", summary);
-	json_put_string(json, "order", streak->by_arrival ? "arrival" : "ancestry");
-	put_commit(json, "last_good", streak->last_good);
-	put_commit(json, "first_bad", streak->first_bad);
-	put_suspect(json, "suspect", &story.breaker);
-	put_commit(json, "last_bad", streak->last_bad);
-	put_commit(json, "gone", streak->gone);
-	put_commit(json, "first_good", streak->first_good);
-	put_suspect(json, "fixed_by", &story.rejoiner);
+	json_put_string(json, "blame", blame_name(streak->blame));
+	json_put_string(json, "order", story_is_by_arrival(&story) ? "arrival" : "ancestry");
+	put_milestones(json, &story);
+
+	g_autoptr(GString) summary = g_string_new(NULL);
+	if (parts->len > 1)
+		put_parts(json, summary, graph, sighting, parts, cause);
+	else
+		summary_put_story(summary, &story);
+	summary_put_jobs(summary, jobs);
+	if (story_is_by_arrival(&story))
+		g_string_append(summary,
+		                " Git's ancestry is not known here, so this goes by order of arrival.");
+	json_put_string(json, "summary", summary->str);
 
 	cJSON *split = cJSON_AddObjectToObject(json, "jobs");
 	cJSON_AddItemToObject(split, "failing", json_new_strings(jobs->failing));
 	cJSON_AddItemToObject(split, "passing", json_new_strings(jobs->passing));
 	json_put_string(split, "only", jobs->only);
-	CauseKey key = { commit_graph_project(graph), sighting->hit->fingerprint };
-	json_put_flag(json, "muted", causes_is_muted(commit_graph_db(graph), key));
+	json_put_flag(json, "muted", mute_holds(graph, sighting));
 	return json;
 }
 
@@ -203,8 +176,9 @@ cJSON *describe_finding(CommitGraph *graph, const Sighting *sighting, const GPtr
 
 static void put_causes(cJSON *causes, CommitGraph *graph, Node *node, const Run *run)
 {
-	for (guint i = 0; i < MIN(run->hits->len, HISTORY_MAX_CAUSES); i++) {
-		const Hit *hit = run->hits->pdata[i];
+	const GPtrArray *hits = run_hits(run);
+	for (guint i = 0; i < MIN(hits->len, HISTORY_MAX_CAUSES); i++) {
+		const Hit *hit = hits->pdata[i];
 		g_autoptr(cJSON) cause = causes_get_json(commit_graph_db(graph), hit->failure);
 		cJSON *history = describe_history(graph, &(Sighting){ node, run, hit }, cause);
 		json_put_string(history, "title", json_get_string(cause, "title"));

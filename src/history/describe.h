@@ -2,10 +2,17 @@
 #pragma once
 
 #include "base/json.h"
-#include "history/streak.h"
+#include "history/status.h"
 
 cJSON *describe_commit(const Node *node);
 cJSON *describe_run(const Run *run);
+cJSON *describe_job(const JobStatus *job);
+
+/* Adds "state", "waiting" and "unbuilt_head" to `json`. */
+void describe_health(cJSON *json, const BranchStatus *status);
+/* Adds "symbols", "blame", "since", "suspect" and "summary" to `json`. */
+void describe_part(cJSON *json, CommitGraph *graph, const Sighting *sighting, const Streak *part,
+                   const cJSON *cause);
 
 /* One entry of history_describe's "causes". `cause` is the sighting's, as in a report. */
 cJSON *describe_history(CommitGraph *graph, const Sighting *sighting, const cJSON *cause);

@@ -2,6 +2,7 @@
 #include "history/views.h"
 
 #include "history/describe.h"
+#include "history/mute.h"
 #include "store/builds.h"
 #include "store/causes.h"
 #include "store/times.h"
@@ -15,23 +16,54 @@ static int compare_jobs(const void *left, const void *right)
 	return strcmp((*(Run *const *)left)->job, (*(Run *const *)right)->job);
 }
 
+/* Those of the code, then the machine's, and then the muted, which have places of their own. */
 static void put_findings(cJSON *view, CommitGraph *graph, Node *node, const GPtrArray *runs)
 {
+	enum {
+		CODE,
+		MACHINE,
+		MUTED,
+		SORTS
+	};
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	cJSON *findings = cJSON_AddArrayToObject(view, "causes");
-	for (int machine = 0; machine <= 1; machine++) {
-		FOR_EACH (const Run *, run, runs) {
-			FOR_EACH (const Hit *, hit, run->hits) {
-				if (hit_is_machine(hit) != machine ||
-				    !g_hash_table_add(seen, (char *)hit->fingerprint) ||
-				    g_hash_table_size(seen) > VIEW_MAX_FINDINGS)
-					continue;
-				Sighting best = sighting_at(graph, node, hit->fingerprint);
-				cJSON_AddItemToArray(findings, describe_finding(graph, &best, NULL));
-			}
+	GPtrArray *sorts[SORTS] = { g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new() };
+	FOR_EACH (const Run *, run, runs) {
+		const GPtrArray *hits = run_hits(run);
+		FOR_EACH (const Hit *, hit, hits) {
+			if (!g_hash_table_add(seen, (char *)hit->fingerprint))
+				continue;
+			int sort = hit_is_machine(hit) ? MACHINE : CODE;
+			if (mute_holds(graph, &(Sighting){ node, run, hit }))
+				sort = MUTED;
+			g_ptr_array_add(sorts[sort], (char *)hit->fingerprint);
 		}
 	}
+
+	cJSON *findings = cJSON_AddArrayToObject(view, "causes");
+	guint listed = 0;
+	for (int sort = CODE; sort < SORTS; sort++) {
+		if (sort == MUTED)
+			listed = 0;
+		for (guint i = 0; i < sorts[sort]->len && listed < VIEW_MAX_FINDINGS; i++, listed++) {
+			Sighting best = sighting_at(graph, node, sorts[sort]->pdata[i]);
+			cJSON_AddItemToArray(findings, describe_finding(graph, &best, NULL));
+		}
+		g_ptr_array_unref(sorts[sort]);
+	}
 	cJSON_AddNumberToObject(view, "cause_count", g_hash_table_size(seen));
+}
+
+/* How the commit stands in the lane of its latest build, or on the main branch if it was built
+ * there. */
+static void put_health(cJSON *view, CommitGraph *graph, Node *node)
+{
+	const GPtrArray *runs = node_runs(graph, node);
+	BranchName name = { 0 };
+	if (runs->len && !node_is_in_lane(graph, node, commit_graph_main_lane(graph)))
+		name = branch_name_of_lane(((const Run *)runs->pdata[0])->lane);
+
+	g_autoptr(BranchStatus) status = branch_status_at(graph, name, node);
+	describe_health(view, status);
 }
 
 cJSON *view_commit(CommitGraph *graph, const char *prefix, GError **error)
@@ -57,17 +89,8 @@ cJSON *view_commit(CommitGraph *graph, const char *prefix, GError **error)
 	FOR_EACH (const Run *, run, runs)
 		cJSON_AddItemToArray(list, describe_run(run));
 	put_findings(view, graph, node, runs);
+	put_health(view, graph, node);
 	return view;
-}
-
-static Sighting find_sighting(CommitGraph *graph, Node *node, const char *fingerprint)
-{
-	const GPtrArray *runs = node_runs(graph, node);
-	FOR_EACH (const Run *, run, runs)
-		FOR_EACH (const Hit *, hit, run->hits)
-			if (g_str_equal(hit->fingerprint, fingerprint))
-				return sighting_at(graph, node, hit->fingerprint);
-	return (Sighting){ 0 };
 }
 
 /* The one on the newest commit of the main branch, or else the latest. */
@@ -86,7 +109,7 @@ static Sighting pick_occurrence(CommitGraph *graph, CauseKey key)
 			best.run && node->has_place && best.node->has_place && node->place > best.node->place;
 		if (best.run && !higher && (best_on_main || !on_main))
 			continue;
-		Sighting sighting = find_sighting(graph, node, key.fingerprint);
+		Sighting sighting = sighting_at(graph, node, commit_graph_intern(graph, key.fingerprint));
 		if (sighting.run) {
 			best = sighting;
 			best_on_main = on_main;
@@ -137,6 +160,9 @@ cJSON *view_cause(CommitGraph *graph, const char *fingerprint, const char *curso
 	json_put_string(view, "job", shown.run->job);
 	json_put_string(view, "main_branch", commit_graph_main_name(graph));
 	json_put_flag(view, "on_main", node_is_on_main(graph, shown.node));
+
+	g_autoptr(BranchStatus) status = branch_status_new(graph, (BranchName){ 0 });
+	json_put_flag(view, "open", branch_status_has_open(status, fingerprint));
 	cJSON_AddItemToObject(view, "history", describe_history(graph, &shown, cause));
 	cJSON_AddItemToObject(view, "cause", cause);
 	causes_put_summary(commit_graph_db(graph), key, view);

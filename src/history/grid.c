@@ -12,7 +12,8 @@
 typedef struct {
 	CommitGraph *graph;
 	cJSON *view, *rows, *causes;
-	GHashTable *shown; /* of Nodes and fingerprints */
+	GHashTable *shown;    /* of Nodes and fingerprints */
+	GHashTable *statuses; /* of BranchStatus, by lane */
 } Grid;
 
 static void add_cause(Grid *grid, Node *node, const char *fingerprint)
@@ -28,63 +29,118 @@ static void add_cause(Grid *grid, Node *node, const char *fingerprint)
 	json_put_flag(cause, "machine", hit_is_machine(hit));
 }
 
-static void add_row(Grid *grid, Node *node, const char *lane)
+/* `head` is as for branch_status_at, and counts only the first time that a lane is asked for. */
+static const BranchStatus *status_of(Grid *grid, const char *lane, Node *head)
 {
-	if (!node || !g_hash_table_add(grid->shown, node))
-		return;
-	cJSON *row = json_append_object(grid->rows);
-	cJSON_AddItemToObject(row, "commit", describe_commit(node));
-	json_put_string(row, "branch", lane);
-	cJSON *list = cJSON_AddArrayToObject(row, "runs");
-	const GPtrArray *runs = node_runs(grid->graph, node);
-	FOR_EACH (const Run *, run, runs) {
-		if (!lane && !run_speaks_for(node, run))
-			continue;
-		cJSON_AddItemToArray(list, describe_run(run));
-		FOR_EACH (const Hit *, hit, run->hits)
+	lane = commit_graph_intern(grid->graph, lane);
+	BranchStatus *status = g_hash_table_lookup(grid->statuses, lane);
+	if (!status) {
+		status = branch_status_at(grid->graph, branch_name_of_lane(lane), head);
+		g_hash_table_insert(grid->statuses, (char *)lane, status);
+	}
+	return status;
+}
+
+/* A failure that a new try has cleared is still worth seeing. */
+static const Run *find_flaky(CommitGraph *graph, Node *node, const JobStatus *job)
+{
+	const GPtrArray *runs = node_runs(graph, node);
+	FOR_EACH (const Run *, run, runs)
+		if (run->flaky && run->job == job->name && run->lane == job->run->lane)
+			return run;
+	return NULL;
+}
+
+static void put_cells(Grid *grid, cJSON *row, Node *node, const BranchStatus *status)
+{
+	cJSON *cells = cJSON_AddArrayToObject(row, "cells");
+	g_autoptr(GPtrArray) jobs = branch_status_of_commit(status, node);
+	FOR_EACH (const JobStatus *, job, jobs) {
+		const Run *flaky =
+			job->health == HEALTH_PASSING ? find_flaky(grid->graph, node, job) : NULL;
+		const Run *run = flaky ? flaky : job->run;
+		cJSON *cell = describe_run(run);
+		json_put_string(cell, "state", health_name(job->health));
+		json_put_flag(cell, "flaky", run->flaky);
+		cJSON_AddItemToArray(cells, cell);
+
+		const GPtrArray *hits = run_hits(run);
+		FOR_EACH (const Hit *, hit, hits)
 			add_cause(grid, node, hit->fingerprint);
 	}
 }
 
-static bool descends_from(CommitGraph *graph, Node *node, const Node *ancestor)
+/* `label` names the branch, where the grid has several. */
+static void add_row(Grid *grid, Node *node, const BranchStatus *status, const char *label)
 {
-	for (int i = 0; node && node->was_read && i < ROWS; i++, node = node_older(graph, node))
-		if (node == ancestor)
-			return true;
-	return false;
+	if (!g_hash_table_add(grid->shown, node))
+		return;
+
+	cJSON *row = json_append_object(grid->rows);
+	cJSON_AddItemToObject(row, "commit", describe_commit(node));
+	json_put_string(row, "branch", label);
+	put_cells(grid, row, node, status);
+
+	cJSON *list = cJSON_AddArrayToObject(row, "runs");
+	const GPtrArray *runs = node_runs(grid->graph, node);
+	FOR_EACH (const Run *, run, runs) {
+		if (!label && node->has_place && run->test_merge)
+			continue;
+		cJSON_AddItemToArray(list, describe_run(run));
+
+		const GPtrArray *hits = run_hits(run);
+		FOR_EACH (const Hit *, hit, hits)
+			add_cause(grid, node, hit->fingerprint);
+	}
 }
 
-/* The commit that arrived last, unless an earlier one descends from it. */
-static Node *find_tip(CommitGraph *graph, const char *lane)
+static Node *find_head(CommitGraph *graph, const BranchLine *line)
 {
-	Node *tip = NULL;
-	const GPtrArray *arrivals = commit_graph_arrivals(graph, lane, INT64_MAX, ROWS);
-	FOR_EACH (const Arrival *, arrival, arrivals) {
-		Node *node = commit_graph_get(graph, arrival->node);
-		if (!tip || descends_from(graph, node, tip))
-			tip = node;
-	}
-	return tip;
+	if (line->is_main)
+		return commit_graph_head(graph);
+
+	Node *unbuilt = commit_graph_find(graph, line->unbuilt_head);
+	return unbuilt || !line->newest ? unbuilt : line->newest->node;
 }
 
 static bool add_branch(Grid *grid, const char *branch, const char *cursor, GError **error)
 {
 	CommitGraph *graph = grid->graph;
-	bool is_main = !branch || g_str_equal(branch, commit_graph_main_name(graph));
-	Node *node = cursor    ? commit_graph_find(graph, cursor)
-	             : is_main ? commit_graph_head(graph)
-	                       : find_tip(graph, branch);
-	if (cursor && !node)
+	Node *start = commit_graph_find(graph, cursor);
+	if (cursor && !start)
 		return fail(error, ERROR_NOT_FOUND, "there is no commit %s to go on from", cursor);
+
+	const char *main_name = commit_graph_main_name(graph);
+	const BranchStatus *status = status_of(grid, branch ? branch : main_name, start);
+	Node *node = start ? start : find_head(graph, status->line);
 	bool by_ancestry = true;
 	for (int i = 0; node && i < ROWS; i++, node = node_older(graph, node)) {
-		bool is_base = !is_main && node_is_on_main(graph, node);
-		add_row(grid, node, is_base ? commit_graph_main_name(graph) : NULL);
+		if (!status->line->is_main && node_is_on_main(graph, node))
+			add_row(grid, node, status_of(grid, main_name, node), main_name);
+		else
+			add_row(grid, node, status, NULL);
 		by_ancestry &= node->was_read;
 	}
+
 	json_put_string(grid->view, "order", by_ancestry ? "ancestry" : "arrival");
 	json_put_string(grid->view, "next", node ? node->hash : NULL);
 	return true;
+}
+
+/* A commit that is too old for its branch's line, or was pushed off it, stands as a head itself. */
+static void add_arrival(Grid *grid, const Arrival *arrival)
+{
+	Node *node = commit_graph_get(grid->graph, arrival->node);
+	if (!node)
+		return;
+
+	const BranchStatus *status = status_of(grid, arrival->lane, NULL);
+	g_autoptr(GPtrArray) jobs = branch_status_of_commit(status, node);
+	if (!jobs->len) {
+		g_hash_table_remove(grid->statuses, arrival->lane);
+		status = status_of(grid, arrival->lane, node);
+	}
+	add_row(grid, node, status, arrival->lane);
 }
 
 static bool add_arrivals(Grid *grid, const char *cursor, GError **error)
@@ -92,10 +148,10 @@ static bool add_arrivals(Grid *grid, const char *cursor, GError **error)
 	int64_t before = cursor ? build_id_parse(cursor) : INT64_MAX;
 	if (!before)
 		return fail(error, ERROR_INPUT, "\"%s\" is not a cursor", cursor);
-	const GPtrArray *arrivals = commit_graph_arrivals(grid->graph, NULL, before, ROWS + 1);
+	const GPtrArray *arrivals = commit_graph_arrivals(grid->graph, before, ROWS + 1);
 	for (guint i = 0; i < MIN(arrivals->len, ROWS); i++) {
 		const Arrival *arrival = arrivals->pdata[i];
-		add_row(grid, commit_graph_get(grid->graph, arrival->node), arrival->lane);
+		add_arrival(grid, arrival);
 		if (i + 1 == ROWS && arrivals->len > ROWS)
 			json_put_id(grid->view, "next", arrival->id);
 	}
@@ -106,8 +162,7 @@ static bool add_arrivals(Grid *grid, const char *cursor, GError **error)
 static cJSON *list_branches(CommitGraph *graph)
 {
 	g_autoptr(GPtrArray) lanes = g_ptr_array_new();
-	const GPtrArray *arrivals =
-		commit_graph_arrivals(graph, NULL, INT64_MAX, ARRIVALS_FOR_BRANCHES);
+	const GPtrArray *arrivals = commit_graph_arrivals(graph, INT64_MAX, ARRIVALS_FOR_BRANCHES);
 	FOR_EACH (const Arrival *, arrival, arrivals)
 		if (*arrival->lane)
 			array_add_once(lanes, arrival->lane);
@@ -118,9 +173,11 @@ cJSON *view_grid(CommitGraph *graph, const char *branch, const char *cursor, GEr
 {
 	g_autoptr(cJSON) view = cJSON_CreateObject();
 	g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) statuses =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)branch_status_free);
 	json_put_string(view, "main_branch", commit_graph_main_name(graph));
 	cJSON_AddItemToObject(view, "branches", list_branches(graph));
-	Grid grid = { graph, view, cJSON_AddArrayToObject(view, "rows"), NULL, shown };
+	Grid grid = { graph, view, cJSON_AddArrayToObject(view, "rows"), NULL, shown, statuses };
 	grid.causes = cJSON_AddObjectToObject(view, "causes");
 	bool done = g_strcmp0(branch, EVERY_BRANCH) == 0 ? add_arrivals(&grid, cursor, error)
 	                                                 : add_branch(&grid, branch, cursor, error);

@@ -7,301 +7,323 @@
  *     release  passed  ok    ok     ok     ok
  *
  * From c: a is the last good one, b or c brought the cause, it is gone at d, and d or e mended it.
+ * If b or c is a merge, and a build on its other side has the cause, the walk goes on there.
  */
 #include "history/streak.h"
 
+#include "history/ancestry.h"
+
 /* After this many commits that fail for other causes only, a walk stops expecting the cause. */
 #define MOST_HIDING_COMMITS 25
+/* How many merges a walk follows to their other sides. */
+#define MOST_DETOURS 32
 
-typedef enum {
-	SIGHT_NOTHING,
-	SIGHT_OTHER_CAUSES,
-	SIGHT_GOOD,
-	SIGHT_BAD,
-} Sight;
-
-typedef struct {
-	CommitGraph *graph;
-	const char *fingerprint;
-	GPtrArray *jobs;
-} Search;
-
-const Hit *run_find_hit(const Run *run, const char *fingerprint)
-{
-	FOR_EACH (const Hit *, hit, run->hits)
-		if (hit->fingerprint == fingerprint)
-			return hit;
-	return NULL;
-}
-
-bool hit_is_machine(const Hit *hit)
-{
-	return kind_group(hit->kind) == GROUP_MACHINE;
-}
-
-bool run_blames_code(const Run *run)
-{
-	FOR_EACH (const Hit *, hit, run->hits)
-		if (!hit_is_machine(hit))
-			return true;
-	return false;
-}
-
-bool run_speaks_for(const Node *node, const Run *run)
-{
-	return !node->has_place || !run->test_merge;
-}
-
-const Run *node_find_run(CommitGraph *graph, Node *node, int64_t build)
-{
-	const GPtrArray *runs = node_runs(graph, node);
-	FOR_EACH (const Run *, run, runs)
-		if (run->build == build)
-			return run;
-	return NULL;
-}
-
-Sighting sighting_at(CommitGraph *graph, Node *node, const char *fingerprint)
+int sighting_rank(const Sighting *sighting)
 {
 	static const int verdict_ranks[] = {
 		[VERDICT_REFUTED] = 1, [VERDICT_UNPROVEN] = 2, [VERDICT_PROVEN] = 3
 	};
+	return verdict_ranks[sighting->hit->verdict] +
+	       4 * run_is_on_main(sighting->node, sighting->run) + 8 * !sighting->run->flaky;
+}
+
+Sighting sighting_at(CommitGraph *graph, Node *node, const char *fingerprint)
+{
 	Sighting best = { .node = node };
-	int best_rank = -1;
 	const GPtrArray *runs = node_runs(graph, node);
 	FOR_EACH (const Run *, run, runs) {
-		const Hit *hit = run_find_hit(run, fingerprint);
-		if (!hit)
-			continue;
-		int rank = verdict_ranks[hit->verdict] + 4 * run_speaks_for(node, run) + 8 * !run->flaky;
-		if (rank > best_rank) {
-			best = (Sighting){ node, run, hit };
-			best_rank = rank;
-		}
+		Sighting sighting = { node, run, run_find_hit(run, fingerprint) };
+		if (sighting.hit && (!best.run || sighting_rank(&sighting) > sighting_rank(&best)))
+			best = sighting;
 	}
 	return best;
 }
 
-/* Where it sees the cause, the search goes on with the jobs that have it there. */
-static Sight look(Search *search, Node *node)
+Sighting sighting_in_build(CommitGraph *graph, int64_t build, const char *fingerprint)
 {
-	Sight sight = SIGHT_NOTHING;
-	const GPtrArray *runs = node_runs(search->graph, node);
-	FOR_EACH (const Run *, run, runs) {
-		if (!run_speaks_for(node, run))
+	Node *node = commit_graph_of_build(graph, build);
+	const Run *run = node ? node_find_run(graph, node, build) : NULL;
+	const Hit *hit = run ? run_find_hit(run, commit_graph_intern(graph, fingerprint)) : NULL;
+	return hit ? (Sighting){ node, run, hit } : (Sighting){ 0 };
+}
+
+static const Hit *find_sought(const Search *search, const Run *run)
+{
+	const GPtrArray *hits = run_hits(run);
+	FOR_EACH (const Hit *, hit, hits) {
+		if (hit->fingerprint == search->hit->fingerprint)
+			return hit;
+		if (!search->symbol || hit->kind != search->hit->kind)
 			continue;
-		if (run_find_hit(run, search->fingerprint) && !run->flaky) {
-			if (sight != SIGHT_BAD)
-				g_ptr_array_set_size(search->jobs, 0);
-			array_add_once(search->jobs, run->job);
-			sight = SIGHT_BAD;
-		} else if (sight < SIGHT_GOOD && array_has(search->jobs, run->job)) {
-			if (run->status == STATUS_PASSED)
-				sight = SIGHT_GOOD;
-			else if (run_blames_code(run))
-				sight = SIGHT_OTHER_CAUSES;
-		}
-	}
-	return sight;
-}
 
-static void start_at(Search *search, const Sighting *sighting)
-{
-	g_ptr_array_set_size(search->jobs, 0);
-	look(search, sighting->node);
-	array_add_once(search->jobs, sighting->run->job);
-}
-
-typedef struct {
-	Node *bad; /* the farthest commit that has the cause */
-	Node *unseen,
-		*good; /* past it, the first that fails for other causes, and the one that passes */
-	GPtrArray
-		*left; /* the commits from `bad` up to `good`, or else `unseen`, but without that one */
-	guint left_at_unseen, hiding;
-	bool by_arrival;
-} Walk;
-
-static void take_sight(Walk *walk, Node *node, Sight sight)
-{
-	if (sight == SIGHT_BAD) {
-		g_ptr_array_set_size(walk->left, 0);
-		*walk = (Walk){ .bad = node, .left = walk->left, .by_arrival = walk->by_arrival };
-	} else if (sight == SIGHT_GOOD) {
-		walk->good = node;
-	} else if (sight == SIGHT_OTHER_CAUSES && walk->hiding++ == 0) {
-		walk->unseen = node;
-		walk->left_at_unseen = walk->left->len;
-	}
-}
-
-static Walk walk_from(Search *search, const Sighting *start, Node *(*step)(CommitGraph *, Node *))
-{
-	start_at(search, start);
-	Node *from = start->node;
-	bool guessed = !from->was_read;
-	Walk walk = { .bad = from, .left = g_ptr_array_new(), .by_arrival = guessed };
-	for (int i = 0; i < STREAK_MAX_COMMITS && !walk.good && walk.hiding < MOST_HIDING_COMMITS;
-	     i++) {
-		Node *node = step(search->graph, from);
-		if (!node)
-			break;
-		g_ptr_array_add(walk.left, from);
-		Sight sight = look(search, node);
-		take_sight(&walk, node, sight);
-		guessed |= !node_is_parent(node, from) && !node_is_parent(from, node);
-		walk.by_arrival |= guessed && sight != SIGHT_NOTHING;
-		from = node;
-	}
-	if (!walk.good)
-		g_ptr_array_set_size(walk.left, (int)walk.left_at_unseen);
-	return walk;
-}
-
-static void follow(Search *search, const Sighting *sighting, Streak *streak)
-{
-	Walk back = walk_from(search, sighting, node_older);
-	Walk on = walk_from(search, sighting, node_newer);
-	*streak = (Streak){
-		.by_arrival = back.by_arrival || on.by_arrival,
-		.last_good = back.good,
-		.unseen = back.unseen,
-		.first_bad = back.bad,
-		.last_bad = on.bad,
-		.gone = on.unseen,
-		.first_good = on.good,
-		.breakers = back.left,
-		.menders = g_ptr_array_new(),
-	};
-	/* Going forwards, it is the commit that each step leads to that may have made the change. */
-	for (guint i = on.left->len; i-- > 0;)
-		g_ptr_array_add(streak->menders, node_newer(search->graph, on.left->pdata[i]));
-	g_ptr_array_unref(on.left);
-}
-
-/* The newest commit of the main branch among the ancestors, through merges too. */
-static Node *find_fork_point(CommitGraph *graph, Node *start)
-{
-	Node *best = NULL;
-	g_autoptr(GPtrArray) queue = g_ptr_array_new();
-	g_ptr_array_add(queue, start);
-	FOR_EACH (Node *, node, queue) {
-		if (node_is_on_main(graph, node)) {
-			best = !best || node->place > best->place ? node : best;
-		} else if (queue->len < STREAK_MAX_COMMITS) {
-			for (guint i = 0; i < MAX(node->parents->len, 1); i++) {
-				Node *parent =
-					i ? commit_graph_find(graph, node->parents->pdata[i]) : node_older(graph, node);
-				if (parent)
-					array_add_once(queue, parent);
-			}
-		}
-	}
-	return best;
-}
-
-/* CI builds a pull request merged into the main branch as it was then. Where that merge is not
- * known, it is taken to be the last commit before the build that does not hold the request. */
-static Node *guess_merged_base(CommitGraph *graph, const Sighting *sighting, Node *fork_point)
-{
-	Node *landing = sighting->node;
-	for (int i = 0; landing && !landing->has_place && i < STREAK_MAX_COMMITS; i++)
-		landing = node_newer(graph, landing);
-	Node *base = fork_point;
-	for (int i = 0; i < STREAK_MAX_COMMITS; i++) {
-		Node *next = node_newer(graph, base);
-		if (!next || next == landing || next->time >= sighting->run->time)
-			break;
-		base = next;
-	}
-	return base;
-}
-
-/* The nearest commit from `node` back that has the cause, unless a good one comes first. */
-static Node *find_bad(Search *search, const Sighting *sighting, Node *node)
-{
-	start_at(search, sighting);
-	for (int i = 0, hiding = 0; node && i < STREAK_MAX_COMMITS && hiding < MOST_HIDING_COMMITS;
-	     i++) {
-		Sight sight = look(search, node);
-		if (sight >= SIGHT_GOOD)
-			return sight == SIGHT_BAD ? node : NULL;
-		hiding += sight == SIGHT_OTHER_CAUSES;
-		node = node_older(search->graph, node);
+		const HitSymbols *symbols = hit_symbols(search->graph, hit);
+		g_hash_table_add(search->consulted, (HitSymbols *)symbols);
+		if (g_hash_table_contains(symbols->known, search->symbol))
+			return hit;
 	}
 	return NULL;
 }
 
-static bool targets_main(CommitGraph *graph, const Run *run)
+/* A linker names all that a link lacks at once. */
+static bool is_same_link(CommitGraph *graph, const Hit *hit, const Hit *other)
 {
-	return !run->base_branch || g_str_equal(run->base_branch, commit_graph_main_name(graph));
+	if (hit->kind != other->kind)
+		return false;
+
+	const HitSymbols *ours = hit_symbols(graph, hit), *theirs = hit_symbols(graph, other);
+	if (!ours->keys->len || theirs->may_be_cut)
+		return false;
+	FOR_EACH (const char *, key, theirs->keys)
+		if (g_hash_table_contains(ours->known, key))
+			return true;
+	return ours->target && ours->target == theirs->target;
 }
 
-/* The commit of the main branch from which a branch or pull request has the cause, if any. */
-static Node *find_bad_base(Search *search, const Sighting *sighting)
+/* Whether `run` fails for something that was not there when `failure` showed the cause. */
+static bool may_hide(const Search *search, const Run *run, const Run *failure)
 {
-	CommitGraph *graph = search->graph;
-	const Run *run = sighting->run;
-	Node *merge = run->test_merge ? commit_graph_find(graph, run->test_merge) : NULL;
-	bool merge_known = merge && merge->was_read;
-	if (!targets_main(graph, run))
-		return NULL;
-	if (node_is_on_main(graph, sighting->node) && !(merge_known && !merge->has_place))
-		return NULL;
-	Node *fork_point = find_fork_point(graph, merge_known ? merge : sighting->node);
-	if (!fork_point)
-		return NULL;
-	Node *bad = NULL;
-	if (run->pull && !merge_known)
-		bad = find_bad(search, sighting, guess_merged_base(graph, sighting, fork_point));
-	if (!bad)
-		bad = find_bad(search, sighting, fork_point);
-	return bad != sighting->node ? bad : NULL;
+	const GPtrArray *hits = run_hits(run);
+	FOR_EACH (const Hit *, hit, hits)
+		if (!run_find_hit(failure, hit->fingerprint) &&
+		    !is_same_link(search->graph, search->last.hit, hit))
+			return true;
+
+	/* Of legs that cannot be told apart, this may be another. */
+	return run->try->steps->len < failure->try->steps->len || run->try->legs < failure->try->legs ||
+	       run->step != failure->step;
 }
 
-static void judge(CommitGraph *graph, const Sighting *sighting, Streak *streak)
+/* A merge run says nothing of a commit as it is, nor a push run of a pull request's merge. And what
+ * a pull request's builds say is never held for or against the main branch. */
+static bool speaks(const Search *search, const Run *run, bool is_of_pull)
 {
-	const char *base = sighting->run->base_branch;
-	if (streak->first_bad == sighting->node) {
-		streak->standing = streak->last_good || streak->unseen ? STANDING_NEW : STANDING_UNKNOWN;
-	} else if (!targets_main(graph, sighting->run) &&
-	           (streak->first_bad->has_place || node_is_in_lane(graph, streak->first_bad, base))) {
-		streak->standing = STANDING_ON_BASE;
-		streak->base = base;
-	} else {
-		streak->standing = STANDING_ONGOING;
+	const Run *last = search->last.run;
+	if (is_of_pull && last->kind != RUN_COMMIT)
+		return run->pull == last->pull && run->kind != RUN_COMMIT;
+	return run->kind == RUN_COMMIT && (!run->pull || last->pull);
+}
+
+static bool has_runs_of_pull(const GPtrArray *runs, const Run *last)
+{
+	FOR_EACH (const Run *, run, runs)
+		if (run->pull == last->pull && run->lane == last->lane)
+			return true;
+	return false;
+}
+
+/* What `run`, which does not have the cause, says of the failures where it was seen last. */
+static Sight compare(const Search *search, const Run *run)
+{
+	Sight sight = SIGHT_NOTHING;
+	const GPtrArray *earlier = node_runs(search->graph, search->last.node);
+	FOR_EACH (const Run *, failure, earlier) {
+		if (failure->job != run->job || failure->kind != search->last.run->kind ||
+		    !find_sought(search, failure))
+			continue;
+
+		if (job_try_covers(run->try, failure))
+			return SIGHT_GOOD;
+		if (run_blames_code(run))
+			sight = may_hide(search, run, failure) ? MAX(sight, SIGHT_OTHER_CAUSES) : SIGHT_ABSENT;
+	}
+	return sight;
+}
+
+Sight search_look(Search *search, Node *node)
+{
+	const GPtrArray *runs = node_runs(search->graph, node);
+	bool is_of_pull = has_runs_of_pull(runs, search->last.run);
+	Sight best = SIGHT_NOTHING;
+	FOR_EACH (const Run *, run, runs) {
+		if (!speaks(search, run, is_of_pull))
+			continue;
+
+		const Hit *hit = find_sought(search, run);
+		if (hit && !run->flaky) {
+			search->last = (Sighting){ node, run, hit };
+			return SIGHT_BAD;
+		}
+
+		Sight sight = hit ? SIGHT_NOTHING : compare(search, run);
+		if (sight == SIGHT_GOOD || (sight == SIGHT_ABSENT && best < sight))
+			search->pass = run;
+		best = MAX(best, sight);
+	}
+	return best;
+}
+
+void trail_clear(Trail *trail)
+{
+	g_clear_pointer(&trail->suspects, g_ptr_array_unref);
+	g_clear_pointer(&trail->merged, g_ptr_array_unref);
+}
+
+typedef struct {
+	Trail trail; /* its suspects are all commits from `bad` up to where the walk has come */
+	guint suspects_at_unseen, hiding;
+	bool met_bounds;
+} Walk;
+
+static void take_sight(Walk *walk, const Search *search, Node *node, Sight sight)
+{
+	Trail *trail = &walk->trail;
+	if (sight == SIGHT_BAD) {
+		g_ptr_array_set_size(trail->suspects, 0);
+		trail->bad = node;
+		trail->unseen = NULL;
+		trail->failures++;
+		walk->suspects_at_unseen = walk->hiding = 0;
+	} else if (sight >= SIGHT_ABSENT) {
+		*(sight == SIGHT_GOOD ? &trail->good : &trail->unseen) = node;
+		trail->pass = search->pass;
+		trail->is_certain = true;
+	} else if (sight == SIGHT_OTHER_CAUSES && walk->hiding++ == 0) {
+		trail->unseen = node;
+		walk->suspects_at_unseen = trail->suspects->len;
 	}
 }
 
-Streak *streak_new(CommitGraph *graph, const Sighting *sighting)
+static Walk walk_from(Search *search, const Bounds *bounds, Node *(*step)(CommitGraph *, Node *))
 {
-	Streak *streak = g_new0(Streak, 1);
-	bool machine = hit_is_machine(sighting->hit);
-	if (machine || sighting->run->flaky) {
-		streak->standing = machine ? STANDING_MACHINE : STANDING_FLAKY;
-		streak->breakers = g_ptr_array_new();
-		streak->menders = g_ptr_array_new();
-		return streak;
-	}
+	Node *from = search->last.node;
+	bool guessed = !from->was_read;
+	Walk walk = { .trail = { .bad = from,
+		                     .by_arrival = guessed,
+		                     .suspects = g_ptr_array_new(),
+		                     .merged = g_ptr_array_new() } };
 
-	g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-	Search search = { graph, sighting->hit->fingerprint, jobs };
-	Node *bad_base = find_bad_base(&search, sighting);
-	Sighting on_base = bad_base ? sighting_at(graph, bad_base, search.fingerprint) : *sighting;
-	follow(&search, &on_base, streak);
-	if (bad_base) {
-		streak->standing = STANDING_ON_BASE;
-		streak->base = commit_graph_main_name(graph);
-		streak->by_arrival |= !sighting->node->was_read;
-	} else {
-		judge(graph, sighting, streak);
+	for (int i = 0; i < STREAK_MAX_COMMITS && walk.hiding < MOST_HIDING_COMMITS; i++) {
+		Node *node = step(search->graph, from);
+		g_ptr_array_add(walk.trail.suspects, from);
+		walk.met_bounds = bounds && (!node || !bounds->has(node, bounds->data));
+		if (!node || walk.met_bounds)
+			break;
+
+		Sight sight = search_look(search, node);
+		take_sight(&walk, search, node, sight);
+		guessed |= !node_is_parent(node, from) && !node_is_parent(from, node);
+		walk.trail.by_arrival |= guessed && sight != SIGHT_NOTHING;
+		if (walk.trail.is_certain)
+			break;
+		from = node;
 	}
-	return streak;
+	return walk;
 }
 
-void streak_free(Streak *streak)
+/* With no commit that is known to be without it, only what is past a hiding one can be told. */
+static void narrow_suspects(Walk *walk)
 {
-	g_ptr_array_unref(streak->breakers);
-	g_ptr_array_unref(streak->menders);
-	g_free(streak);
+	if (walk->trail.is_certain || walk->met_bounds)
+		return;
+
+	g_ptr_array_set_size(walk->trail.suspects, (int)walk->suspects_at_unseen);
+	if (!walk->suspects_at_unseen)
+		g_ptr_array_set_size(walk->trail.merged, 0);
+}
+
+/* What a walk back knows, on whichever side of a merge it is. */
+typedef struct {
+	const Bounds *bounds;
+	Ancestry *cleared; /* the commits that lead to one without the cause */
+	GHashTable *seen;
+	int detours;
+} Descent;
+
+static void queue_parents(CommitGraph *graph, GPtrArray *queue, const Node *node, guint first)
+{
+	for (guint i = first; i < node->parents->len; i++) {
+		Node *parent = node_parent(graph, node, i);
+		if (parent)
+			g_ptr_array_add(queue, parent);
+	}
+}
+
+/* Looks through what the suspects merged. Adds the Sightings that it finds there to `leads`. */
+static void search_sides(const Search *search, Descent *descent, Trail *trail, GArray *leads)
+{
+	g_autoptr(GPtrArray) queue = g_ptr_array_new();
+	FOR_EACH (Node *, node, trail->suspects) {
+		g_hash_table_add(descent->seen, node);
+		queue_parents(search->graph, queue, node, 1);
+	}
+
+	const Bounds *bounds = descent->bounds;
+	FOR_EACH (Node *, node, queue) {
+		if (node_at == STREAK_MAX_COMMITS)
+			break;
+		if (!g_hash_table_add(descent->seen, node) ||
+		    (bounds && !bounds->has(node, bounds->data)) || ancestry_has(descent->cleared, node))
+			continue;
+
+		Search side = *search;
+		Sight sight = search_look(&side, node);
+		if (sight == SIGHT_BAD) {
+			g_array_append_val(leads, side.last);
+		} else if (sight >= SIGHT_ABSENT) {
+			ancestry_add(descent->cleared, node);
+		} else {
+			g_ptr_array_add(trail->merged, node);
+			queue_parents(search->graph, queue, node, 0);
+		}
+	}
+}
+
+static void drop_cleared(GPtrArray *nodes, Ancestry *cleared)
+{
+	for (guint i = nodes->len; i-- > 0;)
+		if (ancestry_has(cleared, nodes->pdata[i]))
+			g_ptr_array_remove_index(nodes, i);
+}
+
+static Trail descend(Search search, Descent *descent)
+{
+	Walk walk = walk_from(&search, descent->bounds, node_older);
+	Trail *trail = &walk.trail;
+	if (trail->is_certain)
+		ancestry_add(descent->cleared, trail->good ? trail->good : trail->unseen);
+
+	g_autoptr(GArray) leads = g_array_new(false, false, sizeof(Sighting));
+	search_sides(&search, descent, trail, leads);
+	for (guint i = 0; i < leads->len && descent->detours++ < MOST_DETOURS; i++) {
+		Search side = search;
+		side.last = g_array_index(leads, Sighting, i);
+		g_auto(Trail) earlier = descend(side, descent);
+
+		/* That side may only be behind, with a break that has since been mended on this one. */
+		if (ancestry_has(descent->cleared, earlier.bad))
+			continue;
+
+		Trail found = earlier;
+		found.failures += trail->failures + 1;
+		found.by_arrival |= trail->by_arrival;
+		earlier = *trail;
+		return found;
+	}
+
+	narrow_suspects(&walk);
+	if (descent->detours || g_hash_table_size(descent->seen) > trail->suspects->len) {
+		drop_cleared(trail->suspects, descent->cleared);
+		drop_cleared(trail->merged, descent->cleared);
+	}
+	return *trail;
+}
+
+Trail streak_trace_back(Search search, const Bounds *bounds)
+{
+	g_autoptr(Ancestry) cleared = ancestry_new(search.graph, NULL);
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	return descend(search, &(Descent){ bounds, cleared, seen, 0 });
+}
+
+Trail streak_trace_on(Search search)
+{
+	Walk walk = walk_from(&search, NULL, node_newer);
+	narrow_suspects(&walk);
+
+	/* Going forwards, it is the commit that each step leads to that may have made the change. */
+	g_autoptr(GPtrArray) left = walk.trail.suspects;
+	walk.trail.suspects = g_ptr_array_new();
+	for (guint i = left->len; i-- > 0;)
+		g_ptr_array_add(walk.trail.suspects, node_newer(search.graph, left->pdata[i]));
+	return walk.trail;
 }

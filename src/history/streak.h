@@ -1,7 +1,8 @@
-/* Follows one cause through the commit graph, back to where it began and on to where it ended. */
+/* Follows one cause, or one symbol of a link error, through the commit graph: back to where it
+ * began and on to where it ended. blame.h says whose it is. */
 #pragma once
 
-#include "store/commit_graph.h"
+#include "store/runs.h"
 
 /* How far a walk goes in each direction. It bounds the cost of every answer. */
 #define STREAK_MAX_COMMITS 500
@@ -13,39 +14,58 @@ typedef struct {
 	const Hit *hit;
 } Sighting;
 
-typedef enum {
-	STANDING_UNKNOWN,
-	STANDING_NEW,
-	STANDING_ONGOING,
-	STANDING_ON_BASE,
-	STANDING_FLAKY,
-	STANDING_MACHINE,
-} Standing;
-
-typedef struct {
-	Standing standing;
-	const char *base; /* the branch, with STANDING_ON_BASE */
-	bool by_arrival;  /* some step of the walk was not from a commit to its parent */
-	/* Oldest first; any may be NULL. At `unseen` and `gone` the job failed for other causes only,
-	 * which may have hidden this one. */
-	Node *last_good, *unseen, *first_bad, *last_bad, *gone, *first_good;
-	/* Of Node, newest first: the commits that may have brought it, and may have mended it. */
-	GPtrArray *breakers, *menders;
-} Streak;
-
-Streak *streak_new(CommitGraph *graph, const Sighting *sighting);
-void streak_free(Streak *streak);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Streak, streak_free)
-
-const Hit *run_find_hit(const Run *run, const char *fingerprint);
-bool hit_is_machine(const Hit *hit);
-/* Whether the run failed, and not only through the machine. */
-bool run_blames_code(const Run *run);
-/* A pull request's test merge says nothing of the main branch, even when its head ends up there. */
-bool run_speaks_for(const Node *node, const Run *run);
-
-/* Of the commit's builds that have the cause, one that is not flaky and has the best verdict. Its
- * `run` is NULL if there is none. */
+/* Of the commit's builds that have the cause, the one of the highest rank. These give a NULL `run`
+ * if there is none. */
 Sighting sighting_at(CommitGraph *graph, Node *node, const char *fingerprint);
-/* The build's run among its commit's, or NULL. */
-const Run *node_find_run(CommitGraph *graph, Node *node, int64_t build);
+Sighting sighting_in_build(CommitGraph *graph, int64_t build, const char *fingerprint);
+/* Highest for one that is not flaky, is the main branch's, and has the best verdict. */
+int sighting_rank(const Sighting *sighting);
+
+/* What the builds of one commit say about the cause. Of two, the greater holds. */
+typedef enum {
+	SIGHT_NOTHING,
+	SIGHT_OTHER_CAUSES, /* they fail, in a way that may hide it */
+	SIGHT_ABSENT,       /* they fail, but would have shown it */
+	SIGHT_GOOD,
+	SIGHT_BAD,
+} Sight;
+
+/* What a walk looks for. It is a plain value: a copy goes its own way. */
+typedef struct {
+	CommitGraph *graph;
+	const Hit *hit;
+	const char *symbol;    /* a key of the hit's symbols, or NULL for the cause as a whole */
+	GHashTable *consulted; /* gets each HitSymbols that `symbol` was looked up in */
+	Sighting last;         /* where it was seen last */
+	const Run *pass;       /* what made the last look SIGHT_GOOD */
+} Search;
+
+/* On SIGHT_BAD, the search goes on from there. */
+Sight search_look(Search *search, Node *node);
+
+/* One direction of a walk. The commits are in the order in which it met them; any may be NULL. */
+typedef struct {
+	Node *bad;    /* the farthest that has the cause */
+	Node *unseen; /* past it, the first that fails without it */
+	Node *good;   /* and the one that passes */
+	const Run *pass;
+	bool is_certain; /* `good` or `unseen` is known not to have it */
+	bool by_arrival; /* some step was not from a commit to its parent */
+	guint failures;  /* how often in a row it was seen */
+	/* Of Node: those that may have made the change, newest first, and what their merges brought. */
+	GPtrArray *suspects, *merged;
+} Trail;
+
+void trail_clear(Trail *trail);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trail, trail_clear)
+
+/* Tells a walk which commits to keep to. */
+typedef struct {
+	bool (*has)(const Node *node, void *data);
+	void *data;
+} Bounds;
+
+/* From `search.last`, along every parent. `bounds` may be NULL. Where the walk ends at them without
+ * an answer, all commits since `bad` are suspects. */
+Trail streak_trace_back(Search search, const Bounds *bounds);
+Trail streak_trace_on(Search search);

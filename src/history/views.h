@@ -3,10 +3,17 @@
 #pragma once
 
 #include "base/json.h"
-#include "store/commit_graph.h"
+#include "history/line.h"
+#include "store/search.h"
 
 /* A list of causes stops here, and says how many there are. */
 #define VIEW_MAX_FINDINGS 25
+#define VIEW_MAX_OPEN 100
+
+cJSON *view_status(CommitGraph *graph, BranchName name);
+
+/* search_failures, with the filter `open`. Its cost grows with the branches that it meets. */
+cJSON *view_failures(Db *db, const FailureQuery *search, GError **error);
 
 cJSON *view_overview(CommitGraph *graph);
 

@@ -21,6 +21,8 @@
 #define BUILD_MAX_DEFINES 256
 #define BUILD_MAX_CAUSES 1024
 #define BUILD_DEFAULT_JOB "build"
+/* Of the cause that stands for a log that could not be had or read. */
+#define BUILD_NO_LOG_FINGERPRINT "0000000000000000"
 
 typedef enum {
 	BUILD_QUEUED,

@@ -36,6 +36,21 @@ GArray *causes_list_builds(Db *db, CauseKey key, int64_t before, int most)
 	return builds;
 }
 
+GArray *causes_list_branch_builds(Db *db, CauseKey key, const char *branch, int most)
+{
+	g_autoptr(Rows) rows =
+		db_query(db,
+	             "SELECT build FROM (SELECT build, branch, pull FROM failures" OF_CAUSE
+	             "ORDER BY id DESC LIMIT ?) WHERE pull IS NULL AND coalesce(branch, '') IN (?, '')",
+	             KEY_VALUES(key), sql_int(most), sql_text(branch));
+	GArray *builds = g_array_new(false, false, sizeof(int64_t));
+	while (rows_next(rows)) {
+		int64_t build = rows_int(rows, 0);
+		g_array_append_val(builds, build);
+	}
+	return builds;
+}
+
 static void put_jobs(Db *db, CauseKey key, cJSON *view)
 {
 	g_autoptr(Rows) rows =
@@ -76,9 +91,9 @@ void causes_put_summary(Db *db, CauseKey key, cJSON *view)
 	put_notes(db, key, view);
 }
 
-bool causes_is_muted(Db *db, CauseKey key)
+int64_t causes_muted_after(Db *db, CauseKey key)
 {
-	return db_integer(db, "SELECT 1 FROM muted_causes" OF_CAUSE, KEY_VALUES(key));
+	return db_integer(db, "SELECT last_build FROM muted_causes" OF_CAUSE, KEY_VALUES(key));
 }
 
 static bool touch(Db *db, CauseKey key, GError **error)
@@ -97,7 +112,7 @@ bool causes_set_muted(Db *db, CauseKey key, bool muted, GError **error)
 	if (!touch(db, key, error))
 		return false;
 	db_run(db,
-	       muted ? "INSERT OR IGNORE INTO muted_causes VALUES (?, ?)"
+	       muted ? "INSERT OR REPLACE INTO muted_causes SELECT ?, ?, max(id) FROM builds"
 	             : "DELETE FROM muted_causes" OF_CAUSE,
 	       KEY_VALUES(key));
 	return true;
@@ -160,7 +175,10 @@ cJSON *projects_list(Db *db)
 	return names;
 }
 
-bool projects_have(Db *db, const char *project)
+bool projects_check(Db *db, const char *project, GError **error)
 {
-	return db_integer(db, "SELECT 1 FROM projects WHERE name = ?", sql_text(project));
+	if (db_integer(db, "SELECT 1 FROM projects WHERE name = ?", sql_text(project)))
+		return true;
+	return db_check(db, error) &&
+	       fail(error, ERROR_NOT_FOUND, "there is no project %.100s", project);
 }

@@ -18,10 +18,15 @@ char *causes_get_title(Db *db, int64_t failure);
 /* The ids (int64_t) of up to `most` builds below `before` that have the cause, newest first. */
 GArray *causes_list_builds(Db *db, CauseKey key, int64_t before, int most);
 
+/* Of the cause's last `most` builds, those of this branch or of none. */
+GArray *causes_list_branch_builds(Db *db, CauseKey key, const char *branch, int most);
+
 /* Adds "first_seen", "last_seen", "count", "jobs" and "notes" to `view`. */
 void causes_put_summary(Db *db, CauseKey key, cJSON *view);
 
-bool causes_is_muted(Db *db, CauseKey key);
+/* The newest build that there was when the cause was muted, or 0. history/mute.h says whether that
+ * mute still holds. */
+int64_t causes_muted_after(Db *db, CauseKey key);
 /* These count as a change. They fail for a cause that no stored build has. */
 bool causes_set_muted(Db *db, CauseKey key, bool muted, GError **error);
 bool causes_add_note(Db *db, CauseKey key, const char *text, GError **error);
@@ -31,4 +36,5 @@ cJSON *causes_count_by_day(Db *db, const char *project, int days);
 
 /* The projects' names, in order. */
 cJSON *projects_list(Db *db);
-bool projects_have(Db *db, const char *project);
+/* ERROR_NOT_FOUND unless it has a build. */
+bool projects_check(Db *db, const char *project, GError **error);

@@ -2,12 +2,9 @@
  * since the repository last answered. Without a repository the second part is all there is. */
 #include "store/commit_graph.h"
 
-#include "store/builds.h"
-#include "store/failures.h"
+#include "store/graph_memory.h"
+#include "store/runs.h"
 #include "store/sql.h"
-
-/* A commit that is built over and over, as by a nightly job, shows its latest builds. */
-#define MOST_RUNS 1000
 
 #define NODE_COLUMNS "commits.id, hash, time, subject, author, parents, place"
 #define SELECT_NODE "SELECT " NODE_COLUMNS " FROM commits "
@@ -15,26 +12,13 @@
 	"SELECT " NODE_COLUMNS " FROM arrivals CROSS JOIN commits ON commits.id = node "
 #define IN_LANE "WHERE arrivals.project = ? AND lane = ? "
 #define UNREAD "AND parents IS NULL AND place IS NULL "
-#define RUNS_OF_NODE \
-	" FROM runs CROSS JOIN builds ON id = build WHERE node = ? ORDER BY build DESC " \
-	"LIMIT " G_STRINGIFY(MOST_RUNS)
 
-struct CommitGraph {
-	Db *db;
-	const char *project, *main_lane, *main_name;
-	int64_t last_read;
-	GHashTable *nodes;  /* by id */
-	GHashTable *labels; /* by job and variant */
-	GStringChunk *strings;
-	GPtrArray *arrays;
-};
-
-static const char *intern(CommitGraph *graph, const char *text)
+const char *commit_graph_intern(CommitGraph *graph, const char *text)
 {
 	return text ? g_string_chunk_insert_const(graph->strings, text) : NULL;
 }
 
-static GPtrArray *new_array(CommitGraph *graph, GDestroyNotify free_element)
+GPtrArray *commit_graph_new_array(CommitGraph *graph, GDestroyNotify free_element)
 {
 	GPtrArray *array = g_ptr_array_new_with_free_func(free_element);
 	g_ptr_array_add(graph->arrays, array);
@@ -57,7 +41,13 @@ static const char *guess_main_lane(CommitGraph *graph)
 		db_query(graph->db, "SELECT lane FROM arrivals WHERE project = ? ORDER BY id LIMIT 1",
 	             sql_text(graph->project));
 	const char *lane = rows_next(first) ? rows_text(first, 0) : "#";
-	return *lane == '#' ? usual[0] : intern(graph, lane);
+	return *lane == '#' ? usual[0] : commit_graph_intern(graph, lane);
+}
+
+static void free_symbols(void *symbols)
+{
+	g_hash_table_unref(((HitSymbols *)symbols)->known);
+	g_free(symbols);
 }
 
 CommitGraph *commit_graph_open(Db *db, const char *project)
@@ -65,15 +55,17 @@ CommitGraph *commit_graph_open(Db *db, const char *project)
 	CommitGraph *graph = g_new0(CommitGraph, 1);
 	graph->db = db;
 	graph->nodes = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	graph->by_hash = g_hash_table_new(g_str_hash, g_str_equal);
 	graph->labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	graph->symbols = g_hash_table_new_full(NULL, NULL, NULL, free_symbols);
 	graph->strings = g_string_chunk_new(4096);
 	graph->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	graph->project = intern(graph, project);
+	graph->project = commit_graph_intern(graph, project);
 
 	g_autoptr(Rows) rows = db_query(
 		db, "SELECT name, last_read FROM main_branches WHERE project = ?", sql_text(project));
 	if (rows_next(rows)) {
-		graph->main_name = intern(graph, rows_text(rows, 0));
+		graph->main_name = commit_graph_intern(graph, rows_text(rows, 0));
 		graph->last_read = rows_int(rows, 1);
 		bool unnamed = !has_lane(graph, graph->main_name) && has_lane(graph, "");
 		graph->main_lane = unnamed ? "" : graph->main_name;
@@ -81,13 +73,16 @@ CommitGraph *commit_graph_open(Db *db, const char *project)
 		graph->main_lane = guess_main_lane(graph);
 		graph->main_name = *graph->main_lane ? graph->main_lane : "main";
 	}
+	graph->main_lane = commit_graph_intern(graph, graph->main_lane);
 	return graph;
 }
 
 void commit_graph_free(CommitGraph *graph)
 {
 	g_hash_table_unref(graph->nodes);
+	g_hash_table_unref(graph->by_hash);
 	g_hash_table_unref(graph->labels);
+	g_hash_table_unref(graph->symbols);
 	g_ptr_array_unref(graph->arrays);
 	g_string_chunk_free(graph->strings);
 	g_free(graph);
@@ -127,19 +122,20 @@ static Node *take_node(CommitGraph *graph, Rows *taken)
 	node = g_new(Node, 1);
 	*node = (Node){
 		.id = id,
-		.hash = intern(graph, rows_text(rows, 1)),
+		.hash = commit_graph_intern(graph, rows_text(rows, 1)),
 		.time = rows_int(rows, 2),
-		.subject = intern(graph, rows_text(rows, 3)),
-		.author = intern(graph, rows_text(rows, 4)),
-		.parents = new_array(graph, NULL),
+		.subject = commit_graph_intern(graph, rows_text(rows, 3)),
+		.author = commit_graph_intern(graph, rows_text(rows, 4)),
+		.parents = commit_graph_new_array(graph, NULL),
 		.was_read = rows_text(rows, 5) != NULL,
 		.place = rows_int(rows, 6),
 		.has_place = rows_text(rows, 6) != NULL,
 	};
 	g_auto(GStrv) parents = g_strsplit(node->was_read ? rows_text(rows, 5) : "", " ", -1);
 	for (char **parent = parents; *parent; parent++)
-		g_ptr_array_add(node->parents, (char *)intern(graph, *parent));
+		g_ptr_array_add(node->parents, (char *)commit_graph_intern(graph, *parent));
 	g_hash_table_insert(graph->nodes, &node->id, node);
+	g_hash_table_insert(graph->by_hash, (char *)node->hash, node);
 	return node;
 }
 
@@ -150,6 +146,9 @@ Node *commit_graph_get(CommitGraph *graph, int64_t id)
 
 Node *commit_graph_find(CommitGraph *graph, const char *hash)
 {
+	Node *known = hash ? g_hash_table_lookup(graph->by_hash, hash) : NULL;
+	if (known)
+		return known;
 	return QUERY_NODE(graph, SELECT_NODE "WHERE project = ? AND hash = ?", sql_text(graph->project),
 	                  sql_text(hash));
 }
@@ -181,14 +180,16 @@ Node *commit_graph_top(CommitGraph *graph)
 	return placed_below(graph, INT64_MAX);
 }
 
-/* The newest commit of the main branch that arrived before this arrival did. */
-static Node *main_before(CommitGraph *graph, int64_t arrival)
+/* The newest commit of the main branch whose turn came before this one. */
+static Node *main_before(CommitGraph *graph, int64_t turn)
 {
-	Node *node = QUERY_NODE(graph,
-	                        SELECT_ARRIVED IN_LANE UNREAD "AND arrivals.id > ? AND arrivals.id < ?"
-	                                                      " ORDER BY arrivals.id DESC LIMIT 1",
-	                        sql_text(graph->project), sql_text(graph->main_lane),
-	                        sql_int(graph->last_read), sql_int(arrival));
+	/* Where every arrival has been read, this spares a walk through all of them. */
+	const char *sql = graph->last_read ? SELECT_ARRIVED IN_LANE UNREAD
+	                      "AND arrivals.id > ? AND +turn < ? ORDER BY +turn DESC LIMIT 1"
+	                                   : SELECT_ARRIVED IN_LANE UNREAD
+	                      "AND +arrivals.id > ? AND turn < ? ORDER BY turn DESC LIMIT 1";
+	Node *node = QUERY_NODE(graph, sql, sql_text(graph->project), sql_text(graph->main_lane),
+	                        sql_int(graph->last_read), sql_int(turn));
 	return node ? node : commit_graph_top(graph);
 }
 
@@ -201,11 +202,13 @@ Node *commit_graph_head(CommitGraph *graph)
 static Arrival arrival_of(CommitGraph *graph, const Node *node)
 {
 	g_autoptr(Rows) rows = db_query(
-		graph->db, "SELECT id, lane FROM arrivals WHERE node = ? ORDER BY lane != ?, id LIMIT 1",
+		graph->db,
+		"SELECT id, lane, turn FROM arrivals WHERE node = ? ORDER BY lane != ?, id LIMIT 1",
 		sql_int(node->id), sql_text(graph->main_lane));
 	if (!rows_next(rows))
 		return (Arrival){ 0 };
-	return (Arrival){ rows_int(rows, 0), intern(graph, rows_text(rows, 1)), node->id };
+	return (Arrival){ rows_int(rows, 0), commit_graph_intern(graph, rows_text(rows, 1)), node->id,
+		              rows_int(rows, 2) };
 }
 
 static Node *arrived_before(CommitGraph *graph, const Node *node)
@@ -215,11 +218,16 @@ static Node *arrived_before(CommitGraph *graph, const Node *node)
 		return NULL;
 	bool on_main = g_str_equal(arrival.lane, graph->main_lane);
 	if (on_main && arrival.id > graph->last_read)
-		return main_before(graph, arrival.id);
-	Node *before = QUERY_NODE(
-		graph, SELECT_ARRIVED IN_LANE "AND arrivals.id < ? ORDER BY arrivals.id DESC LIMIT 1",
-		sql_text(graph->project), sql_text(arrival.lane), sql_int(arrival.id));
-	return before || on_main ? before : main_before(graph, arrival.id);
+		return main_before(graph, arrival.turn);
+	Node *before =
+		QUERY_NODE(graph, SELECT_ARRIVED IN_LANE "AND turn < ? ORDER BY turn DESC LIMIT 1",
+	               sql_text(graph->project), sql_text(arrival.lane), sql_int(arrival.turn));
+	return before || on_main ? before : main_before(graph, arrival.turn);
+}
+
+Node *node_parent(CommitGraph *graph, const Node *node, guint at)
+{
+	return at < node->parents->len ? commit_graph_find(graph, node->parents->pdata[at]) : NULL;
 }
 
 static Node *find_older(CommitGraph *graph, const Node *node)
@@ -228,7 +236,7 @@ static Node *find_older(CommitGraph *graph, const Node *node)
 		return placed_below(graph, node->place);
 	if (!node->was_read)
 		return arrived_before(graph, node);
-	return node->parents->len ? commit_graph_find(graph, node->parents->pdata[0]) : NULL;
+	return node_parent(graph, node, 0);
 }
 
 Node *node_older(CommitGraph *graph, Node *node)
@@ -247,7 +255,7 @@ static Node *placed_above(CommitGraph *graph, int64_t place)
 	return node ? node
 	            : QUERY_NODE(graph,
 	                         SELECT_ARRIVED IN_LANE UNREAD
-	                         "AND arrivals.id > ? ORDER BY arrivals.id LIMIT 1",
+	                         "AND arrivals.id > ? ORDER BY +turn LIMIT 1",
 	                         sql_text(graph->project), sql_text(graph->main_lane),
 	                         sql_int(graph->last_read));
 }
@@ -266,9 +274,8 @@ static Node *find_newer(CommitGraph *graph, const Node *node)
 			" instr(parents, ?1), time DESC LIMIT 1",
 			sql_text(node->hash), sql_text(graph->project));
 	Arrival arrival = arrival_of(graph, node);
-	return QUERY_NODE(graph,
-	                  SELECT_ARRIVED IN_LANE "AND arrivals.id > ? ORDER BY arrivals.id LIMIT 1",
-	                  sql_text(graph->project), sql_text(arrival.lane), sql_int(arrival.id));
+	return QUERY_NODE(graph, SELECT_ARRIVED IN_LANE "AND turn > ? ORDER BY turn LIMIT 1",
+	                  sql_text(graph->project), sql_text(arrival.lane), sql_int(arrival.turn));
 }
 
 Node *node_newer(CommitGraph *graph, Node *node)
@@ -295,94 +302,6 @@ bool node_is_on_main(CommitGraph *graph, const Node *node)
 	return node->has_place || (!node->was_read && node_is_in_lane(graph, node, graph->main_lane));
 }
 
-static void read_hits(CommitGraph *graph, Run *run)
-{
-	int64_t first = run->build * FAILURE_IDS_PER_BUILD;
-	g_autoptr(Rows) rows = db_query(graph->db,
-	                                "SELECT id, fingerprint, kind, verdict FROM failures WHERE id "
-	                                ">= ? AND id < ? ORDER BY id DESC",
-	                                sql_int(first), sql_int(first + FAILURE_IDS_PER_BUILD));
-	while (rows_next(rows)) {
-		Hit *hit = g_new0(Hit, 1);
-		hit->failure = rows_int(rows, 0);
-		hit->fingerprint = intern(graph, rows_text(rows, 1));
-		kind_parse(rows_text(rows, 2), &hit->kind);
-		verdict_parse(rows_text(rows, 3), &hit->verdict);
-		g_ptr_array_add(run->hits, hit);
-	}
-}
-
-static const char *label_of(CommitGraph *graph, const char *job, const char *variant)
-{
-	if (!variant)
-		return intern(graph, job);
-	g_autofree char *key = g_strconcat(job, "\n", variant, NULL);
-	const char *known = g_hash_table_lookup(graph->labels, key);
-	if (!known) {
-		g_autofree char *label = builds_label(graph->db, graph->project, job, variant, NULL);
-		known = intern(graph, label);
-		g_hash_table_insert(graph->labels, g_steal_pointer(&key), (char *)known);
-	}
-	return known;
-}
-
-static Run *read_run(CommitGraph *graph, Rows *rows)
-{
-	Run *run = g_new(Run, 1);
-	*run = (Run){
-		.build = rows_int(rows, 0),
-		.time = rows_int(rows, 1),
-		.pull = rows_int(rows, 2),
-		.job = label_of(graph, rows_text(rows, 3), rows_text(rows, 8)),
-		.base_branch = intern(graph, rows_text(rows, 4)),
-		.test_merge = intern(graph, rows_text(rows, 5)),
-		.pending = rows_int(rows, 6),
-		.hits = new_array(graph, g_free),
-	};
-	if (!run->pending)
-		status_parse(rows_text(rows, 7), &run->status);
-	if (run->status == STATUS_FAILED)
-		read_hits(graph, run);
-	return run;
-}
-
-static void mark_flaky(const GPtrArray *runs)
-{
-	FOR_EACH (const Run *, passed, runs) {
-		if (passed->status != STATUS_PASSED)
-			continue;
-		FOR_EACH (Run *, run, runs)
-			run->flaky |= run->status == STATUS_FAILED && run->job == passed->job &&
-			              run->test_merge == passed->test_merge;
-	}
-}
-
-const GPtrArray *node_runs(CommitGraph *graph, Node *node)
-{
-	if (node->runs)
-		return node->runs;
-	node->runs = new_array(graph, g_free);
-	g_autoptr(Rows) rows =
-		db_query(graph->db,
-	             "SELECT id, time, pull, job, base_branch,"
-	             " nullif(built_commit, commit_id), state = 'queued', status, variant" RUNS_OF_NODE,
-	             sql_int(node->id));
-	while (rows_next(rows))
-		g_ptr_array_add(node->runs, read_run(graph, rows));
-	mark_flaky(node->runs);
-	return node->runs;
-}
-
-bool node_has_other_job(CommitGraph *graph, const Node *node, GHashTable *jobs)
-{
-	g_autoptr(Rows) rows =
-		db_query(graph->db, "SELECT job, variant" RUNS_OF_NODE, sql_int(node->id));
-	while (rows_next(rows))
-		if (!g_hash_table_contains(jobs, label_of(graph, rows_text(rows, 0), rows_text(rows, 1))))
-			return true;
-	return false;
-}
-
 GStrv node_files(CommitGraph *graph, const Node *node)
 {
 	g_autoptr(Rows) rows =
@@ -390,21 +309,31 @@ GStrv node_files(CommitGraph *graph, const Node *node)
 	return g_strsplit(rows_next(rows) ? rows_text(rows, 0) : "", "\n", -1);
 }
 
-const GPtrArray *commit_graph_arrivals(CommitGraph *graph, const char *lane, int64_t before,
-                                       int most)
+static const GPtrArray *take_arrivals(CommitGraph *graph, Rows *taken)
 {
-	g_autoptr(Rows) rows =
-		db_query(graph->db,
-	             lane ? "SELECT id, lane, node FROM arrivals WHERE project = ?1 AND lane = ?2"
-	                    " AND id < ?3 ORDER BY id DESC LIMIT ?4"
-	                  : "SELECT id, lane, node FROM arrivals WHERE project = ?1"
-	                    " AND id < ?3 ORDER BY id DESC LIMIT ?4",
-	             sql_text(graph->project), sql_text(lane), sql_int(before), sql_int(most));
-	GPtrArray *arrivals = new_array(graph, g_free);
+	g_autoptr(Rows) rows = taken;
+	GPtrArray *arrivals = commit_graph_new_array(graph, g_free);
 	while (rows_next(rows)) {
-		Arrival arrival = { rows_int(rows, 0), intern(graph, rows_text(rows, 1)),
-			                rows_int(rows, 2) };
+		Arrival arrival = { rows_int(rows, 0), commit_graph_intern(graph, rows_text(rows, 1)),
+			                rows_int(rows, 2), rows_int(rows, 3) };
 		g_ptr_array_add(arrivals, g_memdup2(&arrival, sizeof arrival));
 	}
 	return arrivals;
+}
+
+const GPtrArray *commit_graph_arrivals(CommitGraph *graph, int64_t before, int most)
+{
+	return take_arrivals(
+		graph, db_query(graph->db,
+	                    "SELECT id, lane, node, turn FROM arrivals WHERE project = ? AND id < ?"
+	                    " ORDER BY id DESC LIMIT ?",
+	                    sql_text(graph->project), sql_int(before), sql_int(most)));
+}
+
+const GPtrArray *commit_graph_lane(CommitGraph *graph, const char *lane, int most)
+{
+	return take_arrivals(graph, db_query(graph->db,
+	                                     "SELECT id, lane, node, turn FROM arrivals " IN_LANE
+	                                     "ORDER BY turn DESC LIMIT ?",
+	                                     sql_text(graph->project), sql_text(lane), sql_int(most)));
 }

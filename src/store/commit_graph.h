@@ -4,27 +4,7 @@
  * once, so two jobs or fingerprints from one graph are equal if their pointers are. */
 #pragma once
 
-#include "finding/names.h"
 #include "store/store.h"
-
-/* One cause in one build. */
-typedef struct {
-	int64_t failure;
-	const char *fingerprint;
-	Kind kind;
-	Verdict verdict; /* of its best fix */
-} Hit;
-
-typedef struct {
-	int64_t build, time, pull;
-	const char *job; /* see builds_label */
-	const char *base_branch;
-	const char *test_merge; /* what was built in the commit's place, or NULL */
-	bool pending;           /* not analysed yet */
-	Status status;          /* unknown while it is pending */
-	bool flaky;             /* it failed, and the same job also passed on the same code */
-	GPtrArray *hits;        /* of Hit, most important first */
-} Run;
 
 typedef struct Node {
 	int64_t id, time;
@@ -37,7 +17,7 @@ typedef struct Node {
 	int64_t place;
 
 	/* What the functions below remember. */
-	GPtrArray *runs;
+	GPtrArray *runs; /* see runs.h */
 	struct Node *older, *newer;
 	bool knows_older, knows_newer;
 } Node;
@@ -50,6 +30,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CommitGraph, commit_graph_free)
 
 Db *commit_graph_db(const CommitGraph *graph);
 const char *commit_graph_project(const CommitGraph *graph);
+/* The graph's own copy of a text, or NULL for NULL. */
+const char *commit_graph_intern(CommitGraph *graph, const char *text);
 /* The lane (see schema/003-history.sql) whose builds count as the main branch's, and its name. */
 const char *commit_graph_main_lane(const CommitGraph *graph);
 const char *commit_graph_main_name(const CommitGraph *graph);
@@ -65,6 +47,8 @@ Node *commit_graph_head(CommitGraph *graph);
 
 /* The first parent. Where that is unknown, what came before by arrival. */
 Node *node_older(CommitGraph *graph, Node *node);
+/* The parent at this index, or NULL if it is not stored. */
+Node *node_parent(CommitGraph *graph, const Node *node, guint at);
 /* A child, the one on the main branch if there is a choice; or what came next by arrival. */
 Node *node_newer(CommitGraph *graph, Node *node);
 /* Whether git says so, and not just the order of arrival. */
@@ -72,10 +56,6 @@ bool node_is_parent(const Node *parent, const Node *child);
 
 bool node_is_on_main(CommitGraph *graph, const Node *node);
 bool node_is_in_lane(CommitGraph *graph, const Node *node, const char *lane);
-/* Of Run, newest first. */
-const GPtrArray *node_runs(CommitGraph *graph, Node *node);
-/* Whether a job that is not in the set built it. This costs far less than node_runs. */
-bool node_has_other_job(CommitGraph *graph, const Node *node, GHashTable *jobs);
 /* The paths that the commit changed. The caller frees them. */
 GStrv node_files(CommitGraph *graph, const Node *node);
 
@@ -83,8 +63,10 @@ typedef struct {
 	int64_t id;
 	const char *lane;
 	int64_t node;
+	int64_t turn; /* orders a lane's commits by when their first jobs ran */
 } Arrival;
 
-/* Up to `most` Arrivals with ids below `before`, newest first. A NULL `lane` is any. */
-const GPtrArray *commit_graph_arrivals(CommitGraph *graph, const char *lane, int64_t before,
-                                       int most);
+/* Up to `most` Arrivals in any lane with ids below `before`, newest first. */
+const GPtrArray *commit_graph_arrivals(CommitGraph *graph, int64_t before, int most);
+/* The last `most` Arrivals in one lane, the latest turn first. */
+const GPtrArray *commit_graph_lane(CommitGraph *graph, const char *lane, int most);

@@ -65,11 +65,6 @@ static void set_place(Db *db, const Node *node, int64_t place)
 	db_run(db, "UPDATE commits SET place = ? WHERE id = ?", sql_int(place), sql_int(node->id));
 }
 
-static Node *first_parent(CommitGraph *graph, const Node *node)
-{
-	return node->parents->len ? commit_graph_find(graph, node->parents->pdata[0]) : NULL;
-}
-
 /* A build of an old commit may have brought ancestors of the branch's oldest. */
 static void extend_downwards(Db *db, const char *project)
 {
@@ -80,7 +75,7 @@ static void extend_downwards(Db *db, const char *project)
 			db,
 			"SELECT id FROM commits WHERE project = ? AND place NOT NULL ORDER BY place LIMIT 1",
 			sql_text(project)));
-	for (int64_t place = node ? node->place : 0; node && (node = first_parent(graph, node));)
+	for (int64_t place = node ? node->place : 0; node && (node = node_parent(graph, node, 0));)
 		set_place(db, node, --place);
 }
 
@@ -92,7 +87,7 @@ void commits_advance_main(Db *db, const char *project, const char *hash, bool is
 	const Node *tip = commit_graph_find(graph, hash);
 	const Node *junction = tip;
 	g_autoptr(GPtrArray) fresh = g_ptr_array_new();
-	for (; junction && !junction->has_place; junction = first_parent(graph, junction))
+	for (; junction && !junction->has_place; junction = node_parent(graph, junction, 0))
 		g_ptr_array_add(fresh, (Node *)junction);
 	if (!tip || !fresh->len || (is_hearsay && top && junction != top && tip->time <= top->time))
 		return;
@@ -104,6 +99,22 @@ void commits_advance_main(Db *db, const char *project, const char *hash, bool is
 	clear_places_above(db, project, place);
 	for (guint i = fresh->len; i-- > 0;)
 		set_place(db, fresh->pdata[i], ++place);
+}
+
+void commits_cut_main(Db *db, const char *project, const char *hash, int64_t last_build)
+{
+	g_autoptr(CommitGraph) graph = commit_graph_open(db, project);
+	const Node *tip = commit_graph_find(graph, hash);
+	if (!tip || !tip->has_place)
+		return;
+
+	clear_places_above(db, project, tip->place);
+	db_run(db,
+	       "UPDATE main_branches SET last_read = coalesce((SELECT max(id) FROM arrivals"
+	       " WHERE project = ?1 AND lane = ?2 AND id > last_read AND"
+	       " (SELECT max(build) FROM runs WHERE node = arrivals.node) <= ?3), last_read)"
+	       " WHERE project = ?1",
+	       sql_text(project), sql_text(commit_graph_main_lane(graph)), sql_int(last_build));
 }
 
 void commits_settle_arrivals(Db *db, const char *project, const char *hash, const char *lane)

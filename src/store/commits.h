@@ -17,6 +17,10 @@ void commits_name_main_branch(Db *db, const char *project, const char *name);
  * build says so (`is_hearsay`), it must follow the branch's top or be younger. */
 void commits_advance_main(Db *db, const char *project, const char *hash, bool is_hearsay);
 
+/* Takes off the main branch what lies above `hash`, which is on it: commits that were pushed away
+ * by force, and those that only builds up to `last_build` have told of. */
+void commits_cut_main(Db *db, const char *project, const char *hash, int64_t last_build);
+
 /* Notes that the repository had this commit, so the unread ones that reached `lane` before it are
  * no longer taken for the top of the main branch. */
 void commits_settle_arrivals(Db *db, const char *project, const char *hash, const char *lane);

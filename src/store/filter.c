@@ -26,6 +26,7 @@ const SearchField search_fields[] = {
 	FIELD(commit),
 	FIELD(since),
 	FIELD(group),
+	FIELD(open),
 	FIELD(limit),
 	FIELD(cursor),
 	{ 0 },
@@ -162,6 +163,9 @@ static bool read_paging(Filter *filter, const FailureQuery *search, GError **err
 	filter->limit = search->limit ? build_id_parse(search->limit) : SEARCH_DEFAULT_LIMIT;
 	filter->cursor = search->cursor ? build_id_parse(search->cursor) : G_MAXINT64;
 	filter->grouped = search->group;
+	filter->only_open = g_strcmp0(search->open, "true") == 0;
+	if (search->open && !filter->only_open && !g_str_equal(search->open, "false"))
+		return fail(error, ERROR_INPUT, "open must be true or false, not \"%s\"", search->open);
 	if (!filter->limit)
 		return fail(error, ERROR_INPUT, "the limit must be a number above 0, not \"%s\"",
 		            search->limit);

@@ -12,7 +12,8 @@ typedef struct {
 	int64_t lowest_id;
 	int64_t cursor; /* only lower ids are wanted */
 	int64_t limit;
-	bool grouped;
+	bool grouped, only_open;
+	const SearchSieve *sieve;
 	GStringChunk *strings;
 } Filter;
 

@@ -55,14 +55,13 @@ void hooks_put_rate_limit(Db *db, const char *account, double seconds)
 
 Build *pulls_find_sibling(Db *db, const Build *build)
 {
-	return builds_get(
-		db,
-		db_integer(db,
-	               "SELECT max(id) FROM builds WHERE commit_id = ?1 AND project = ?2"
-	               " AND pull NOT NULL AND (?3 IS NULL OR branch = ?3)"
-	               " AND time > strftime('%s') - ?4",
-	               sql_text(build->commit), sql_text(build->project), sql_text(build->branch),
-	               sql_int(SIBLING_SECONDS)));
+	return builds_get(db,
+	                  db_integer(db,
+	                             "SELECT max(id) FROM builds WHERE commit_id = ?1 AND project = ?2"
+	                             " AND pull NOT NULL AND (?3 IS NULL OR branch = ?3)"
+	                             " AND time > strftime('%s') - ?4",
+	                             sql_text(build->commit), sql_text(build->project),
+	                             sql_text(build->branch), sql_int(SIBLING_SECONDS)));
 }
 
 bool pulls_ever_failed(Db *db, const char *project, int64_t pull)
@@ -70,29 +69,6 @@ bool pulls_ever_failed(Db *db, const char *project, int64_t pull)
 	return db_integer(db,
 	                  "SELECT 1 FROM builds WHERE project = ? AND pull = ? AND status = 'failed'",
 	                  sql_text(project), sql_int(pull));
-}
-
-GPtrArray *pulls_latest_builds(Db *db, const char *project, int64_t pull, const char *head)
-{
-	/* A build without a variant borrows one from its namesakes. */
-	g_autoptr(Rows) rows = db_query(
-		db,
-		"WITH known AS (SELECT id, job, status,"
-		"  coalesce(variant, min(variant) OVER (PARTITION BY job)) AS variant,"
-		"  iif(instr(?3, commit_id) = 1, 1 << 62, min(id) OVER (PARTITION BY commit_id)) AS newness"
-		"  FROM builds WHERE project = ?1 AND pull = ?2),"
-		" ranked AS (SELECT id, job, newness, row_number()"
-		"  OVER (PARTITION BY job, variant ORDER BY newness DESC, id DESC) AS place"
-		"  FROM known WHERE status != 'unknown')"
-		" SELECT id FROM ranked WHERE place = 1 ORDER BY newness DESC, job, id",
-		sql_text(project), sql_int(pull), sql_text(head));
-	GPtrArray *builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_free);
-	while (rows_next(rows)) {
-		Build *build = builds_get(db, rows_int(rows, 0));
-		if (build)
-			g_ptr_array_add(builds, build);
-	}
-	return builds;
 }
 
 PullComment pulls_get_comment(Db *db, const char *project, int64_t pull)

@@ -22,10 +22,6 @@ void hooks_put_rate_limit(Db *db, const char *account, double seconds);
 Build *pulls_find_sibling(Db *db, const Build *build);
 bool pulls_ever_failed(Db *db, const char *project, int64_t pull);
 
-/* Each job's last Build that passed or failed, those of the newest commit first. That is `head`
- * (which may be NULL) if it has builds, and else the commit that was heard of last. */
-GPtrArray *pulls_latest_builds(Db *db, const char *project, int64_t pull, const char *head);
-
 typedef struct {
 	int64_t id; /* 0: we have posted none */
 	char digest[65];

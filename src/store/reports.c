@@ -99,7 +99,7 @@ Report *build_report_without_log(const char *title, const char *why, const char 
 	cause->title = report_keep(report, title);
 	cause->message = report_keep(report, masked);
 	cause->advice = report_format(report, "%s. %s", masked, remedy);
-	cause->fingerprint = "0000000000000000";
+	cause->fingerprint = BUILD_NO_LOG_FINGERPRINT;
 	g_ptr_array_add(report->causes, cause);
 	report->status = STATUS_FAILED;
 	return report;

@@ -69,8 +69,21 @@ static Rows *query_cause(Db *db, const Filter *filter, Rows *row, const char *wh
 	                    " WHERE project = ? AND fingerprint = ? AND id >= ?",
 	                    what);
 	return query_filtered(
-		db, filter, head, " LIMIT 1",
+		db, filter, head, "",
 		SQL_VALUES(sql_text(rows_text(row, 1)), sql_text(rows_text(row, 2)), sql_int(lowest)));
+}
+
+static bool passes_sieve(Db *db, const Filter *filter, int64_t id)
+{
+	if (!filter->only_open)
+		return true;
+
+	g_autoptr(Rows) rows = db_query(db,
+	                                "SELECT failures.project, lane, fingerprint FROM failures"
+	                                " JOIN build_lanes USING (build) WHERE id = ?",
+	                                sql_int(id));
+	return rows_next(rows) && filter->sieve->is_open(rows_text(rows, 0), rows_text(rows, 1),
+	                                                 rows_text(rows, 2), filter->sieve->data);
 }
 
 /* A group is listed where its newest failure stands, which may have been on an earlier page. */
@@ -78,8 +91,11 @@ static bool starts_group(Db *db, const Filter *filter, Rows *row, GHashTable *se
 {
 	if (!g_hash_table_add(seen, g_strconcat(rows_text(row, 1), " ", rows_text(row, 2), NULL)))
 		return false;
-	g_autoptr(Rows) newer = query_cause(db, filter, row, "1", filter->cursor);
-	return !rows_next(newer);
+	g_autoptr(Rows) newer = query_cause(db, filter, row, "id", filter->cursor);
+	while (rows_next(newer))
+		if (passes_sieve(db, filter, rows_int(newer, 0)))
+			return false;
+	return true;
 }
 
 static void add_counts(Db *db, const Filter *filter, Rows *row, cJSON *failure)
@@ -101,6 +117,8 @@ static void fill_page(Db *db, const Filter *filter, cJSON *page)
 	int64_t count = 0, last = 0;
 	size_t bytes = 0;
 	while (rows_next(rows)) {
+		if (!passes_sieve(db, filter, rows_int(rows, 0)))
+			continue;
 		if (filter->grouped && !starts_group(db, filter, rows, groups))
 			continue;
 		if (count++ == filter->limit || bytes > PAGE_BYTES) {
@@ -115,11 +133,13 @@ static void fill_page(Db *db, const Filter *filter, cJSON *page)
 	}
 }
 
-cJSON *search_failures(Db *db, const FailureQuery *search, GError **error)
+cJSON *search_failures(Db *db, const FailureQuery *search, const SearchSieve *sieve, GError **error)
 {
 	g_autoptr(Filter) filter = filter_new(db, search, error);
 	if (!filter)
 		return NULL;
+	filter->sieve = sieve;
+
 	g_autoptr(cJSON) page = cJSON_CreateObject();
 	fill_page(db, filter, page);
 	return db_check(db, error) ? g_steal_pointer(&page) : NULL;

@@ -16,6 +16,7 @@ typedef struct {
 	const char *commit; /* a prefix, or several with commas or white space between them */
 	const char *since;  /* "3d" or a date */
 	const char *group;  /* "cause" */
+	const char *open;   /* "true": only what a SearchSieve lets through */
 	const char *limit, *cursor;
 } FailureQuery;
 
@@ -28,5 +29,12 @@ extern const SearchField search_fields[];
 
 const char **search_field(FailureQuery *search, const SearchField *field);
 
+/* Says which failures are open, which the store alone cannot know. */
+typedef struct {
+	bool (*is_open)(const char *project, const char *lane, const char *fingerprint, void *data);
+	void *data;
+} SearchSieve;
+
 /* {"failures": [...], "next": CURSOR}, newest first. A bad filter is ERROR_INPUT. */
-cJSON *search_failures(Db *db, const FailureQuery *search, GError **error);
+cJSON *search_failures(Db *db, const FailureQuery *search, const SearchSieve *sieve,
+                       GError **error);
