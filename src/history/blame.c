@@ -7,6 +7,7 @@
  * For s nobody knows, unless s touched the files that the cause involves and d did not. */
 #include "history/blame.h"
 
+#include "history/ancestry.h"
 #include "history/suspect.h"
 #include "store/causes.h"
 #include "store/times.h"
@@ -14,6 +15,9 @@
 /* A cause is known to be flaky if it was so on the main branch, this long before or after. */
 #define FLAKY_SECONDS (30 * DAY_SECONDS)
 #define OCCURRENCES_FOR_FLAKY 200
+/* How many of the main branch's earlier heads are read, for what a `git pull` or a forced push has
+ * taken off its first-parent line. */
+#define EARLIER_HEADS 20
 /* A test that fails this often in a row is broken, whatever its past. */
 #define FAILURES_PAST_CHANCE 3
 
@@ -31,12 +35,27 @@ typedef struct {
 	const Run *run;
 	const char *base_name;
 	bool targets_main;
+	Ancestry *on_main; /* what the main branch has held up to the time of the run */
 } Change;
+
+/* The latest first. None holds `own`, as one would if that was built again after it had landed. */
+static GPtrArray *list_earlier_heads(CommitGraph *graph, const Node *own, const Run *run, int most)
+{
+	GPtrArray *heads = g_ptr_array_new();
+	const GPtrArray *arrivals =
+		commit_graph_lane_at(graph, commit_graph_main_lane(graph), run->job_time, most);
+	FOR_EACH (const Arrival *, arrival, arrivals) {
+		Node *head = commit_graph_get(graph, arrival->node);
+		if (head && head->was_read && !ancestry_leads_to(graph, own, head))
+			g_ptr_array_add(heads, head);
+	}
+	return heads;
+}
 
 static bool is_of_base(const Change *change, const Node *node)
 {
 	CommitGraph *graph = change->graph;
-	bool is_shared = node_is_on_main(graph, node) ||
+	bool is_shared = node_is_on_main(graph, node) || ancestry_has(change->on_main, node) ||
 	                 (!change->targets_main && node_is_in_lane(graph, node, change->base_name));
 
 	/* A pull request's commits stay its own when they have landed. */
@@ -102,7 +121,11 @@ static Node *guess_merged_base(CommitGraph *graph, Node *node, const Run *run, N
 	for (int i = 0; landing && !landing->has_place && i < STREAK_MAX_COMMITS; i++)
 		landing = node_newer(graph, landing);
 
+	/* A forced push may have taken the fork point off the main branch. */
 	Node *base = fork_point;
+	while (!node_is_on_main(graph, base) && node_older(graph, base))
+		base = node_older(graph, base);
+
 	for (int i = 0; i < STREAK_MAX_COMMITS; i++) {
 		Node *next = node_newer(graph, base);
 		if (!next || next == landing || !was_there_for(graph, next, run))
@@ -116,17 +139,22 @@ static Node *guess_merged_base(CommitGraph *graph, Node *node, const Run *run, N
 typedef struct {
 	Node *likely; /* NULL if it has none */
 	Node *newest, *oldest;
+	Node *last_built; /* the main branch's head by its builds, where the merge is only guessed */
 } BaseRange;
 
 static BaseRange find_base(const Change *change, Node *node, const Run *run)
 {
 	Node *merged = find_merged_base(change->graph, node, run);
 	Node *fork_point = merged ? merged : find_fork_point(change, node);
-	BaseRange range = { fork_point, fork_point, fork_point };
+	BaseRange range = { .likely = fork_point, .newest = fork_point, .oldest = fork_point };
 
 	bool may_be_merge = run->kind != RUN_COMMIT || (run->pull && run->event == EVENT_UNKNOWN);
-	if (!merged && fork_point && may_be_merge && change->targets_main)
+	if (!merged && fork_point && may_be_merge && change->targets_main) {
 		range.newest = guess_merged_base(change->graph, node, run, fork_point);
+		g_autoptr(GPtrArray) heads = list_earlier_heads(change->graph, node, run, 1);
+		if (heads->len && !ancestry_leads_to(change->graph, heads->pdata[0], range.newest))
+			range.last_built = heads->pdata[0];
+	}
 	if (run->kind != RUN_COMMIT)
 		range.likely = range.newest;
 	return range;
@@ -162,9 +190,11 @@ static Sighting find_bad_in_range(Search search, BaseRange range)
 /* `cleared` is a commit of the base on which the change itself has passed, or NULL. */
 static void look_at_base(Search search, BaseRange range, const Node *cleared, BaseView *view)
 {
-	if (range.likely == cleared && range.newest == cleared)
+	if (range.likely == cleared && range.newest == cleared && !range.last_built)
 		return;
 	view->bad = find_bad_in_range(search, range);
+	if (!view->bad.run && range.last_built)
+		view->bad = find_bad_in_range(search, (BaseRange){ .newest = range.last_built });
 
 	Node *node = range.likely;
 	for (int i = 0; node && !view->bad.run && i < STREAK_MAX_COMMITS; i++) {
@@ -212,6 +242,12 @@ static bool files_point_at_change(const Search *search, const Trail *own, const 
 	return !their_files->len;
 }
 
+static void leave_unblamed(Streak *streak)
+{
+	streak->blame = BLAME_UNKNOWN;
+	g_ptr_array_set_size(streak->back.suspects, 0);
+}
+
 static void blame_own_commits(const Search *search, const BaseView *base, Streak *streak)
 {
 	Trail *back = &streak->back;
@@ -233,8 +269,21 @@ static void blame_own_commits(const Search *search, const BaseView *base, Streak
 		return;
 	}
 
-	streak->blame = BLAME_UNKNOWN;
-	g_ptr_array_set_size(back->suspects, 0);
+	leave_unblamed(streak);
+}
+
+/* The base is without the cause now. But a forced push may have taken the commit that brought it
+ * off the base, and left it in the change. */
+static bool came_with_earlier_base(const Change *change, Search search, const Trail *back)
+{
+	if (back->bad == search.last.node)
+		return false;
+
+	search.last = (Sighting){ back->bad, back->bad_run, search.hit };
+	g_autoptr(GPtrArray) unbuilt = g_ptr_array_new();
+	BaseView base = { .unbuilt = unbuilt };
+	look_at_base(search, find_base(change, back->bad, back->bad_run), NULL, &base);
+	return base.bad.run;
 }
 
 static void follow_change(Search search, Streak *streak)
@@ -242,7 +291,14 @@ static void follow_change(Search search, Streak *streak)
 	const Sighting *start = &search.last;
 	const char *main_name = commit_graph_main_name(search.graph);
 	const char *base_name = start->run->base_branch ? start->run->base_branch : main_name;
-	Change change = { search.graph, start->run, base_name, g_str_equal(base_name, main_name) };
+	g_autoptr(Ancestry) on_main = ancestry_new(search.graph, NULL);
+	g_autoptr(GPtrArray) heads =
+		list_earlier_heads(search.graph, start->node, start->run, EARLIER_HEADS);
+	FOR_EACH (Node *, head, heads)
+		ancestry_add(on_main, head);
+
+	Change change = { search.graph, start->run, base_name, g_str_equal(base_name, main_name),
+		              on_main };
 	Trail back = streak_trace_back(search, &(Bounds){ is_own, &change });
 
 	const Node *cleared = NULL;
@@ -256,6 +312,8 @@ static void follow_change(Search search, Streak *streak)
 		streak->back = back;
 		streak->on = streak_trace_on(search);
 		blame_own_commits(&search, &base, streak);
+		if (came_with_earlier_base(&change, search, &streak->back))
+			leave_unblamed(streak);
 		return;
 	}
 

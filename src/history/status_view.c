@@ -20,6 +20,34 @@ static cJSON *describe_open_part(CommitGraph *graph, const OpenCause *open, cons
 	return json;
 }
 
+static bool same_field(const cJSON *one, const cJSON *other, const char *key)
+{
+	const cJSON *first = json_get(one, key), *second = json_get(other, key);
+	return first == second || cJSON_Compare(first, second, true);
+}
+
+/* A push run may lack one symbol where its merge run lacks that and another. */
+static void add_part(cJSON *list, cJSON *part)
+{
+	for (cJSON *known = list->child; known && json_get(part, "symbols"); known = known->next) {
+		if (!same_field(known, part, "symbols") || !same_field(known, part, "kind") ||
+		    !same_field(known, part, "blame") || !same_field(known, part, "since") ||
+		    !same_field(known, part, "muted"))
+			continue;
+
+		g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+		const cJSON *lists[] = { json_get(known, "jobs"), json_get(part, "jobs") };
+		for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+			for (const cJSON *job = lists[i]->child; job; job = job->next)
+				strings_add_once(jobs, job->valuestring);
+		strings_sort(jobs);
+		cJSON_ReplaceItemInObjectCaseSensitive(known, "jobs", json_new_strings(jobs));
+		cJSON_Delete(part);
+		return;
+	}
+	cJSON_AddItemToArray(list, part);
+}
+
 static void put_open(cJSON *view, CommitGraph *graph, const GPtrArray *open)
 {
 	cJSON *list = cJSON_AddArrayToObject(view, "open");
@@ -29,7 +57,7 @@ static void put_open(cJSON *view, CommitGraph *graph, const GPtrArray *open)
 			causes_get_json(commit_graph_db(graph), each->sighting.hit->failure);
 		g_autoptr(GPtrArray) parts = blame_parts(graph, &each->sighting);
 		FOR_EACH (const Streak *, part, parts)
-			cJSON_AddItemToArray(list, describe_open_part(graph, each, part, cause));
+			add_part(list, describe_open_part(graph, each, part, cause));
 	}
 	json_put_flag(view, "truncated", open->len > VIEW_MAX_OPEN);
 }

@@ -89,6 +89,9 @@ static bool may_hide(const Search *search, const Run *run, const Run *failure)
 			return true;
 
 	/* Of legs that cannot be told apart, this may be another. */
+	FOR_EACH (const Run *, leg, run->try->runs)
+		if (leg->status != STATUS_PASSED && !run_blames_code(leg))
+			return true;
 	return run->try->steps->len < failure->try->steps->len || run->try->legs < failure->try->legs ||
 	       run->step != failure->step;
 }
@@ -170,6 +173,7 @@ static void take_sight(Walk *walk, const Search *search, Node *node, Sight sight
 	if (sight == SIGHT_BAD) {
 		g_ptr_array_set_size(trail->suspects, 0);
 		trail->bad = node;
+		trail->bad_run = search->last.run;
 		trail->unseen = NULL;
 		trail->failures++;
 		walk->suspects_at_unseen = walk->hiding = 0;
@@ -188,6 +192,7 @@ static Walk walk_from(Search *search, const Bounds *bounds, Node *(*step)(Commit
 	Node *from = search->last.node;
 	bool guessed = !from->was_read;
 	Walk walk = { .trail = { .bad = from,
+		                     .bad_run = search->last.run,
 		                     .by_arrival = guessed,
 		                     .suspects = g_ptr_array_new(),
 		                     .merged = g_ptr_array_new() } };

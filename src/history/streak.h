@@ -45,7 +45,8 @@ Sight search_look(Search *search, Node *node);
 
 /* One direction of a walk. The commits are in the order in which it met them; any may be NULL. */
 typedef struct {
-	Node *bad;    /* the farthest that has the cause */
+	Node *bad; /* the farthest that has the cause */
+	const Run *bad_run;
 	Node *unseen; /* past it, the first that fails without it */
 	Node *good;   /* and the one that passes */
 	const Run *pass;

@@ -9,17 +9,22 @@ bool story_is_by_arrival(const Story *story)
 	return story->streak->back.by_arrival || story->streak->on.by_arrival;
 }
 
-/* A merge only passes on what the commits of its other side did. */
+/* A merge only passes on what the commits of its other side did, so those stand in for it. */
 static Suspect find_breaker(CommitGraph *graph, const Trail *back, const cJSON *cause)
 {
-	Suspect suspect = suspect_find(graph, back->suspects, cause);
-	if (!suspect.node || suspect.node->parents->len < 2)
+	g_autoptr(GPtrArray) written = g_ptr_array_new();
+	FOR_EACH (Node *, node, back->suspects)
+		if (node->parents->len < 2)
+			g_ptr_array_add(written, node);
+	if (back->suspects->len)
+		g_ptr_array_extend(written, back->merged, NULL, NULL);
+
+	Suspect suspect = suspect_find(graph, written, cause);
+	if (suspect.files->len || written->len == back->suspects->len)
 		return suspect;
 
-	Suspect merged = suspect_find(graph, back->merged, cause);
-	bool is_better = merged.files->len > 0;
-	g_ptr_array_unref(is_better ? suspect.files : merged.files);
-	return is_better ? merged : suspect;
+	g_ptr_array_unref(suspect.files);
+	return suspect_find(graph, back->suspects, cause);
 }
 
 Story story_new(CommitGraph *graph, const Sighting *sighting, const Streak *streak,

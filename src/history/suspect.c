@@ -129,6 +129,8 @@ Suspect suspect_find(CommitGraph *graph, const GPtrArray *nodes, const cJSON *ca
 			g_ptr_array_unref(best.files);
 			best = (Suspect){ node, g_steal_pointer(&involved) };
 			best_weight = total;
+		} else if (total && total == best_weight) {
+			best.node = NULL;
 		}
 	}
 	return best;

@@ -9,6 +9,6 @@ typedef struct {
 	GPtrArray *files; /* those of its paths that the cause involves; the caller frees the array */
 } Suspect;
 
-/* `cause` is as in a report's JSON. A lone commit is the suspect whatever it changed, and of equals
- * the first wins. */
+/* `cause` is as in a report's JSON. A lone commit is the suspect whatever it changed. Of equals
+ * none is, since to name the wrong person is worse than to name nobody. */
 Suspect suspect_find(CommitGraph *graph, const GPtrArray *nodes, const cJSON *cause);

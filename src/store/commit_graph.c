@@ -6,6 +6,9 @@
 #include "store/runs.h"
 #include "store/sql.h"
 
+/* As in schema/005-status.sql. */
+#define TURNS_PER_SECOND 1048576
+
 #define NODE_COLUMNS "commits.id, hash, time, subject, author, parents, place"
 #define SELECT_NODE "SELECT " NODE_COLUMNS " FROM commits "
 #define SELECT_ARRIVED \
@@ -336,4 +339,13 @@ const GPtrArray *commit_graph_lane(CommitGraph *graph, const char *lane, int mos
 	                                     "SELECT id, lane, node, turn FROM arrivals " IN_LANE
 	                                     "ORDER BY turn DESC LIMIT ?",
 	                                     sql_text(graph->project), sql_text(lane), sql_int(most)));
+}
+
+const GPtrArray *commit_graph_lane_at(CommitGraph *graph, const char *lane, int64_t time, int most)
+{
+	return take_arrivals(graph, db_query(graph->db,
+	                                     "SELECT id, lane, node, turn FROM arrivals " IN_LANE
+	                                     "AND turn < ? ORDER BY turn DESC LIMIT ?",
+	                                     sql_text(graph->project), sql_text(lane),
+	                                     sql_int((time + 1) * TURNS_PER_SECOND), sql_int(most)));
 }

@@ -70,3 +70,5 @@ typedef struct {
 const GPtrArray *commit_graph_arrivals(CommitGraph *graph, int64_t before, int most);
 /* The last `most` Arrivals in one lane, the latest turn first. */
 const GPtrArray *commit_graph_lane(CommitGraph *graph, const char *lane, int most);
+/* The same, as the lane was at that time. */
+const GPtrArray *commit_graph_lane_at(CommitGraph *graph, const char *lane, int64_t time, int most);

@@ -136,11 +136,13 @@ static void join_try(CommitGraph *graph, GPtrArray *tries, Run *run)
 	JobTry *try = find_try(tries, run);
 	if (!try) {
 		try = g_new0(JobTry, 1);
+		try->runs = commit_graph_new_array(graph, NULL);
 		try->steps = commit_graph_new_array(graph, NULL);
 		g_ptr_array_add(tries, try);
 	}
 
 	run->try = try;
+	g_ptr_array_add(try->runs, run);
 	try->first = run; /* they come latest first */
 	if (!run->in_steps) {
 		try->legs++;

@@ -28,6 +28,7 @@ typedef struct {
 /* One go at a job: its runs in one round, or a lone run that names none. */
 typedef struct {
 	const struct Run *first;
+	GPtrArray *runs;
 	guint legs, passed_legs; /* the runs for which somebody spoke of the whole job */
 	GPtrArray *steps;        /* of RunStep, from all of its runs */
 	guint passed_steps;
