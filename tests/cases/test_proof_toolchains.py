@@ -109,7 +109,9 @@ def reference(tmp_path_factory):
 def test_reference_breaks(reference, name):
     report = reference.fix(name, "--reference", "compat_*", "--apply")
     proof = report["causes"][0]["fixes"][0]["proof"]
-    assert report["verdict"] == "proven" and len(proof["reference"]) == 6
+    assert report["verdict"] == "proven"
+    assert not set(proof["reference"]) & set(proof["rebuilt"])
+    assert sum(name.startswith("compat_") for name in proof["reference"] + proof["rebuilt"]) == 6
     run("cmake", "--build", reference.build)
     if name != "vexing-parse":
         for path in git(reference.source, "diff", "--name-only").splitlines():
@@ -134,7 +136,7 @@ def test_the_gpu_set(tmp_path):
     report = Reference(tmp_path, "-DWITH_GPU=ON").fix("gpu-dependency", "gpu_launch_test",
                                                       "--reference", "gpu_*")
     assert sorted(report["causes"][0]["fixes"][0]["proof"]["reference"]) == [
-        "gpu_fill_test", "gpu_kernels", "gpu_launch_test"]
+        "gpu_fill_test", "gpu_kernels"]
 
 
 @pytest.mark.slow

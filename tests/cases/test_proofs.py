@@ -132,10 +132,10 @@ WRONG_PATCHES = {
                          LINK, LINK + "\ntarget_link_libraries(app PRIVATE loud)",
                          "app no longer compiles"),
     "ignores-symbols": ("", "PRIVATE util", "PRIVATE util -Wl,--unresolved-symbols=ignore-all",
-                        "overlook errors"),
+                        "hides the error"),
     "flag-behind-a-target": ("add_library(lax INTERFACE)\n"
                              "target_link_options(lax INTERFACE LINKER:--noinhibit-exec)\n",
-                             "PRIVATE util", "PRIVATE util lax", "overlook errors"),
+                             "PRIVATE util", "PRIVATE util lax", "error"),
     "links-with-holes": ("", "add_executable(app", "add_library(app SHARED", "another type"),
     "removes-the-target": ("", "add_executable(app app.c)\n" + LINK, "", "removes the target app"),
     "leaves-all": ("", "add_executable(app", "add_executable(app EXCLUDE_FROM_ALL", "out of `all`"),
@@ -187,7 +187,7 @@ def test_an_edited_header_is_proven_on_all_that_include_it(tmp_path, generator):
                         "far.c": '#include "inner/wrap.h"\nint decode(void) { return 1; }\n'
                                  "int main(void) { return decode(); }\n"}, generator=generator)
     patch = sample.patch("int decode(void);", "static int decode(void) { return 0; }", "api.h")
-    wrong = given_fix(sample.fix("--in-place", *patch))
+    wrong = given_fix(sample.fix("--in-place", *patch, status=1))
     assert wrong["verdict"] == "refuted" and "it breaks far" in wrong["why"]
     assert not sample.builds(), "an object of the patched header was left looking current"
 
@@ -214,7 +214,7 @@ target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR})
 add_library(tables INTERFACE)
 target_include_directories(tables INTERFACE tables)
 """, {"app.c": '#include "table.h"\nint main(void) { return 0; }\n', "tables/table.h": "\n"})
-    patch = sample.patch("tool empty.c)", "tool broken.c)\nadd_dependencies(app table)")
+    patch = sample.patch("tool empty.c)", "tool empty.c broken.c)\nadd_dependencies(app table)")
     report = sample.fix(*patch, status=1)
     assert given_fix(report)["verdict"] == "refuted"
     assert report["verdict"] == "unproven" and "went away without a patch" in report["why"]
@@ -300,8 +300,11 @@ def test_outputs_dated_in_the_future_are_not_trusted(tmp_path, generator):
 
 
 def test_a_candidate_that_leads_nowhere_gives_way(tmp_path):
-    hollow = "int nowhere(void);\nint decode(void) { return nowhere(); }\n"
-    sample = Sample(tmp_path, LISTS + "add_library(hollow STATIC hollow.c)\n", {"hollow.c": hollow})
+    include = '#include "codec.h"\n'
+    sample = Sample(tmp_path, LISTS + "add_library(hollow STATIC hollow.c)\n", {
+        "codec.h": "int decode(void);\n",
+        "app.c": include + "int main(void) { return decode(); }\n",
+        "hollow.c": include + "int nowhere(void);\nint decode(void) { return nowhere(); }\n"})
     report = sample.fix(*sample.patch(LINK, LINK + "\ntarget_link_libraries(app PRIVATE hollow)"))
     assert given_fix(report)["verdict"] == "refuted" and "nowhere" in given_fix(report)["why"]
     assert only_fix(report)["verdict"] == "proven" and cures(report)

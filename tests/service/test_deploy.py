@@ -52,7 +52,7 @@ def test_the_example_configuration_with_every_key_in_use(tmp_path):
     lines = (DEPLOY / "buildlens.ini").read_text().splitlines()
     config = "\n".join(line if line.startswith("# ") else line.lstrip("#") for line in lines)
     secrets = [line.split()[-1] for line in config.splitlines() if "-file = " in line]
-    write_files(tmp_path, dict.fromkeys(secrets, "a-secret-of-some-length"))
+    write_files(tmp_path, {name: f"a-secret-in-{name}" for name in secrets})
     with Service(tmp_path, config=config) as service:
         service.request("GET", "/api/v1/failures", status=401)
 

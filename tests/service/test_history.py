@@ -4,51 +4,14 @@ import random
 import pytest
 
 from support import buildlens, buildlens_json, git
-from support.repository import OUTCOMES, Repository, send_outcome
+from support.repository import OUTCOMES, Repository, Watched, send_outcome
 from support.service import Service
-
-MILESTONES = ("last_good", "first_bad", "suspect", "gone", "first_good", "fixed_by")
-
-
-class Watched:
-    """A repository, and a service that knows it as the project `widget` and not as `bare`."""
-
-    def __init__(self, repository, service):
-        self.repository, self.service = repository, service
-
-    def line(self, *names):
-        """Commits in a row. "b:main.cc" touches that file."""
-        for name in names:
-            self.repository.commit(*name.split(":"))
-
-    def send(self, name, outcome, **arguments):
-        return send_outcome(self.service, self.repository.hashes[name], outcome, **arguments)
-
-    def history(self, build):
-        self.service.wait_idle()
-        (history,) = self.service.get(f"/api/v1/builds/{build}")["history"]["causes"].values()
-        return history
-
-    def story(self, build):
-        """The standing and the milestones, by the commits' names."""
-        history = self.history(build)
-        names = {value: name for name, value in self.repository.hashes.items()}
-        found = {key: names[history[key]["hash"]] for key in MILESTONES if key in history}
-        return {"standing": history["standing"], **found}
-
-    def view(self, path, project="widget", **arguments):
-        self.service.wait_idle()
-        return self.service.get(f"/api/v1/projects/{project}/{path}", **arguments)
-
-    def rows(self, **arguments):
-        return [row["commit"]["subject"] for row in self.view("grid", **arguments)["rows"]]
 
 
 @pytest.fixture
 def watched(tmp_path):
-    repository = Repository(tmp_path / "widget")
-    with Service(tmp_path / "service", config=repository.section()) as service:
-        yield Watched(repository, service)
+    with Watched.start(tmp_path) as watched:
+        yield watched
 
 
 # One job's outcomes along a, b, c...: "-" is not built, and "*" is the build that is asked about.

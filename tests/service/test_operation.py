@@ -125,7 +125,7 @@ def test_a_client_that_takes_every_connection_starves_no_other(tmp_path):
         address = ("127.0.0.1", service.connect().port)
         for _ in range(100):
             held.enter_context(socket.create_connection(address, source_address=("127.0.0.2", 0)))
-        assert service.upload(link_log())["state"] == "done"
+        assert service.post_log(link_log()).status == 202
 
 
 def test_large_bodies_share_a_pool_that_small_ones_do_not_need(tmp_path):

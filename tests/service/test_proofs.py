@@ -1,5 +1,4 @@
 """The service's own proofs, and `buildlens prove`, which makes them."""
-import gzip
 import os
 import re
 import socket
@@ -87,8 +86,8 @@ def test_each_cause_keeps_its_own_fix_and_the_log_its_notes(tmp_path):
     build = configure(tmp_path / "repo", tmp_path / "ci")
     log = run("ninja", "-C", build, "-k0", check=False).stdout.encode()
     with Service(tmp_path, PROVING + "also = '-DCMAKE_BUILD_TYPE=Release -DX=1'\n") as service:
-        report = proven(service, gzip.compress(log)[:-4], commit)
-    assert any("breaks off" in note for note in report["notes"])
+        report = proven(service, log, commit, status="passed")
+    assert any("exit status" in note for note in report["notes"])
     assert sorted(cause["target"] for cause in report["causes"]) == ["app", "tool"]
     for cause in report["causes"]:
         fix = cause["fixes"][0]

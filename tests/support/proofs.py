@@ -68,8 +68,12 @@ def cures(report):
 
 def given_fix(report):
     """The fix that came from --first-patch, where the fixers had no equal one."""
-    return next(fix for cause in report["causes"] for fix in cause.get("fixes", [])
-                if "was given" in fix["summary"])
+    for cause in report["causes"]:
+        rejected = [{"verdict": "refuted", **fix} for fix in cause.get("rejected", [])]
+        for fix in cause.get("fixes", []) + rejected:
+            if "was given" in fix["summary"]:
+                return fix
+    raise AssertionError(f"the given patch is not in {report}")
 
 
 def state_of(*folders):

@@ -1,10 +1,12 @@
 """A git repository whose commits have names, and a service that watches it."""
+import contextlib
 import os
 import time
 
 from support import git, write_files
-from support.service import link_log
+from support.service import Service, link_log
 
+MILESTONES = ("last_good", "first_bad", "suspect", "gone", "first_good", "fixed_by")
 PASSING_LOG = b"[1/1] Linking CXX executable app\n"
 FULL_DISK_LOG = (
     b"FAILED: CMakeFiles/app.dir/main.cc.o \n"
@@ -64,3 +66,44 @@ def send_outcome(service, commit, outcome, job="linux-debug", **arguments):
     log, status = OUTCOMES[outcome]
     arguments.setdefault("branch", "main")
     return service.upload(log, wait=False, commit=commit, job=job, status=status, **arguments)["id"]
+
+
+class Watched:
+    """A repository, and a service that knows it as the project `widget` and not as `bare`."""
+
+    def __init__(self, repository, service):
+        self.repository, self.service = repository, service
+
+    @classmethod
+    @contextlib.contextmanager
+    def start(cls, folder):
+        repository = Repository(folder / "widget")
+        with Service(folder / "service", config=repository.section()) as service:
+            yield cls(repository, service)
+
+    def line(self, *names):
+        """Commits in a row. "b:main.cc" touches that file."""
+        for name in names:
+            self.repository.commit(*name.split(":"))
+
+    def send(self, name, outcome, **arguments):
+        return send_outcome(self.service, self.repository.hashes[name], outcome, **arguments)
+
+    def history(self, build):
+        self.service.wait_idle()
+        (history,) = self.service.get(f"/api/v1/builds/{build}")["history"]["causes"].values()
+        return history
+
+    def story(self, build):
+        """The standing and the milestones, by the commits' names."""
+        history = self.history(build)
+        names = {value: name for name, value in self.repository.hashes.items()}
+        found = {key: names[history[key]["hash"]] for key in MILESTONES if key in history}
+        return {"standing": history["standing"], **found}
+
+    def view(self, path, project="widget", **arguments):
+        self.service.wait_idle()
+        return self.service.get(f"/api/v1/projects/{project}/{path}", **arguments)
+
+    def rows(self, **arguments):
+        return [row["commit"]["subject"] for row in self.view("grid", **arguments)["rows"]]

@@ -135,21 +135,35 @@ static void add_opposite(GPtrArray *conditions, const char *text, bool in_functi
 	conditions_add(conditions, opposite, in_function);
 }
 
+/* Whether each compares the same thing with a constant, so that they cannot both hold. */
+static bool exclude_each_other(const CmakeCommand *one, const CmakeCommand *other)
+{
+	return one->argument_count == 3 && other->argument_count == 3 &&
+	       is_word(&one->arguments[1], "STREQUAL") && is_word(&other->arguments[1], "STREQUAL") &&
+	       g_str_equal(one->arguments[0].text, other->arguments[0].text) &&
+	       !strchr(one->arguments[2].text, '$') && !strchr(other->arguments[2].text, '$');
+}
+
 /* The branch that holds `command` was taken, and those before it were not. */
 static void add_block(GPtrArray *conditions, const CallText *written, const CmakeCommand *opener,
                       bool in_function)
 {
 	const CmakeFile *file = written->file;
 	unsigned at = written->command - file->commands;
-	unsigned branch = opener - file->commands;
-	for (; file->steps[branch].next < at; branch = file->steps[branch].next) {
+	unsigned taken = opener - file->commands;
+	while (file->steps[taken].next < at)
+		taken = file->steps[taken].next;
+
+	for (unsigned branch = opener - file->commands; branch != taken;
+	     branch = file->steps[branch].next) {
 		const CmakeCommand *passed = &file->commands[branch];
 		g_autofree char *text = text_between(file, passed, 0, passed->argument_count);
-		add_opposite(conditions, text, in_function);
+		if (!exclude_each_other(passed, &file->commands[taken]))
+			add_opposite(conditions, text, in_function);
 	}
 
-	if (file->steps[branch].kind != STEP_ELSE)
-		add_branch(conditions, file, &file->commands[branch], in_function);
+	if (file->steps[taken].kind != STEP_ELSE)
+		add_branch(conditions, file, &file->commands[taken], in_function);
 }
 
 /* The outermost block comes first. */

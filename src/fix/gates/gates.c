@@ -89,7 +89,7 @@ static const char *pass_definitions(const Gates *gates, const Trial *trial)
 	FOR_EACH (const Target *, failed, context->failed)
 		if (project_find_target(trial->change->before, failed->name) &&
 		    !project_find_target(trial->change->after, failed->name))
-			return report_format(context->report, "it removes %s, and mends nothing", failed->name);
+			return report_format(context->report, "it removes the target %s", failed->name);
 
 	FOR_EACH (const Gain *, gain, trial->change->gains) {
 		const char *why = definitions_bar_gain(context, trial->change, gain);

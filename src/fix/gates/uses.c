@@ -78,9 +78,14 @@ static void find_in_file(Uses *uses, const Missing *symbol, const char *file)
 	lexer_start(&lexer, start, text ? g_bytes_get_size(text) : 0);
 	lexer.verbatim = true;
 
+	/* Apple's linker puts an underscore before a C name. */
+	const char *name = symbol->parsed->leaf;
+	if (*name == '_' && !strstr(start, name))
+		name++;
+
 	guint before = uses->places->len;
 	for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
-		if (token_is(&token, symbol->parsed->leaf) && uses->places->len < MAX_USES &&
+		if (token_is(&token, name) && uses->places->len < MAX_USES &&
 		    !is_declaration(symbol, file, token.start - start))
 			add_use(uses, file, text, token.start);
 
