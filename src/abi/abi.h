@@ -7,14 +7,14 @@
 
 typedef struct {
 	const char *old, *new;
-} Change;
+} ChangedSymbol;
 
 /* One library in both builds. `old` or `new` is NULL if it is in only one. */
 typedef struct {
 	Library *old, *new;
 	GPtrArray *removed, *added; /* of const char *, sorted; without those that are in `changed` */
-	GPtrArray *changed;         /* of Change: one function or variable with another signature */
-	const char *replaced;       /* why the new file cannot stand in for the old at all, or NULL */
+	GPtrArray *changed;   /* of ChangedSymbol: one function or variable with another signature */
+	const char *replaced; /* why the new file cannot stand in for the old at all, or NULL */
 } Difference;
 
 typedef struct {

@@ -31,7 +31,7 @@ static void append_symbols(cJSON *json, const Difference *difference)
 {
 	append_strings(json, "removed", difference->removed);
 	append_strings(json, "added", difference->added);
-	FOR_EACH (const Change *, change, difference->changed) {
+	FOR_EACH (const ChangedSymbol *, change, difference->changed) {
 		cJSON *pair = json_append_object(cJSON_GetObjectItem(json, "changed"));
 		json_put_string(pair, "old", change->old);
 		json_put_string(pair, "new", change->new);
@@ -83,7 +83,7 @@ static const char *count_symbols(Page *page, size_t removed, size_t changed, siz
 }
 
 /* The two signatures are folded only as far as they stay different. */
-static void layout_change(Page *page, const Change *change)
+static void layout_change(Page *page, const ChangedSymbol *change)
 {
 	g_autofree char *old = fold_templates(change->old, NAME_COLUMNS);
 	g_autofree char *new = fold_templates(change->new, NAME_COLUMNS);

@@ -93,7 +93,7 @@ void pair_signatures(Difference *difference)
 		if (g_hash_table_contains(news, identity))
 			pair_group(group, g_hash_table_lookup(news, identity), partners);
 	FOR_EACH (const char *, old, difference->removed) {
-		Change change = { old, g_hash_table_lookup(partners, old) };
+		ChangedSymbol change = { old, g_hash_table_lookup(partners, old) };
 		if (change.new)
 			g_ptr_array_add(difference->changed, g_memdup2(&change, sizeof change));
 	}

@@ -16,41 +16,32 @@ static int compare_jobs(const void *left, const void *right)
 	return strcmp((*(Run *const *)left)->job, (*(Run *const *)right)->job);
 }
 
-/* Those of the code, then the machine's, and then the muted, which have places of their own. */
+/* Those of the code come before the machine's. The muted ones have a limit of their own, so that
+ * they push no other cause off the list. */
 static void put_findings(cJSON *view, CommitGraph *graph, Node *node, const GPtrArray *runs)
 {
-	enum {
-		CODE,
-		MACHINE,
-		MUTED,
-		SORTS
-	};
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	GPtrArray *sorts[SORTS] = { g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new() };
+	g_autoptr(GPtrArray) fingerprints = g_ptr_array_new();
+	g_autoptr(GPtrArray) of_machine = g_ptr_array_new();
 	FOR_EACH (const Run *, run, runs) {
 		const GPtrArray *hits = run_hits(run);
 		FOR_EACH (const Hit *, hit, hits) {
-			if (!g_hash_table_add(seen, (char *)hit->fingerprint))
-				continue;
-			int sort = hit_is_machine(hit) ? MACHINE : CODE;
-			if (mute_holds(graph, &(Sighting){ node, run, hit }))
-				sort = MUTED;
-			g_ptr_array_add(sorts[sort], (char *)hit->fingerprint);
+			char *fingerprint = (char *)hit->fingerprint;
+			if (g_hash_table_add(seen, fingerprint))
+				g_ptr_array_add(hit_is_machine(hit) ? of_machine : fingerprints, fingerprint);
 		}
 	}
+	g_ptr_array_extend(fingerprints, of_machine, NULL, NULL);
 
 	cJSON *findings = cJSON_AddArrayToObject(view, "causes");
-	guint listed = 0;
-	for (int sort = CODE; sort < SORTS; sort++) {
-		if (sort == MUTED)
-			listed = 0;
-		for (guint i = 0; i < sorts[sort]->len && listed < VIEW_MAX_FINDINGS; i++, listed++) {
-			Sighting best = sighting_at(graph, node, sorts[sort]->pdata[i]);
+	guint muted = 0, others = 0;
+	FOR_EACH (const char *, fingerprint, fingerprints) {
+		Sighting best = sighting_at(graph, node, fingerprint);
+		guint *listed = mute_holds(graph, &best) ? &muted : &others;
+		if (++*listed <= VIEW_MAX_FINDINGS)
 			cJSON_AddItemToArray(findings, describe_finding(graph, &best, NULL));
-		}
-		g_ptr_array_unref(sorts[sort]);
 	}
-	cJSON_AddNumberToObject(view, "cause_count", g_hash_table_size(seen));
+	cJSON_AddNumberToObject(view, "cause_count", fingerprints->len);
 }
 
 /* How the commit stands in the lane of its latest build, or on the main branch if it was built

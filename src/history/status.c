@@ -77,8 +77,10 @@ static void open_cause(BranchStatus *status, GHashTable *causes, const Sighting 
 
 static bool is_current(const BranchLine *line, const JobVisit *visit)
 {
-	return !line->unbuilt_head &&
-	       (visit->commit == line->newest || (visit->commit->in_queue && !visit->commit->dropped));
+	/* A queue's commit does not say which head it was made of, so only a later build ends it. */
+	if (visit->commit->in_queue)
+		return !visit->commit->dropped && (!line->unbuilt_head || line->newest->in_queue);
+	return !line->unbuilt_head && visit->commit == line->newest;
 }
 
 static void open_failure(BranchStatus *status, GHashTable *causes, const JobVisit *visit,

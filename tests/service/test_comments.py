@@ -35,6 +35,8 @@ def test_one_comment_follows_the_pull_request_until_it_is_green(tmp_path, provid
         assert "green" not in text and "not heard from since: `windows`" in text
         assert report(ci, service, outcome="cancelled", job="windows", commit=SECOND) == [text]
         [text] = report(ci, service, outcome="passed", job="windows", commit=SECOND)
+        assert "green" not in text and "Waiting for `mac`" in text
+        [text] = report(ci, service, outcome="passed", job="mac", commit=SECOND)
         assert "green again" in text and "codec" not in text
         assert len(ci.asked(ci.comments_route, "POST")) == 1
 

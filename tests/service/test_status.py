@@ -45,6 +45,7 @@ def blames(watched, **arguments):
 
 
 def start_pull(watched, *names):
+    watched.service.wait_idle()  # a fetch takes the checked-out branch for the main one
     watched.repository.switch("-c", "topic")
     watched.line(*names)
     watched.repository.switch("main")

@@ -1,5 +1,6 @@
 """Stand-ins for five CI systems on loopback: each signs hooks, and serves logs and comments."""
 import base64
+import collections
 import contextlib
 import hashlib
 import hmac
@@ -95,6 +96,7 @@ class Ci(Mock):
     def __init__(self):
         super().__init__()
         self.logs, self.ids = {}, itertools.count(91_000_000_001)
+        self.tries = collections.Counter()
         self.route("GET", self.log_route, self.serve_log)
 
     def route(self, method, pattern, function):
@@ -217,8 +219,10 @@ class Gitea(Forge):
                          "label": f"{source.split('/')[0]}:{branch}"}}
 
     def payload(self, number, word, commit, job, branch):
+        self.tries[commit, job] += bool(word)
         return {"action": "completed" if word else "in_progress", "repository": {"full_name": SLUG},
-                "workflow_job": {"id": number, "run_id": 31_000_000_001, "run_attempt": 1,
+                "workflow_job": {"id": number, "run_id": 31_000_000_001,
+                                 "run_attempt": max(self.tries[commit, job], 1),
                                  "name": job, "head_branch": branch, "head_sha": commit,
                                  "conclusion": word, "html_url": f"{self.url}/jobs/{number}"}}
 
