@@ -2,6 +2,8 @@
 
 /**
  * @typedef {"passed" | "failed" | "unknown"} Status
+ * @typedef {"passing" | "failing" | "waiting" | "unknown"} Health
+ * @typedef {"this-change" | "base" | "flaky" | "machine" | "unknown"} Blame
  * @typedef {"proven" | "unproven" | "refuted"} Verdict
  * @typedef {{file?: string, line?: number, log_line?: number, message?: string, source?: string}} Site
  * @typedef {{file: string, line: number, column: number, end_line: number, end_column: number, text: string}} FixIt
@@ -86,6 +88,8 @@
 /**
  * @typedef {object} History
  * @property {"new" | "ongoing" | "on-base" | "flaky" | "machine" | "unknown"} standing
+ * @property {Blame} [blame]
+ * @property {{symbols: string[], blame?: Blame, summary: string}[]} [parts] if its symbols differ
  * @property {string} summary
  * @property {"ancestry" | "arrival"} order
  * @property {Commit} [last_good]
@@ -106,6 +110,17 @@
  * @property {Status | "pending"} status
  * @property {string} time
  * @property {string[]} [causes] fingerprints
+ * @property {boolean} [allowed_failure]
+ */
+
+/** @typedef {Run & {state: Health, flaky?: boolean}} JobState a job, and the build to show for it */
+
+/**
+ * How a branch stands, or would with a certain commit as its head.
+ * @typedef {object} BranchState
+ * @property {Health} state
+ * @property {string[]} waiting the jobs that have no outcome there yet
+ * @property {string} [unbuilt_head]
  */
 
 /**

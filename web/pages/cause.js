@@ -25,7 +25,7 @@ import { icon } from "../parts/icons.js";
  * @property {string} build the one that `cause` and `history` come from
  * @property {import("../types.js").Cause} cause
  * @property {import("../types.js").History} history
- * @property {boolean} [on_main]
+ * @property {boolean} [open] on the main branch
  * @property {string} main_branch
  * @property {string} first_seen
  * @property {string} last_seen
@@ -149,12 +149,6 @@ function whyNoChanges(session) {
 export function render(view, { names: [project, fingerprint], session }) {
 	const { build, cause, history } = view;
 	const path = ["api", "v1", "projects", project, "causes", fingerprint];
-	const open =
-		view.on_main &&
-		!history.first_good &&
-		!history.gone &&
-		history.standing !== "flaky" &&
-		history.standing !== "machine";
 	const notes = view.notes.map(({ text, time }) =>
 		el("li", {}, el("p", {}, text), el("p.quiet.small", {}, when(time))),
 	);
@@ -166,7 +160,7 @@ export function render(view, { names: [project, fingerprint], session }) {
 			{},
 			tag(cause.kind),
 			cause.reason && tag(cause.reason),
-			open && badge("failed", `Open on ${view.main_branch}`),
+			view.open && badge("failed", `Open on ${view.main_branch}`),
 			traits(history),
 			view.proving && badge("pending", "Being proven"),
 		),

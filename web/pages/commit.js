@@ -4,28 +4,34 @@ import { el } from "../dom.js";
 import { count, shortHash } from "../format.js";
 import { badge, card, crumbs, facts, hashLink, shortList, table, when } from "../parts/common.js";
 import { findingRow, standing } from "../parts/history.js";
+import { waitingFor } from "../parts/status.js";
 
 /**
- * @typedef {object} CommitView
+ * @typedef {object} CommitFacts
  * @property {import("../types.js").Commit} commit
  * @property {string[]} parents
  * @property {import("../types.js").Run[]} runs
  * @property {import("../types.js").Finding[]} causes
  * @property {number} cause_count
+ * @typedef {CommitFacts & import("../types.js").BranchState} CommitView
  */
+
+/** @param {CommitView} view */
+function withoutCauses({ runs, state, waiting }) {
+	if (!runs.length) return "This commit has no build.";
+	if (state === "passing") return "Every job passed at this commit.";
+	if (waiting.length) return waitingFor(waiting);
+	return "No cause has been found in its builds.";
+}
 
 /** @param {import("../types.js").Visit} visit */
 export const load = ({ names: [project, hash] }) => get(["projects", project, "commits", hash]);
 
 /** @type {(view: CommitView, visit: import("../types.js").Visit) => import("../app.js").View} */
-export function render({ commit, parents, runs, causes, cause_count }, { names: [project] }) {
+export function render(view, { names: [project] }) {
+	const { commit, parents, runs, causes, cause_count, state } = view;
 	const title = commit.subject || `Commit ${shortHash(commit.hash)}`;
-	const green = runs.length > 0 && runs.every((run) => run.status === "passed");
-	const calm = green
-		? "Every build of this commit passed."
-		: runs.length
-			? "No cause has been found in its builds."
-			: "This commit has no build.";
+	const green = runs.length > 0 && state === "passing";
 	const rows = runs.map((run) => [
 		el("a", { href: buildAddress(run.build) }, run.job),
 		badge(run.status),
@@ -60,7 +66,7 @@ export function render({ commit, parents, runs, causes, cause_count }, { names: 
 							{},
 							causes.map((each) => findingRow(project, each, standing(each.history))),
 						)
-					: el(`p.calm.${green ? "good" : "neutral"}`, {}, calm),
+					: el(`p.calm.${green ? "good" : "neutral"}`, {}, withoutCauses(view)),
 				cause_count > causes.length &&
 					el("p.quiet", {}, `${cause_count - causes.length} more are in its builds.`),
 			),

@@ -15,10 +15,11 @@ import {
 	unseen,
 	when,
 } from "../parts/common.js";
+import { jobState } from "../parts/status.js";
 
 /**
- * @typedef {import("../types.js").Run} Run
- * @typedef {{commit: import("../types.js").Commit, branch?: string, runs: Run[]}} Row
+ * @typedef {import("../types.js").JobState} JobState
+ * @typedef {{commit: import("../types.js").Commit, branch?: string, cells: JobState[]}} Row
  * @typedef {{title: string, kind: string, machine?: boolean}} Label
  * @typedef {Label & {letter: string, hue: string}} Mark
  * @typedef {object} Grid
@@ -53,7 +54,7 @@ const letter = (at) =>
 function dealMarks({ rows, causes }) {
 	const oldestFirst = new Set(
 		rows
-			.flatMap((row) => row.runs.flatMap((run) => [...(run.causes ?? [])].reverse()))
+			.flatMap((row) => row.cells.flatMap((cell) => [...(cell.causes ?? [])].reverse()))
 			.reverse(),
 	);
 	/** @type {Map<string, Mark>} */
@@ -74,17 +75,8 @@ function dealMarks({ rows, causes }) {
 const markOf = (mark) => el(`span.mark.${mark.hue}`, { "aria-hidden": "true" }, mark.letter);
 
 /**
- * Which of a job's builds of one commit to show: the newest failure, so a later pass hides nothing.
- * @param {Run[]} runs
- */
-const pickRun = (runs) =>
-	runs.find((run) => run.status === "failed") ??
-	runs.find((run) => run.status === "passed") ??
-	runs.at(0);
-
-/**
  * Gives each cause of a job a lane of the column, which it keeps for as long as it lasts.
- * @param {(Run | undefined)[]} column newest first
+ * @param {(JobState | undefined)[]} column newest first
  * @returns {string[][]} for each row the fingerprints by lane, with "" where a lane is free
  */
 function dealLanes(column) {
@@ -92,7 +84,7 @@ function dealLanes(column) {
 	let lanes = [];
 	const rows = [...column].reverse().map((run) => {
 		const causes = run?.causes ?? [];
-		if (!causes.length && run?.status !== "passed") return [];
+		if (!causes.length && run?.state !== "passing") return [];
 		lanes = lanes.map((cause) => (causes.includes(cause) ? cause : ""));
 		for (const cause of causes.filter((each) => !lanes.includes(each))) {
 			const lane = [...lanes, ""].indexOf("");
@@ -104,9 +96,8 @@ function dealLanes(column) {
 	return rows.reverse().map((row) => Array.from({ length: width }, (_, lane) => row[lane] ?? ""));
 }
 
-/** @type {(runs: Run[], lanes: string[], marks: Map<string, Mark>, place: string) => HTMLElement} */
-function cell(runs, lanes, marks, place) {
-	const run = pickRun(runs);
+/** @type {(run: JobState | undefined, lanes: string[], marks: Map<string, Mark>, place: string) => HTMLElement} */
+function cell(run, lanes, marks, place) {
 	/** @param {Element} sign */
 	const inFirstLane = (sign) => lanes.map((_, lane) => el("span.lane", {}, lane === 0 && sign));
 	if (!run)
@@ -120,9 +111,10 @@ function cell(runs, lanes, marks, place) {
 			),
 		);
 	const causes = (run.causes ?? []).flatMap((fingerprint) => marks.get(fingerprint) ?? []);
-	const flaky = run.status === "failed" && runs.some((each) => each.status === "passed");
+	const { flaky } = run;
+	const state = flaky ? "failed" : jobState(run);
 	const named = causes.map((mark) => `${mark.letter}: ${mark.title}`);
-	const title = [place, stateName(run.status), ...named, flaky && "It also passed"]
+	const title = [place, stateName(state), ...named, flaky && "It also passed"]
 		.filter(Boolean)
 		.join(". ");
 	const slots = lanes.map((fingerprint) => {
@@ -134,9 +126,9 @@ function cell(runs, lanes, marks, place) {
 		"td",
 		{},
 		el(
-			`a.cell.${run.status}`,
+			`a.cell.${state}`,
 			{ href: buildAddress(run.build), title, "aria-label": title },
-			causes.length ? slots : inFirstLane(stateIcon(run.status)),
+			causes.length ? slots : inFirstLane(stateIcon(state)),
 			(flaky || more > 0) && el("span.aside", {}, flaky ? stateIcon("flaky") : `+${more}`),
 		),
 	);
@@ -157,14 +149,15 @@ function moveByArrow(event) {
 }
 
 /** @param {Row[]} rows */
-const jobsOf = (rows) => [...new Set(rows.flatMap((row) => row.runs.map((run) => run.job)))].sort();
+const jobsOf = (rows) =>
+	[...new Set(rows.flatMap((row) => row.cells.map((cell) => cell.job)))].sort();
 
 /** @type {(project: string, rows: Row[], marks: Map<string, Mark>) => HTMLElement} */
 function gridTable(project, rows, marks) {
 	const jobs = jobsOf(rows);
 	const columns = jobs.map((job) => {
-		const runs = rows.map((row) => row.runs.filter((run) => run.job === job));
-		return dealLanes(runs.map(pickRun)).map((lanes, at) =>
+		const runs = rows.map((row) => row.cells.find((each) => each.job === job));
+		return dealLanes(runs).map((lanes, at) =>
 			cell(runs[at], lanes, marks, `${job} at ${shortHash(rows[at].commit.hash)}`),
 		);
 	});
@@ -227,7 +220,7 @@ const key = () =>
 	el(
 		"p.key.quiet.small",
 		{},
-		/** @type {const} */ (["passed", "pending", "unknown", "flaky"]).map((state) =>
+		/** @type {const} */ (["passed", "waiting", "unknown", "flaky"]).map((state) =>
 			el(`span.cell.${state}`, {}, stateIcon(state), stateName(state)),
 		),
 		el("span.cell", {}, el("span.mark.machine"), "Machine failure"),

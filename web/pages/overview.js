@@ -18,21 +18,25 @@ import {
 	when,
 } from "../parts/common.js";
 import { findingRow, traits } from "../parts/history.js";
+import { jobState, waitingFor } from "../parts/status.js";
 
 /**
  * @typedef {import("../types.js").Finding} Finding
  * @typedef {{fingerprint: string, title: string, seconds: number}} Repair
- * @typedef {object} Overview
+ * @typedef {OverviewFacts & import("../types.js").BranchState} Overview
+ * @typedef {object} OverviewFacts
  * @property {string} project
  * @property {string} main_branch
  * @property {"ancestry" | "arrival"} order
  * @property {import("../types.js").Commit} [head]
- * @property {import("../types.js").Run[]} jobs
+ * @property {import("../types.js").JobState[]} jobs
  * @property {Finding[]} open
  * @property {number} open_count
  * @property {import("../parts/chart.js").Trend} trend
  * @property {{count: number, median_seconds: number, longest_seconds: number, latest: Repair[]}} repairs
  */
+
+const WORST_FIRST = ["failing", "waiting", "passing", "unknown"];
 
 /** @returns {Promise<Overview[]>} */
 export async function load() {
@@ -109,7 +113,31 @@ function repairs({ project, repairs }) {
 }
 
 /** @param {Overview} overview */
-function causes({ project, main_branch, jobs, open, open_count }) {
+function withoutCauses({ main_branch, state, waiting, unbuilt_head }) {
+	if (state === "passing") return `Every job passes on ${main_branch}.`;
+	if (state === "failing") return `Nothing else is open on ${main_branch}.`;
+	if (unbuilt_head) return `No job has built the head of ${main_branch} yet.`;
+	if (waiting.length) return waitingFor(waiting);
+	return `No build of ${main_branch} has an outcome yet. The grid has the other branches.`;
+}
+
+/** @param {Overview} overview */
+function healthBadge({ state, jobs, waiting }) {
+	const counted = jobs.filter((job) => !job.allowed_failure);
+	const failing = counted.filter((job) => job.state === "failing");
+	if (state === "failing")
+		return badge("failed", `${failing.length} of ${count(counted.length, "job")} failing`);
+	if (state === "passing") return badge("passed", `${count(counted.length, "job")} passing`);
+	if (state === "unknown") return false;
+	return badge(
+		"waiting",
+		waiting.length ? `Waiting for ${count(waiting.length, "job")}` : undefined,
+	);
+}
+
+/** @param {Overview} overview */
+function causes(overview) {
+	const { project, state, open, open_count } = overview;
 	/** @param {Finding[]} findings */
 	const list = (findings) =>
 		findings.length > 0 &&
@@ -122,12 +150,7 @@ function causes({ project, main_branch, jobs, open, open_count }) {
 	const machine = loud.filter(({ history }) => history.standing === "machine");
 	const code = loud.filter((each) => !machine.includes(each));
 	const muted = open.filter((each) => !loud.includes(each));
-	const green = jobs.length > 0 && jobs.every((run) => run.status === "passed");
-	const calm = !jobs.length
-		? `No build of ${main_branch} has an outcome yet. The grid has the other branches.`
-		: green
-			? `Every job passes on ${main_branch}.`
-			: `Nothing else is open on ${main_branch}.`;
+	const green = state === "passing";
 	return el(
 		"div.stack",
 		{},
@@ -143,8 +166,8 @@ function causes({ project, main_branch, jobs, open, open_count }) {
 			el(
 				`p.calm.${green ? "good" : "neutral"}`,
 				{},
-				stateIcon(green ? "passed" : "unknown"),
-				calm,
+				stateIcon(green ? "passed" : "waiting"),
+				withoutCauses(overview),
 			),
 	);
 }
@@ -152,18 +175,12 @@ function causes({ project, main_branch, jobs, open, open_count }) {
 /** @param {Overview} overview */
 function projectSection(overview) {
 	const { project, main_branch, head, jobs, trend, order } = overview;
-	const failing = jobs.filter((run) => run.status === "failed").length;
-	const health = failing
-		? badge("failed", `${failing} of ${count(jobs.length, "job")} failing`)
-		: jobs.length > 0 && badge("passed", `${count(jobs.length, "job")} passing`);
-	const jobLinks = jobs.map(({ build, job, status }) =>
-		el(
-			`li.${stateTone(status)}`,
-			{},
-			stateIcon(status),
-			el("a", { href: buildAddress(build) }, job, unseen(`: ${stateName(status)}`)),
-		),
-	);
+	const jobLinks = jobs.map((each) => {
+		const state = jobState(each);
+		const name = [each.job, unseen(`: ${stateName(state)}`)];
+		const link = el("a", { href: buildAddress(each.build) }, name);
+		return el(`li.${stateTone(state)}`, { title: stateName(state) }, stateIcon(state), link);
+	});
 	return el(
 		"section.project",
 		{ "data-key": project },
@@ -173,7 +190,7 @@ function projectSection(overview) {
 			el(
 				"div",
 				{},
-				el("div.badges", {}, el("h2", {}, project), health),
+				el("div.badges", {}, el("h2", {}, project), healthBadge(overview)),
 				facts(
 					el("strong", {}, main_branch),
 					head && [hashLink(project, head.hash), head.subject && ` ${head.subject}`],
@@ -218,7 +235,7 @@ function projectSection(overview) {
 export function render(overviews, { session }) {
 	if (!overviews.length) return { title: "Connect a CI job", content: welcome(session) };
 	const broken = [...overviews].sort(
-		(a, b) => Number(b.open_count > 0) - Number(a.open_count > 0),
+		(a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state),
 	);
 	return {
 		title: "Overview",

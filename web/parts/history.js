@@ -27,7 +27,10 @@ const remarks = ({ jobs, first_good, muted }) => [
 ];
 
 /** @param {History} history */
-export function standingBadge({ standing, first_bad, suspect }) {
+export function standingBadge({ standing, blame, first_bad, first_good, suspect }) {
+	if (blame === "this-change" && standing !== "new") return badge(blame);
+	if (blame === "base" && first_good) return badge("on-base", "From the base: rebase");
+	if (blame === "unknown") return badge(blame, "Not known whose it is");
 	if (standing === "unknown") return badge(standing, "Not known if new");
 	// A commit that no job built may have brought it.
 	if (standing === "new" && suspect?.hash !== first_bad?.hash) return badge(standing, "New");
@@ -96,9 +99,11 @@ const jobChips = (failing, passing) =>
  * @type {(project: string, history: History) => import("../dom.js").Content}
  */
 export function story(project, history) {
-	const { last_good, gone, order, standing, jobs } = history;
+	const { last_good, gone, order, blame, parts, jobs } = history;
 	const steps = milestones(project, history);
-	const complete = last_good && !gone && order === "ancestry" && standing !== "on-base";
+	if (parts) return el("p", {}, history.summary);
+
+	const complete = last_good && !gone && order === "ancestry" && !blame;
 	return complete
 		? [steps, jobChips(jobs.failing, jobs.passing)]
 		: [el("p", {}, history.summary), steps];
