@@ -78,7 +78,8 @@ lint:
 
 # With its default budget of paths, the analyzer spends most of its time going round our loops.
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
-	clang-tidy --quiet $< -- $(LANGUAGE_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=20000
+	@echo clang-tidy $<
+	@clang-tidy --quiet $< -- $(LANGUAGE_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=20000
 	@touch $@
 
 format:

@@ -109,9 +109,10 @@ static bool lines_clash(const OldLine *ours, const OldLine *theirs)
 	        g_strcmp0(ours->inserted, theirs->inserted) != 0);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `node` is a declarator. */
 #define FOR_EACH_NODE(node, tree) \
-	for (GTreeNode *node = g_tree_node_first(tree); node; \
-	     node = g_tree_node_next(node)) /* NOLINT */
+	for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static bool clashes(const DiffUnion *all, const DiffUnion *one)
 {

@@ -139,6 +139,7 @@ static Node *guess_merged_base(CommitGraph *graph, Node *node, const Run *run, N
 typedef struct {
 	Node *likely; /* NULL if it has none */
 	Node *newest, *oldest;
+	bool is_guessed;  /* CI built a merge with the main branch, and we do not know which */
 	Node *last_built; /* the main branch's head by its builds, where the merge is only guessed */
 } BaseRange;
 
@@ -150,6 +151,7 @@ static BaseRange find_base(const Change *change, Node *node, const Run *run)
 
 	bool may_be_merge = run->kind != RUN_COMMIT || (run->pull && run->event == EVENT_UNKNOWN);
 	if (!merged && fork_point && may_be_merge && change->targets_main) {
+		range.is_guessed = true;
 		range.newest = guess_merged_base(change->graph, node, run, fork_point);
 		g_autoptr(GPtrArray) heads = list_earlier_heads(change->graph, node, run, 1);
 		if (heads->len && !ancestry_leads_to(change->graph, heads->pdata[0], range.newest))
@@ -286,6 +288,27 @@ static bool came_with_earlier_base(const Change *change, Search search, const Tr
 	return base.bad.run;
 }
 
+/* A forced push may have taken the main branch back to any commit that it has held, unseen by us.
+ * So a merge that we do not know may have been made with any of them since the fork point. */
+static bool main_had_it(Search search, BaseRange range, const GPtrArray *heads)
+{
+	g_autoptr(Ancestry) before_fork = ancestry_new(search.graph, range.oldest);
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) starts = g_ptr_array_copy((GPtrArray *)heads, NULL, NULL);
+	g_ptr_array_add(starts, range.newest);
+
+	FOR_EACH (Node *, start, starts) {
+		Node *node = start;
+		while (node && !ancestry_has(before_fork, node) &&
+		       g_hash_table_size(seen) < STREAK_MAX_COMMITS && g_hash_table_add(seen, node)) {
+			if (search_look(&search, node) == SIGHT_BAD)
+				return true;
+			node = node_older(search.graph, node);
+		}
+	}
+	return search_look(&search, range.oldest) == SIGHT_BAD;
+}
+
 static void follow_change(Search search, Streak *streak)
 {
 	const Sighting *start = &search.last;
@@ -307,12 +330,14 @@ static void follow_change(Search search, Streak *streak)
 
 	g_autoptr(GPtrArray) unbuilt = g_ptr_array_new();
 	BaseView base = { .unbuilt = unbuilt };
-	look_at_base(search, find_base(&change, start->node, start->run), cleared, &base);
+	BaseRange range = find_base(&change, start->node, start->run);
+	look_at_base(search, range, cleared, &base);
 	if (!base.bad.run) {
 		streak->back = back;
 		streak->on = streak_trace_on(search);
 		blame_own_commits(&search, &base, streak);
-		if (came_with_earlier_base(&change, search, &streak->back))
+		if (came_with_earlier_base(&change, search, &streak->back) ||
+		    (range.is_guessed && main_had_it(search, range, heads)))
 			leave_unblamed(streak);
 		return;
 	}

@@ -23,6 +23,8 @@ LOG_BYTES = 200_000_000
 # Each is filled in from a failure of any age.
 PAGES = {
     "revision": "/revision",
+    "status": "/projects/{project}/status",
+    "status of a pull": "/projects/{project}/status?pull={pull}",
     "overview": "/projects/{project}/overview",
     "grid": "/projects/{project}/grid",
     "old grid": "/projects/{project}/grid?cursor={commit}",
@@ -59,8 +61,8 @@ def prepare(service, size):
         database.row_factory = sqlite3.Row
         (last,) = database.execute("SELECT max(id) FROM failures").fetchone()
         query = (
-            "SELECT project, commit_id AS 'commit', build, fingerprint FROM failures"
-            " WHERE id >= ? LIMIT 1"
+            "SELECT project, commit_id AS 'commit', build, fingerprint, coalesce(pull, 1) AS pull"
+            " FROM failures WHERE id >= ? LIMIT 1"
         )
         starts = random.Random(1).sample(range(last), ROUNDS)
         return [dict(database.execute(query, (start,)).fetchone()) for start in starts]
@@ -109,6 +111,8 @@ def time_pages(services, samples, targets):
         print(f"{name:18}" + "".join(f"{figure:8.1f}" for figure in figures))
     before, after = (slow_end(sum(each.values(), [])) for each in times)
     check_time(targets, "95% of page requests", after, 50)
+    statuses = times[-1]["status"] + times[-1]["status of a pull"]
+    check_time(targets, "95% of status requests", slow_end(statuses), 50)
     wall, cpu = (large / small for large, small in zip(after, before))
     growth = f"ten times the failures cost {wall:.1f} times as much (target 3), {cpu:.1f} in CPU"
     targets.check(wall <= 3, growth)

@@ -31,6 +31,20 @@ def test_an_empty_service_says_how_to_connect_and_then_follows_the_builds(browse
     browser.find(".calm", "Every job passes on main")
 
 
+def test_a_head_that_a_job_has_not_finished_is_not_shown_green(browser, service):
+    for job in ("linux", "mac"):
+        send_outcome(service, "c1", "ok", job=job)
+    send_outcome(service, "c2", "ok", job="linux")
+    service.wait_idle()
+    browser.open(service.url)
+    browser.find(".badge", "Waiting for 1 job")
+    browser.find(".calm", "No failure so far. Waiting for mac.")
+    browser.open(f"{service.url}/projects/widget/commits/c2")
+    browser.find(".calm", "Waiting for mac.")
+    send_outcome(service, "c2", "ok", job="mac")
+    browser.find(".calm", "Every job passed at this commit.")
+
+
 def test_an_update_keeps_what_the_user_is_typing(browser, service):
     build = service.upload(link_log())
     cause = build["report"]["causes"][0]["fingerprint"]
