@@ -49,11 +49,13 @@ static void open_cause_free(void *cause)
 	g_free(cause);
 }
 
-static bool is_better_sighting(const Sighting *sighting, const Sighting *known)
+static bool is_better_sighting(const Sighting *sighting, const Sighting *known, const Node *head)
 {
-	if (sighting->node != known->node)
-		return run_is_before(known->run, sighting->run);
-	return sighting_rank(sighting) > sighting_rank(known);
+	if (sighting->node == known->node)
+		return sighting_rank(sighting) > sighting_rank(known);
+	if (sighting->node == head || known->node == head)
+		return sighting->node == head;
+	return run_is_before(known->run, sighting->run);
 }
 
 static void open_cause(BranchStatus *status, GHashTable *causes, const Sighting *sighting)
@@ -66,11 +68,7 @@ static void open_cause(BranchStatus *status, GHashTable *causes, const Sighting 
 		g_ptr_array_add(status->open, cause);
 	}
 
-	bool is_at_head = cause->sighting.node == status->line->newest->node;
-	if (sighting->node == status->line->newest->node && !is_at_head)
-		cause->sighting = *sighting;
-	else if ((!is_at_head || sighting->node == cause->sighting.node) &&
-	         is_better_sighting(sighting, &cause->sighting))
+	if (is_better_sighting(sighting, &cause->sighting, status->line->newest->node))
 		cause->sighting = *sighting;
 	array_add_once(cause->jobs, sighting->run->job);
 }

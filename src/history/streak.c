@@ -292,17 +292,18 @@ static Trail descend(Search search, Descent *descent)
 	for (guint i = 0; i < leads->len && descent->detours++ < MOST_DETOURS; i++) {
 		Search side = search;
 		side.last = g_array_index(leads, Sighting, i);
-		g_auto(Trail) earlier = descend(side, descent);
+		Trail earlier = descend(side, descent);
 
 		/* That side may only be behind, with a break that has since been mended on this one. */
-		if (ancestry_has(descent->cleared, earlier.bad))
+		if (ancestry_has(descent->cleared, earlier.bad)) {
+			trail_clear(&earlier);
 			continue;
+		}
 
-		Trail found = earlier;
-		found.failures += trail->failures + 1;
-		found.by_arrival |= trail->by_arrival;
-		earlier = *trail;
-		return found;
+		earlier.failures += trail->failures + 1;
+		earlier.by_arrival |= trail->by_arrival;
+		trail_clear(trail);
+		return earlier;
 	}
 
 	narrow_suspects(&walk);

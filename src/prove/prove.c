@@ -35,7 +35,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 static bool is_error(const GError *error, ErrorCode code)
 {
-	return g_error_matches(error, BUILDLENS_ERROR, code);
+	return error && g_error_matches(error, BUILDLENS_ERROR, code);
 }
 
 static bool is_isolated_by(const Builder *builder, Isolation kind)

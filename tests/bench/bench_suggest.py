@@ -1,4 +1,4 @@
-"""How the cost of `analyze --source` grows with the number of undefined symbols and of libraries."""
+"""How the cost of `analyze --source` grows with the undefined symbols and their libraries."""
 import os
 import pathlib
 import resource
@@ -57,7 +57,8 @@ def measure(libraries):
 
     assert len(report["causes"][0]["fixes"][0]["edges"]) == libraries
     seconds = statistics.median(times)
-    print(f"{libraries * SYMBOLS_EACH:5} symbols from {libraries:2} libraries: {seconds:.3f} s of CPU")
+    symbols = libraries * SYMBOLS_EACH
+    print(f"{symbols:5} symbols from {libraries:2} libraries: {seconds:.3f} s of CPU")
     return seconds
 
 

@@ -42,7 +42,8 @@ def test_the_report_says_what_was_checked_and_what_was_rejected(tmp_path):
     for form in "text", "markdown":
         shown = buildlens("analyze", "--source", tmp_path, "--format", form, input=log_of("level"))
         words = " ".join(shown.stdout.replace("\\", "").split())
-        assert "link app to canned: canned is test code (it lies in tests/), and app is not" in words
+        why = "canned is test code (it lies in tests/), and app is not"
+        assert f"link app to canned: {why}" in words
         assert "no second copy and its conditions; also with SOUND=OFF" in words
 
 
@@ -90,4 +91,5 @@ def test_only_a_file_that_says_so_of_itself_is_generated(tmp_path, comment, is_m
         "CMakeLists.txt": f"{comment}\nproject(demo C)\nadd_library(mixer mixer.c)\n"
                           "add_executable(app main.c)\n",
     }, log_of("level"))
-    assert ("says that it is generated" in report["causes"][0]["fixes"][0]["evidence"][0]) == is_mark
+    evidence = report["causes"][0]["fixes"][0]["evidence"]
+    assert ("says that it is generated" in evidence[0]) == is_mark

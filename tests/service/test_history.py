@@ -5,7 +5,6 @@ import pytest
 
 from support import buildlens, buildlens_json, git
 from support.repository import OUTCOMES, Repository, Watched, send_outcome
-from support.service import Service
 
 
 @pytest.fixture

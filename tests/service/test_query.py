@@ -301,11 +301,10 @@ def test_ingest_takes_the_commit_and_a_fix_from_a_checkout(tmp_path):
     )
     assert stored["commit"] == commit
     assert "Decode at start-up" in buildlens("show", stored["id"], *data).stdout
-    git(
-        source,
-        "apply",
-        input=buildlens("show", stored["id"], "--format", "patch", *data).stdout.encode(),
-    )
+    patch = buildlens("show", stored["id"], "--format", "patch", *data).stdout
+    of_commit = buildlens("show", "--commit", "HEAD", "--format", "patch", *data, cwd=source)
+    assert of_commit.stdout == patch
+    git(source, "apply", input=patch.encode())
     assert "target_link_libraries(app" in (source / "CMakeLists.txt").read_text()
     buildlens("ingest", "-", "--project", "p", "--commit", commit[:8], *data, input=link_log())
     assert len(buildlens_json("query", "--commit", "HEAD", *data, cwd=source)["failures"]) == 2

@@ -261,7 +261,8 @@ def test_the_commands(watched):
     expected = watched.view("status")
 
     assert buildlens_json("status", *server, status=1, **checkout) == expected
-    assert buildlens_json("status", "--data", watched.service.data, status=1, **checkout) == expected
+    data = ("--data", watched.service.data)
+    assert buildlens_json("status", *data, status=1, **checkout) == expected
     text = buildlens("status", *server, status=1, **checkout).stdout
     assert text.startswith("failing: widget, branch main") and "(buildlens tests)" in text
     assert f"next: buildlens show {build}" in text

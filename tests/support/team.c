@@ -272,7 +272,8 @@ static void deliver(Team *team, Message *message)
 	g_autoptr(Db) db = store_write_lazily(team->store);
 	message->build.time = team->state->clock;
 	g_autoptr(Build) stored = builds_get(db, builds_add(db, &message->build, NULL));
-	if (stored && stored->state == BUILD_QUEUED) {
+	g_assert(stored);
+	if (stored->state == BUILD_QUEUED) {
 		const char *log = message->log ? message->log : "";
 		DiagnoseOptions options = { .status = stored->sent_status };
 		g_autoptr(Report) report = diagnose_bytes(log, strlen(log), &options, NULL);

@@ -195,6 +195,9 @@ static void add_settings(GString *cache, const BuildTree *tree, const char *cons
 	Change change = greatest_change(settings);
 	FOR_EACH (const char *, text, tree->settings) {
 		g_auto(Setting) own = setting_parse(text);
+		if (!own.value)
+			continue;
+
 		g_autofree char *fetched = fetched_source(tree, &own);
 		if (!is_replaced(own.name, settings) && still_holds(tree, &own, change))
 			add_entry(cache, own.name, own.type, fetched ? fetched : own.value);

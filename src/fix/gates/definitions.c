@@ -211,8 +211,8 @@ static bool lies_with(const Target *program, const char *file)
 /* Any main() links, and makes another program. */
 static void set_aside_foreign_mains(FixContext *context, Missing *symbol)
 {
-	const Target *program = symbol->users->pdata[0];
-	for (guint i = symbol->matches->len; i-- > 0;) {
+	const Target *program = symbol->users->len ? symbol->users->pdata[0] : NULL;
+	for (guint i = symbol->matches->len; program && i-- > 0;) {
 		const SourceMatch *match = symbol->matches->pdata[i];
 		if (definition_can_be_linked(match) && !context_owners(context, match->file)->len &&
 		    !lies_with(program, match->file))
