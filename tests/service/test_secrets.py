@@ -244,6 +244,15 @@ def test_run_finds_a_value_however_it_is_printed(service, tmp_path, script):
     assert log and not leaked([secret], log.replace(b"\0", b""))
 
 
+def test_run_takes_a_secret_variable_literally(service, tmp_path):
+    values = ["Hunter(two)", "$UPERSECRET", "/abcde/Xy7+q", " blank7first", "'two words'too"]
+    variables = {f"DB{i}_PASSWORD": value for i, value in enumerate(values)}
+    readable = {"CLOUD_CREDENTIALS": "/etc/not-written-yet.json", "REQUIRE_TOKEN": "enabled"}
+    script = "".join(f'echo "got" "${name}";' for name in {**variables, **readable})
+    _, _, log, _ = run_job(service, tmp_path, script, **variables, **readable)
+    assert log.decode().replace("got", "").split() == ["***"] * 5 + list(readable.values())
+
+
 def test_run_masks_the_teams_patterns_before_it_uploads(service, tmp_path):
     write_files(tmp_path, {"team.rules": "[ticket]\nsecret = acme-[0-9]+\n"})
     _, _, log, _ = run_job(service, tmp_path, "echo got acme-123", "--rules", "team.rules")
