@@ -78,12 +78,17 @@ static bool is_complete(const GPtrArray *runs, JobShape shape)
 	return !shape.hook_follows && passed && passed >= MAX(shape.steps, shape.legs);
 }
 
+/* A job that was cancelled takes nothing away from what its other tries have shown. */
+static bool is_unfinished(const Run *run)
+{
+	return run->pending || (run->in_steps && run->status == STATUS_UNKNOWN);
+}
+
 Health outcome_of(const GPtrArray *runs, JobShape usual, GPtrArray *failures)
 {
 	Health health = HEALTH_PASSING;
 	FOR_EACH (const Run *, run, runs) {
-		/* A job that was cancelled takes nothing away from what its other tries have shown. */
-		bool unfinished = run->pending || (run->in_steps && run->status == STATUS_UNKNOWN);
+		bool unfinished = is_unfinished(run);
 		if ((run->status != STATUS_FAILED && !unfinished) || is_superseded(runs, run))
 			continue;
 
@@ -92,4 +97,38 @@ Health outcome_of(const GPtrArray *runs, JobShape usual, GPtrArray *failures)
 			g_ptr_array_add(failures, (Run *)run);
 	}
 	return health == HEALTH_PASSING && !is_complete(runs, usual) ? HEALTH_WAITING : health;
+}
+
+static bool try_has_ended(const JobTry *try)
+{
+	FOR_EACH (const Run *, run, try->runs)
+		if (is_unfinished(run))
+			return false;
+	return true;
+}
+
+static bool has_passed_step(const GPtrArray *runs, const RunStep *step)
+{
+	FOR_EACH (const Run *, run, runs)
+		if (job_try_count_passed(run->try, step->name))
+			return true;
+	return false;
+}
+
+bool outcome_awaits_rerun(const GPtrArray *runs, JobShape usual)
+{
+	g_autoptr(GPtrArray) ended = g_ptr_array_new();
+	FOR_EACH (Run *, run, runs)
+		if (try_has_ended(run->try))
+			g_ptr_array_add(ended, run);
+	if (ended->len == runs->len || outcome_of(ended, usual, NULL) != HEALTH_PASSING)
+		return false;
+
+	/* Outside CI, what looks like a new try may be the job's next step. */
+	FOR_EACH (const Run *, run, runs) {
+		FOR_EACH (const RunStep *, step, run->steps)
+			if (is_unfinished(run) && !has_passed_step(ended, step))
+				return false;
+	}
+	return true;
 }

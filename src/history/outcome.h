@@ -25,3 +25,5 @@ void job_shape_add(JobShape *shape, const GPtrArray *runs);
 /* `runs` are those of one job, kind and commit, the latest first. `usual` is what the job had at
  * other commits. Adds the Runs whose failure still stands to `failures`, which may be NULL. */
 Health outcome_of(const GPtrArray *runs, JobShape usual, GPtrArray *failures);
+/* Whether the job has passed, and only a further try of the same steps has not ended. */
+bool outcome_awaits_rerun(const GPtrArray *runs, JobShape usual);

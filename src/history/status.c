@@ -123,6 +123,11 @@ static void take_job(BranchStatus *status, GHashTable *causes, const JobRecord *
 		has_outcome |= health != HEALTH_WAITING;
 		if (health == HEALTH_PASSING || run_blames_code(run) || run->allowed_failure)
 			break;
+
+		/* A pass has cleared the failures before it, even while the job is run once more. */
+		if (health == HEALTH_WAITING &&
+		    outcome_awaits_rerun(visit->runs, job_record_shape(record, visit_at + 1)))
+			break;
 	}
 	if (!shown && !is_awaited)
 		return;

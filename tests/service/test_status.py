@@ -84,6 +84,18 @@ def test_the_first_step_of_a_job_is_not_its_pass(watched):
         assert state(watched) == ("passing", [])
 
 
+@pytest.mark.parametrize("step, expected", [("build", "waiting"), ("link", "failing")])
+def test_a_rerun_of_a_pass_reopens_no_older_failure(watched, step, expected):
+    watched.line("a", "b")
+    watched.send("a", "A", attempt="1", step="build")
+    watched.send("b", "ok", attempt="2", step="build")
+    assert state(watched) == ("passing", [])
+
+    watched.service.upload(b"", commit=watched.repository.hashes["b"], job="linux-debug",
+                           branch="main", attempt="3", step=step, step_key="k", started="true")
+    assert state(watched) == (expected, ["linux-debug"])
+
+
 @pytest.mark.parametrize("is_built_again", (True, False))
 def test_main_is_pushed_back_to_a_broken_commit(watched, is_built_again):
     watched.line("a", "b")
