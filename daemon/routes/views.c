@@ -47,11 +47,15 @@ static cJSON *overview(G_GNUC_UNUSED Request *request, CommitGraph *graph,
 	return view_overview(graph);
 }
 
-static bool read_branch_name(const Request *request, BranchName *name, GError **error)
+/* `other` is one more parameter that the route takes, or NULL. */
+static bool read_branch_name(const Request *request, const char *other, BranchName *name,
+                             GError **error)
 {
 	g_autoptr(GPtrArray) known = g_ptr_array_new();
 	g_ptr_array_add(known, "branch");
 	g_ptr_array_add(known, "pull");
+	if (other)
+		g_ptr_array_add(known, (char *)other);
 	Build parsed = { 0 };
 	if (!request_check_arguments(request, known, NULL, error) ||
 	    !build_read_pull(&parsed, request_argument(request, "pull"), error))
@@ -60,12 +64,6 @@ static bool read_branch_name(const Request *request, BranchName *name, GError **
 	*name = (BranchName){ request_filled_argument(request, "branch"), parsed.pull };
 	return !name->branch || !name->pull ||
 	       fail(error, ERROR_INPUT, "give branch or pull, not both");
-}
-
-static cJSON *branch_status(Request *request, CommitGraph *graph, GError **error)
-{
-	BranchName name;
-	return read_branch_name(request, &name, error) ? view_status(graph, name) : NULL;
 }
 
 static cJSON *grid(Request *request, CommitGraph *graph, GError **error)
@@ -97,8 +95,31 @@ static cJSON *cause(Request *request, CommitGraph *graph, GError **error)
 
 bool get_status(Request *request, GError **error)
 {
-	branches_ask(request_service(request), request_part(request, "project"));
-	return reply_view(request, branch_status, error);
+	Service *service = request_service(request);
+	const char *project = request_part(request, "project");
+	const char *fresh = request_filled_argument(request, "fresh");
+	BranchName name;
+	if (!read_branch_name(request, "fresh", &name, error))
+		return false;
+	if (fresh && !g_str_equal(fresh, "true") && !g_str_equal(fresh, "false"))
+		return fail(error, ERROR_INPUT, "fresh is true or false");
+
+	bool is_stale = false;
+	if (g_strcmp0(fresh, "true") == 0) {
+		name.branch = build_normal_branch(name.branch);
+		g_autofree char *lane = branch_name_to_lane(name);
+		is_stale = !branches_refresh(service, project, lane);
+	} else {
+		branches_ask(service, project);
+	}
+
+	g_autoptr(Db) db = store_read(service->store);
+	if (!projects_check(db, project, error))
+		return false;
+	g_autoptr(CommitGraph) graph = commit_graph_open(db, project);
+	g_autoptr(cJSON) view = view_status(graph, name);
+	json_put_flag(view, "stale", is_stale);
+	return db_check(db, error) && reply_json(request, 200, view);
 }
 
 bool get_overview(Request *request, GError **error)
@@ -159,7 +180,7 @@ bool put_retired(Request *request, GError **error)
 {
 	BranchName name;
 	g_autoptr(cJSON) body = request_json(request, error);
-	if (!body || !read_branch_name(request, &name, error))
+	if (!body || !read_branch_name(request, NULL, &name, error))
 		return false;
 
 	const char *project = request_part(request, "project"), *job = json_get_string(body, "job");

@@ -29,8 +29,10 @@ static char *address_of(const Question *question, const char *route)
 static cJSON *ask(const Place *place, const Question *question, GError **error)
 {
 	if (place->server) {
-		g_autofree char *address = address_of(question, "status");
-		return server_call(place->server, &(HttpCall){ .url = address }, error);
+		g_autofree char *route = address_of(question, "status");
+		g_autoptr(GString) address = g_string_new(route);
+		address_add_argument(address, "fresh", "true");
+		return server_call(place->server, &(HttpCall){ .url = address->str }, error);
 	}
 
 	g_autoptr(Store) store = store_open(place->data, STORE_READ, error);
@@ -98,6 +100,8 @@ static void put_heading(GString *out, const cJSON *status)
 	else
 		g_string_append(out, " has no stored build\n");
 
+	if (json_get_bool(status, "stale"))
+		g_string_append(out, "  the repository has not answered, so the head may have moved\n");
 	if (json_get(status, "unbuilt_head"))
 		g_string_append_printf(out, "  its head, %.12s, has no build yet\n",
 		                       field(status, "unbuilt_head"));

@@ -33,6 +33,11 @@ bool history_is_at_tip(const char *repository, const Build *build);
 bool history_follow_main(Store *store, const char *project, const char *mirror, int64_t last_build,
                          GError **error);
 
+/* The same for another branch or a pull request, named by its lane. One without builds, or that the
+ * mirror lacks, stays as it is. */
+bool history_follow_lane(Store *store, const char *project, const char *lane, const char *mirror,
+                         int64_t last_build, GError **error);
+
 /* A build's "history", as schema/openapi-web.json describes it:
  *
  *     { "main_branch", "commit": COMMIT,

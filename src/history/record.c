@@ -219,6 +219,42 @@ bool history_follow_main(Store *store, const char *project, const char *mirror, 
 	return db_commit(db, error);
 }
 
+/* NULL if the lane has no build, or is the main branch. */
+static Build *find_newest_build(const Source *source, BranchName name)
+{
+	g_autoptr(Db) db = store_read(source->store);
+	g_autoptr(CommitGraph) graph = commit_graph_open(db, source->project);
+	g_autoptr(BranchLine) line = branch_line_new(graph, name, NULL, LINE_MAX_COMMITS);
+	if (line->is_main || !line->newest)
+		return NULL;
+
+	const Run *run = line->newest->runs->pdata[0];
+	return builds_get(db, run->build);
+}
+
+bool history_follow_lane(Store *store, const char *project, const char *lane, const char *mirror,
+                         int64_t last_build, GError **error)
+{
+	Source source = { store, project, mirror, REPOSITORY_CURRENT };
+	BranchName name = branch_name_of_lane(lane);
+	g_autoptr(Build) build = find_newest_build(&source, name);
+	if (!build)
+		return true;
+
+	/* A branch's own reference counts, even where its builds name a pull request. */
+	if (!name.pull)
+		build->pull = 0;
+	g_autofree char *main_branch = stored_main_branch(&source);
+	g_autoptr(GPtrArray) tips = g_ptr_array_new_with_free_func(g_free);
+	if (!import_own_tip(&source, build, main_branch, tips, error))
+		return false;
+
+	g_autoptr(Db) db = store_write_lazily(store);
+	FOR_EACH (const char *, tip, tips)
+		branches_put_tip(db, project, lane, tip, last_build);
+	return db_commit(db, error);
+}
+
 bool history_record(Store *store, int64_t id, const char *repository, RepositoryState state,
                     const char *main_branch, GError **error)
 {

@@ -87,6 +87,12 @@ bool queue_has(Db *db, const char *kind, int64_t build)
 	                  sql_int(build), sql_text(kind));
 }
 
+bool queue_has_key(Db *db, const char *kind, const char *key)
+{
+	return db_integer(db, "SELECT 1 FROM tasks WHERE kind = ? AND key = ? AND state != 'set-aside'",
+	                  sql_text(kind), sql_text(key));
+}
+
 bool queue_works_on_project(Db *db, const char *project)
 {
 	return db_integer(

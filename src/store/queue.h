@@ -49,6 +49,7 @@ int64_t queue_count_set_aside(Db *db);
 cJSON *queue_list_set_aside(Db *db);
 /* Whether a task of this kind waits or runs for the build. */
 bool queue_has(Db *db, const char *kind, int64_t build);
+bool queue_has_key(Db *db, const char *kind, const char *key);
 /* Whether a task is running that may use the project's mirror or cache. */
 bool queue_works_on_project(Db *db, const char *project);
 

@@ -292,3 +292,44 @@ def test_the_commands(watched):
     watched.send("c", "ok", job="other")
     watched.service.wait_idle()
     assert buildlens("status", *server, **checkout).stdout.startswith("passing")
+
+
+@pytest.mark.parametrize("branch, pull", [("main", None), ("topic", None), ("topic", 7)])
+def test_status_sees_a_push_that_nothing_has_built(watched, branch, pull):
+    watched.line("a")
+    watched.send("a", "ok")
+    watched.service.wait_idle()
+    place = {"branch": branch, "pull": pull} if pull else {"branch": branch}
+    question = ("--pull", str(pull)) if pull else ("--branch", branch)
+
+    def push(name):
+        watched.repository.switch(branch)
+        watched.line(name)
+        watched.repository.switch("main")
+
+    def ask(status):
+        return buildlens_json("status", "--server", watched.service.url, "--project", "widget",
+                              *question, status=status)
+
+    git(watched.repository.folder, "branch", "topic")
+    push("b")
+    watched.send("b", "ok", **place)
+    watched.service.wait_idle()
+    assert "stale" not in ask(0)
+
+    push("c")
+    assert ask(1)["unbuilt_head"] == watched.repository.hashes["c"]
+    watched.send("c", "ok", **place)
+    watched.service.wait_idle()
+    assert ask(0)["commit"] == watched.repository.hashes["c"]
+
+
+def test_status_tells_of_a_repository_that_does_not_answer(watched, tmp_path):
+    watched.line("a")
+    watched.send("a", "ok")
+    watched.service.wait_idle()
+    watched.repository.folder.rename(tmp_path / "gone")
+    time.sleep(1)  # answers are timed in seconds
+    done = buildlens("status", "--server", watched.service.url, "--project", "widget")
+    assert "the head may have moved" in done.stdout
+    assert "stale" not in watched.view("status")
