@@ -23,7 +23,8 @@ static int64_t last_answer(Service *service, const char *project)
 	return branches_get_tip(graph, commit_graph_main_name(graph)).time;
 }
 
-/* The key, which is the payload too, is "PROJECT" or "PROJECT LANE". */
+/* The key, which is the payload too, is "PROJECT" for a routine look. It is "PROJECT LANE" where
+ * somebody waits for the answer, with an empty lane for the main branch. */
 static void add_task(Service *service, const char *project, const char *key)
 {
 	g_autoptr(Db) db = store_write_lazily(service->store);
@@ -62,9 +63,9 @@ bool branches_refresh(Service *service, const char *project, const char *lane)
 	if (!last_answer(service, project))
 		return true;
 
-	if (lane && !is_built_side_lane(service->store, project, lane))
-		lane = NULL;
-	g_autofree char *key = g_strjoin(" ", project, lane, NULL);
+	if (!lane || !is_built_side_lane(service->store, project, lane))
+		lane = "";
+	g_autofree char *key = g_strconcat(project, " ", lane, NULL);
 	int64_t asked = time_now();
 	add_task(service, project, key);
 
@@ -75,6 +76,20 @@ bool branches_refresh(Service *service, const char *project, const char *lane)
 	return last_answer(service, project) >= asked;
 }
 
+/* A restored folder has no mirror, and retention may have deleted one. A routine look leaves it so,
+ * or the two would take turns for ever. */
+static void remake_mirror(Service *service, const ProjectConfig *project)
+{
+	g_autoptr(Db) db = store_read(service->store);
+	g_autoptr(CommitGraph) graph = commit_graph_open(db, project->name);
+	g_autofree char *tip = g_strdup(branches_get_tip(graph, commit_graph_main_name(graph)).hash);
+	g_clear_pointer(&graph, commit_graph_free);
+	g_clear_pointer(&db, db_end);
+
+	if (tip)
+		source_fetch(service, project, &(Build){ .commit = tip }, NULL, NULL);
+}
+
 bool branches_run(TaskRun *run, GError **error)
 {
 	Service *service = run->service;
@@ -83,9 +98,13 @@ bool branches_run(TaskRun *run, GError **error)
 	const char *lane = words[1];
 	int64_t known = branches_mark(service->store);
 
+	if (!project || !project->repository)
+		return true;
+	if (lane)
+		remake_mirror(service, project);
+
 	/* An origin that is down is asked again soon enough. */
-	if (!project || !project->repository ||
-	    !source_update(service, project, branch_name_of_lane(lane).pull))
+	if (!source_update(service, project, branch_name_of_lane(lane).pull))
 		return true;
 
 	g_autofree char *mirror = project_folder(service, project->name, FOLDER_MIRROR);

@@ -1,5 +1,6 @@
 """The one answer to "is it green, and whose fault is it?", as each of its readers gives it."""
 import datetime
+import shutil
 import time
 
 import pytest
@@ -333,3 +334,12 @@ def test_status_tells_of_a_repository_that_does_not_answer(watched, tmp_path):
     done = buildlens("status", "--server", watched.service.url, "--project", "widget")
     assert "the head may have moved" in done.stdout
     assert "stale" not in watched.view("status")
+
+
+def test_status_makes_a_lost_mirror_again(watched):
+    watched.line("a")
+    watched.send("a", "ok")
+    watched.service.wait_idle()
+    shutil.rmtree(watched.service.data / "mirrors")
+    watched.line("b")
+    assert watched.view("status", fresh="true")["unbuilt_head"] == watched.repository.hashes["b"]
