@@ -1,5 +1,7 @@
 #include "symbols/source_bodies.h"
 
+#include "symbols/source_guards.h"
+
 /* The tokens from a definition's name to the end of its body or its initialiser. */
 static GArray *read_definition(const Outline *outline, const Entity *entity)
 {
@@ -77,4 +79,56 @@ bool definitions_read_alike(const Outline *one_file, const Entity *one, const Ou
 		if (!tokens_equal(&g_array_index(left, Token, i), &g_array_index(right, Token, i)))
 			return false;
 	return true;
+}
+
+/* A method or a friend under an #if leaves the layout as it is. */
+static bool has_data_under(const Outline *outline, const Entity *type, const char *macro)
+{
+	const char *file_end = outline->text + g_bytes_get_size(outline->file);
+	Lexer lexer;
+	lexer_start(&lexer, type->start, file_end - type->start);
+	lexer.verbatim = true;
+
+	int depth = 0;
+	bool is_under = false;
+	bool is_data = true;
+	for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+		char mark = token_mark(&token);
+		depth += (mark == '{') - (mark == '}');
+		if (depth <= 0 && mark == ';')
+			break;
+		if (depth != 1)
+			continue;
+
+		if (directive_asks_about(&token, macro))
+			is_under = true;
+		else if (g_str_has_prefix(directive_word(&token), "endif"))
+			is_under = false;
+
+		if (mark == '(' || token_among(&token, " friend static using typedef enum "))
+			is_data = false;
+		if (mark == ';' && is_under && is_data)
+			return true;
+		if (mark == ';')
+			is_data = true;
+	}
+	return false;
+}
+
+static bool is_declared_twice(const Outline *outline, const Entity *type)
+{
+	FOR_EACH (const Entity *, other, outline->entities)
+		if (other != type && other->kind == type->kind && g_str_equal(other->leaf, type->leaf) &&
+		    g_str_equal(other->scope, type->scope))
+			return true;
+	return type->has_twin;
+}
+
+bool type_depends_on(const Outline *outline, const Entity *type, const char *macro)
+{
+	g_autoptr(GPtrArray) guards = source_guards(outline->file, type->name);
+	FOR_EACH (const char *, guard, guards)
+		if (g_str_equal(guard + (*guard == '!'), macro) && is_declared_twice(outline, type))
+			return true;
+	return has_data_under(outline, type, macro);
 }

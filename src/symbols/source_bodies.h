@@ -9,3 +9,6 @@ bool outline_has_state(const Outline *outline);
 /* Whether two definitions have the same text, comments and layout apart. */
 bool definitions_read_alike(const Outline *one_file, const Entity *one, const Outline *other_file,
                             const Entity *other);
+
+/* Whether an #if about `macro` chooses among forms of a class or an alias, or adds data to it. */
+bool type_depends_on(const Outline *outline, const Entity *type, const char *macro);

@@ -1,7 +1,5 @@
 #include "symbols/source_guards.h"
 
-#include "symbols/source_lexer.h"
-
 #define MAX_NESTING 32 /* of parentheses in a condition */
 
 static void add_macros(GPtrArray *guards, const Token *directive, bool in_else)
@@ -183,4 +181,32 @@ Truth source_is_compiled(GBytes *file, const char *place, MacroLookup *lookup, v
 		compiled = MIN(compiled, holds);
 	}
 	return compiled;
+}
+
+bool directive_asks_about(const Token *directive, const char *macro)
+{
+	const char *word = directive_word(directive);
+	if (!g_str_has_prefix(word, "if") && !g_str_has_prefix(word, "elif"))
+		return false;
+
+	g_autoptr(GArray) tokens = tokens_between(word, directive->start + directive->length);
+	for (guint i = 0; i < tokens->len; i++)
+		if (token_is(&g_array_index(tokens, Token, i), macro))
+			return true;
+	return false;
+}
+
+bool source_asks_about(GBytes *file, const char *macro)
+{
+	const char *text = g_bytes_get_data(file, NULL);
+	if (!text || !strstr(text, macro))
+		return false;
+
+	Lexer lexer;
+	lexer_start(&lexer, text, g_bytes_get_size(file));
+	lexer.verbatim = true;
+	for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
+		if (directive_asks_about(&token, macro))
+			return true;
+	return false;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/base.h"
+#include "symbols/source_lexer.h"
 
 /* The macros that the #if lines open at `place` ask about, as new strings. One that has to be unset
  * for the place to be compiled has a "!" before it. */
@@ -17,3 +17,8 @@ typedef Truth MacroLookup(const char *name, void *data);
 
 /* Whether the #if lines around `place` let it be compiled. It asks about every macro in them. */
 Truth source_is_compiled(GBytes *file, const char *place, MacroLookup *lookup, void *data);
+
+/* Whether the token is an #if or #elif line, of any form, that names the macro. */
+bool directive_asks_about(const Token *directive, const char *macro);
+/* Whether the file has such a line. */
+bool source_asks_about(GBytes *file, const char *macro);

@@ -160,6 +160,13 @@ char *scripts_folder_listing(const ProjectView *view, const char *file);
  * names of options. */
 char *scripts_expressions_naming(const ProjectView *view, const char *file);
 
+/* New text such as "src/CMakeLists.txt:7": where a script above `file` takes it out of a list, or
+ * names it under a generator expression's condition. NULL if none does. */
+char *scripts_find_exclusion(const ProjectView *view, const char *file);
+
+/* The cache variable that the target's name is made from, as in codec_${BACKEND}; or NULL. */
+const Option *scripts_option_in_name(const ProjectView *view, const Target *target);
+
 /* Whether the build generates a header with an export macro for `library`. If so, `macro` and
  * `header` get new text, such as "NET_EXPORT" and "net_export.h". */
 bool scripts_find_export_header(const ProjectView *view, const Target *library, char **macro,

@@ -1,6 +1,7 @@
 /* What a project's scripts say and its model does not hold. */
 #include "base/files.h"
 #include "base/text.h"
+#include "cmake/edit/calls.h"
 #include "cmake/edit/edit.h"
 #include "cmake/syntax/script.h"
 
@@ -79,6 +80,86 @@ char *scripts_folder_listing(const ProjectView *view, const char *file)
 		if (!strstr(g_bytes_get_data(text, NULL), path_name(file)))
 			return NULL;
 		return g_steal_pointer(&folder);
+	}
+	return NULL;
+}
+
+/* Whether the end of `text`, past its variables and conditions, is that of the file's path. */
+static bool ends_like_file(const char *text, const char *file)
+{
+	const char *end = text + strlen(text);
+	while (end > text && end[-1] == '>')
+		end--;
+	const char *start = end;
+	while (start > text && !strchr("}:", start[-1]))
+		start--;
+
+	g_autofree char *written = g_strndup(start, end - start);
+	g_autofree char *tail = g_canonicalize_filename(written, "/");
+	return g_str_has_suffix(file, tail) || g_str_equal(file, tail + 1);
+}
+
+/* list(FILTER variable EXCLUDE REGEX pattern) */
+static bool filters_out(const CmakeCommand *list, const char *file)
+{
+	if (list->argument_count != 5 || !g_str_equal(list->arguments[0].text, "FILTER") ||
+	    !g_str_equal(list->arguments[2].text, "EXCLUDE"))
+		return false;
+
+	g_autoptr(GString) pattern = g_string_new(list->arguments[4].text);
+	if (list->arguments[4].form != ARGUMENT_BRACKET)
+		g_string_replace(pattern, "\\\\", "\\", 0);
+	g_autoptr(GRegex) regex = g_regex_new(pattern->str, G_REGEX_RAW, 0, NULL);
+	g_autofree char *path = g_strconcat("/", file, NULL);
+	return regex && pattern->len && g_regex_match(regex, path, 0, NULL);
+}
+
+static bool excludes(const CmakeCommand *command, const char *file)
+{
+	bool is_list = g_str_equal(command->name, "list") && command->argument_count;
+	bool removes = is_list && g_str_equal(command->arguments[0].text, "REMOVE_ITEM");
+	for (unsigned i = 0; i < command->argument_count; i++) {
+		const char *text = command->arguments[i].text;
+		if ((removes || g_str_has_prefix(text, "$<$<")) && ends_like_file(text, file))
+			return true;
+	}
+	return is_list && filters_out(command, file);
+}
+
+char *scripts_find_exclusion(const ProjectView *view, const char *file)
+{
+	g_autofree char *folder = g_strdup(file);
+	while (*folder) {
+		go_up(folder);
+		g_autoptr(GBytes) text = read_folder_script(view->tree, folder);
+		g_autoptr(CmakeFile) script = text ? cmake_parse(text) : NULL;
+		for (unsigned i = 0; script && i < script->command_count; i++)
+			if (excludes(&script->commands[i], file))
+				return g_strdup_printf("%s%sCMakeLists.txt:%u", folder, *folder ? "/" : "",
+				                       script->commands[i].line);
+	}
+	return NULL;
+}
+
+const Option *scripts_option_in_name(const ProjectView *view, const Target *target)
+{
+	/* Most names have no option's value in them, and then no script need be read. */
+	FOR_EACH (const Option *, option, view->project->options) {
+		if (!option->value || !*option->value || !strstr(target->name, option->value))
+			continue;
+
+		g_autofree char *reference = g_strdup_printf("${%s}", option->name);
+		g_autoptr(Scripts) scripts = scripts_open(view->tree);
+		for (const Call *frame = target->call; frame; frame = frame->caller) {
+			CallText written;
+			if (!scripts_find(scripts, frame, &written) || !written.command->argument_count)
+				continue;
+
+			/* A name that is all the variable is a setting for packagers, and no choice of code. */
+			const char *name = written.command->arguments[0].text;
+			if (strstr(name, reference) && !g_str_equal(name, reference))
+				return option;
+		}
 	}
 	return NULL;
 }

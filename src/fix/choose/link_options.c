@@ -289,6 +289,35 @@ static void offer_facades(LinkOptionSearch *search, const LinkOption *option)
 	}
 }
 
+/* codec_${BACKEND} has another name under another setting, so only what stands for it will do. */
+static void replace_changing_names(LinkOptionSearch *search)
+{
+	const Project *project = search->project;
+	for (guint i = search->options->len; i-- > 0;) {
+		LinkOption *option = search->options->pdata[i];
+		const Target *library = option->library;
+		const Option *setting = scripts_option_in_name(search->context->view, library);
+		if (!setting)
+			continue;
+		if (library->aliases->len) {
+			if (g_str_equal(option->item, library->name))
+				option->item = library->aliases->pdata[0];
+			continue;
+		}
+
+		FOR_EACH (const Target *, facade, project->targets)
+			if (facade->type == TARGET_INTERFACE && links_directly(project, facade, library))
+				offer_library(search, option->owner, facade);
+
+		g_autofree char *summary =
+			g_strdup_printf("link %s to %s", option->owner->name, option->item);
+		context_reject(search->context, summary,
+		               report_format(search->context->report, "%s has another name if %s changes",
+		                             library->name, setting->name));
+		g_ptr_array_remove_index(search->options, i);
+	}
+}
+
 static void offer_outside(LinkOptionSearch *search, const KnownLibrary *library)
 {
 	g_autoptr(GArray) links = outside_links(search->project, search->user, library);
@@ -322,6 +351,7 @@ GPtrArray *link_options_find(const FixContext *context, Need need, const Target 
 	drop_harmful(&search);
 	for (guint i = search.options->len; i-- > 0;)
 		offer_facades(&search, search.options->pdata[i]);
+	replace_changing_names(&search);
 	g_autoptr(GPtrArray) outside = g_ptr_array_new();
 	FOR_EACH (const Missing *, symbol, needed)
 		if (symbol->known)

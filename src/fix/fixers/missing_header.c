@@ -206,15 +206,6 @@ static void propose_plan(const Search *search, const GPtrArray *plan)
 	conclude(search, cure);
 }
 
-static void propose_links(Search *search, const GPtrArray *users, Need need)
-{
-	find_missing(search, users);
-	g_autoptr(Planner) planner = planner_new(search->context, need);
-	const GPtrArray *plans = planner_plans(planner);
-	for (guint i = 0; i < MIN(plans->len, MAX_CANDIDATES); i++)
-		propose_plan(search, plans->pdata[i]);
-}
-
 /* The library is linked, but keeps the folder to itself. */
 static void propose_public_folder(const Search *search, const Target *library, const Item *folder)
 {
@@ -228,6 +219,66 @@ static void propose_public_folder(const Search *search, const Target *library, c
 		g_strdup_printf("%s keeps the folder of %s to itself", library->name, search->header->name);
 	context_conclude(context, REASON_MISSING_DEPENDENCY, title,
 	                 "A PRIVATE include folder does not reach the targets that link the library.");
+}
+
+static bool declare_same_thing(const Outline *one, const Outline *other)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	FOR_EACH (const Entity *, entity, one->entities)
+		g_hash_table_add(names, entity_qualified_name(entity));
+
+	FOR_EACH (const Entity *, entity, other->entities) {
+		g_autofree char *name = entity_qualified_name(entity);
+		if (g_hash_table_contains(names, name))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the tree has another version of the header in `folder`. A file that only has its name,
+ * such as another library's util.h, is none. */
+static bool has_other_version(const Search *search, const Item *folder)
+{
+	const FixContext *context = search->context;
+	g_autofree char *own = g_build_filename(folder->value, search->header->name, NULL);
+	g_autoptr(GPtrArray) paths = source_units_named(context->units, search->header->name);
+	guint at;
+	if (paths->len < 2 || !g_ptr_array_find_with_equal_func(paths, own, g_str_equal, &at))
+		return false;
+
+	const Outline *one = source_index_outline(context->sources, g_ptr_array_steal_index(paths, at));
+	FOR_EACH (const char *, path, paths) {
+		const Outline *other = source_index_outline(context->sources, path);
+		if (one && other && declare_same_thing(one, other))
+			return true;
+	}
+	return false;
+}
+
+/* The header has to be that of the code that is linked: another version's would build too. */
+static bool propose_linked_version(const Search *search, const Target *user)
+{
+	g_autoptr(GPtrArray) declared = graph_declared(search->project, user);
+	FOR_EACH (const Target *, library, declared) {
+		const Item *folder = private_folder_with(search, library, search->header->name);
+		if (folder && has_other_version(search, folder)) {
+			propose_public_folder(search, library, folder);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void propose_links(Search *search, const GPtrArray *users, Need need)
+{
+	find_missing(search, users);
+	if (propose_linked_version(search, users->pdata[0]))
+		return;
+
+	g_autoptr(Planner) planner = planner_new(search->context, need);
+	const GPtrArray *plans = planner_plans(planner);
+	for (guint i = 0; i < MIN(plans->len, MAX_CANDIDATES); i++)
+		propose_plan(search, plans->pdata[i]);
 }
 
 /* A library with public include folders keeps the headers outside them to itself. */

@@ -12,10 +12,13 @@
 #include "fix/gates/configurations.h"
 
 #include "cmake/edit/edit.h"
+#include "fix/gates/copies.h"
 #include "fix/gates/uses.h"
 #include "project/graph.h"
+#include "project/value.h"
 
 #define MAX_CONFIGURATIONS 16 /* for one patch */
+#define SHARED_SETTING "BUILD_SHARED_LIBS=ON"
 #define SYSTEM_SETTING "CMAKE_SYSTEM_NAME="
 
 typedef enum {
@@ -35,7 +38,7 @@ typedef struct {
 typedef struct {
 	const Gain *gain; /* NULL if the patch changes the condition itself */
 	Configuration *configuration;
-	char *condition; /* NULL for another platform that no script asks about here */
+	char *condition; /* NULL for a platform or a setting that no script asks about here */
 } Turn;
 
 struct Survey {
@@ -207,6 +210,31 @@ static void turn_uses(Survey *survey, const Gain *gain)
 		turn_platform(survey, gain, library);
 }
 
+/* Whether the library stays static when others do not, and has state that another target uses. */
+static bool may_be_copied(const Survey *survey, const Target *library)
+{
+	const Project *project = survey->context->view->project;
+	library = project_find_target(project, library->name);
+	if (!library || !library->call || !g_strv_contains(library->call->arguments, "STATIC"))
+		return false;
+
+	g_autoptr(GPtrArray) dependents = graph_dependents(project, library);
+	return dependents->len && copies_matter(survey->context->copies, library);
+}
+
+/* No if() asks for BUILD_SHARED_LIBS, and yet it decides which cycles and copies there are. */
+static void turn_library_type(Survey *survey, const Gain *gain)
+{
+	const Project *project = survey->change->after;
+	const Option *option = project_find_option(project, "BUILD_SHARED_LIBS");
+	if (!option || !value_is_off(option->value))
+		return;
+
+	g_autoptr(GPtrArray) way_back = graph_path(project, gain->provider, gain->user);
+	if (way_back->len || may_be_copied(survey, gain->provider))
+		add_turn(survey, gain, (char *[]){ SHARED_SETTING, NULL }, NULL);
+}
+
 static void find_turns(Survey *survey)
 {
 	FOR_EACH (const Gain *, gain, survey->change->gains) {
@@ -217,6 +245,8 @@ static void find_turns(Survey *survey)
 		}
 		if (gain_is_outside(gain))
 			turn_package(survey, gain);
+		else if (gain->kind == GAIN_LINK)
+			turn_library_type(survey, gain);
 		if (gain_is_outside(gain) || gain->kind == GAIN_SOURCE)
 			turn_uses(survey, gain);
 	}
@@ -338,6 +368,18 @@ static const char *why_library_harms(const Survey *survey, const Configuration *
 	return NULL;
 }
 
+static const char *why_shared_build_suffers(const Survey *survey, const Change *there,
+                                            const Gain *gain)
+{
+	if (graph_link_closes_forbidden_cycle(there->after, gain->user, gain->provider))
+		return report_format(survey->context->report,
+		                     "%s and %s would form a cycle, which only static libraries may",
+		                     gain->user->name, gain->provider->name);
+
+	g_autoptr(Copies) copies = copies_new_for(survey->context, there->before);
+	return copies_bar_library(copies, there->after, gain->user, gain->provider);
+}
+
 static void note_harm(Survey *survey, const Configuration *configuration, const char *why)
 {
 	if (!survey->harm)
@@ -358,6 +400,9 @@ static void judge_gain(Survey *survey, Configuration *configuration, const Chang
 		why = why_source_harms(survey, uses, there, gain);
 	else if (uses)
 		why = why_library_harms(survey, configuration, uses, there, gain);
+	else if (gain->kind == GAIN_LINK && gain->provider &&
+	         g_str_equal(configuration->name, SHARED_SETTING))
+		why = why_shared_build_suffers(survey, there, gain);
 
 	if (why) {
 		note_harm(survey, configuration, why);

@@ -8,6 +8,7 @@
 #include "fix/gates/copies.h"
 
 #include "project/graph.h"
+#include "project/value.h"
 #include "symbols/source_bodies.h"
 
 #define MAX_PROGRAMS 32 /* of those that depend on the user; the failed ones come first */
@@ -21,10 +22,15 @@ struct Copies {
 
 Copies *copies_new(const FixContext *context)
 {
+	return copies_new_for(context, context->view->project);
+}
+
+Copies *copies_new_for(const FixContext *context, const Project *project)
+{
 	Copies *copies = g_new(Copies, 1);
 	*copies = (Copies){
 		.context = context,
-		.project = context->view->project,
+		.project = project,
 		.lines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
 		.states = g_hash_table_new(NULL, NULL),
 	};
@@ -253,6 +259,26 @@ static const char *why_second_copy(Copies *copies, const GPtrArray *parts, const
 	return NULL;
 }
 
+/* A module is in no link, but runs in the program that exports its symbols for modules. */
+static const char *why_host_has_copy(Copies *copies, const Target *module,
+                                     const GPtrArray *archives)
+{
+	FOR_EACH (const Target *, host, copies->project->targets) {
+		const char *exports = target_property(host, "ENABLE_EXPORTS");
+		if (host->type != TARGET_EXECUTABLE || !exports || !value_is_on(exports))
+			continue;
+
+		FOR_EACH (const Target *, archive, archives)
+			if (holds(copies, host, archive) && !holds(copies, module, archive) &&
+			    copies_matter(copies, archive))
+				return report_format(copies->context->report,
+				                     "%s exports the code of %s to modules, so %s would have a "
+				                     "second copy of its variables",
+				                     host->name, archive->name, module->name);
+	}
+	return NULL;
+}
+
 const char *copies_bar_library(Copies *copies, const Project *patched, const Target *user,
                                const Target *library)
 {
@@ -269,6 +295,8 @@ const char *copies_bar_library(Copies *copies, const Project *patched, const Tar
 	FOR_EACH (const Target *, program, programs) {
 		g_autoptr(GPtrArray) parts = find_parts(copies, patched, program);
 		const char *why = why_second_copy(copies, parts, user, library, archives);
+		if (!why && program->type == TARGET_MODULE)
+			why = why_host_has_copy(copies, program, archives);
 		if (why)
 			return why;
 	}

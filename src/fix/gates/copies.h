@@ -6,7 +6,10 @@
 typedef struct Copies Copies;
 
 Copies *copies_new(const FixContext *context);
+/* For the model of another configuration, which must outlive it. */
+Copies *copies_new_for(const FixContext *context, const Project *project);
 void copies_free(Copies *copies);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Copies, copies_free)
 
 /* Whether a source of the library has data that can change. */
 bool copies_matter(Copies *copies, const Target *library);

@@ -249,8 +249,10 @@ void definitions_set_aside(FixContext *context)
 			set_aside_foreign_mains(context, symbol);
 
 		own_symbols_decide(context, symbol);
-		if (product)
+		if (product) {
+			rivals_weigh_defaults(context, symbol);
 			rivals_set_aside(context, symbol);
+		}
 	}
 }
 

@@ -1,9 +1,11 @@
 #include "fix/gates/gates.h"
 
+#include "cmake/edit/edit.h"
 #include "fix/gates/definitions.h"
 #include "fix/gates/generated.h"
 #include "fix/gates/patch_text.h"
 #include "fix/gates/rewrite.h"
+#include "fix/gates/side_effects.h"
 #include "project/graph.h"
 
 struct Gates {
@@ -83,7 +85,24 @@ static bool try_guards(const Gates *gates, Trial *trial, GuardStyle style)
 	return true;
 }
 
-static const char *pass_definitions(const Gates *gates, const Trial *trial)
+/* To undo what a script does on purpose is the maintainer's choice. A main() is taken out of a
+ * library's list so that the program can have it. */
+static const char *why_left_out(const FixContext *context, const Gain *gain)
+{
+	if (gain->kind != GAIN_SOURCE || context_owners(context, gain->value)->len)
+		return NULL;
+	FOR_EACH (const Missing *, symbol, context->missing)
+		if (g_str_equal(symbol->name, "main"))
+			return NULL;
+
+	g_autofree char *place = scripts_find_exclusion(context->view, gain->value);
+	if (!place)
+		return NULL;
+	return report_format(context->report, "%s leaves %s out of this build on purpose", place,
+	                     gain->value);
+}
+
+static const char *pass_definitions(const Gates *gates, const Trial *trial, PatchOrigin origin)
 {
 	const FixContext *context = gates->context;
 	FOR_EACH (const Target *, failed, context->failed)
@@ -93,6 +112,10 @@ static const char *pass_definitions(const Gates *gates, const Trial *trial)
 
 	FOR_EACH (const Gain *, gain, trial->change->gains) {
 		const char *why = definitions_bar_gain(context, trial->change, gain);
+		if (!why)
+			why = side_effects_bar_link(context, trial->change, gain);
+		if (!why && origin == PATCH_IS_OURS)
+			why = why_left_out(context, gain);
 		if (why)
 			return why;
 	}
@@ -184,7 +207,7 @@ const char *gates_judge(Gates *gates, Candidate *candidate, PatchOrigin origin)
 	if (!trial_load(gates, &trial))
 		return NULL;
 
-	why = pass_definitions(gates, &trial);
+	why = pass_definitions(gates, &trial, origin);
 	if (!why)
 		why = pass_configurations(gates, &trial, origin);
 	if (!why)

@@ -288,6 +288,36 @@ static void show_readings(FixContext *context, Missing *symbol, const GPtrArray 
 	context_conclude(context, reason, title, advice);
 }
 
+static const SourceMatch *find_in_library(const Missing *symbol, bool weak)
+{
+	FOR_EACH (const SourceMatch *, match, symbol->matches)
+		if (definition_can_be_linked(match) && !match->is_inline && match->entity->weak == weak &&
+		    definition_library(symbol, match))
+			return match;
+	return NULL;
+}
+
+void rivals_weigh_defaults(FixContext *context, Missing *symbol)
+{
+	const SourceMatch *weak = find_in_library(symbol, true);
+	const SourceMatch *strong = find_in_library(symbol, false);
+	if (!weak || !strong || facts_linked_owner(context, weak->file) ||
+	    facts_linked_owner(context, strong->file))
+		return;
+
+	const Target *library = definition_library(symbol, strong);
+	if (library == definition_library(symbol, weak))
+		return;
+
+	g_autoptr(GPtrArray) dependents = graph_dependents(context->view->project, library);
+	if (dependents->len && rivals_explain_files(context, symbol, weak, strong))
+		return;
+
+	const char *why = report_format(
+		context->report, "%s has only a weak default, which %s replaces", weak->file, strong->file);
+	definition_set_aside(context, symbol, weak, why);
+}
+
 static bool read_alike(const SourceMatch *one, const SourceMatch *other)
 {
 	return definitions_read_alike(one->outline, one->entity, other->outline, other->entity);
@@ -302,7 +332,9 @@ bool rivals_explain_files(FixContext *context, Missing *symbol, const SourceMatc
 	g_autoptr(GPtrArray) readings = g_ptr_array_new();
 	g_ptr_array_add(readings, (SourceMatch *)one);
 	g_ptr_array_add(readings, (SourceMatch *)other);
-	show_readings(context, symbol, readings, REASON_MISSING_SOURCE);
+	bool is_compiled = definition_library(symbol, one);
+	show_readings(context, symbol, readings,
+	              is_compiled ? REASON_MISSING_DEPENDENCY : REASON_MISSING_SOURCE);
 	return true;
 }
 

@@ -7,6 +7,10 @@
  * programs then become the symbol's users. */
 void rivals_leave_choice_to_programs(FixContext *context, Missing *symbol);
 
+/* A weak default gives way to a library's strong definition. If that library is the choice of other
+ * targets, either may be meant: the symbol is then taken, and both are shown. */
+void rivals_weigh_defaults(FixContext *context, Missing *symbol);
+
 /* Sets aside the definitions that a better one outranks. */
 void rivals_set_aside(FixContext *context, Missing *symbol);
 

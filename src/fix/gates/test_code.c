@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cmake/edit/edit.h"
+#include "fix/gates/definitions.h"
 #include "project/graph.h"
 
 #define MAX_SOURCES_READ 64 /* of a target, for the headers that it includes */
@@ -295,17 +296,61 @@ bool test_code_alone_links(TestCode *tests, const Target *library)
 	       !g_hash_table_contains(tests->in_installed, library);
 }
 
+/* Whether a library outside the tests' folders defines one of its functions too. */
+static bool has_original(const TestCode *tests, const Target *library)
+{
+	const FixContext *context = tests->context;
+	g_autoptr(GPtrArray) symbols = g_ptr_array_new_with_free_func(g_free);
+	for (guint i = 0; i < MIN(library->sources->len, MAX_SOURCES_READ); i++) {
+		const char *source = ((const Item *)library->sources->pdata[i])->value;
+		const Outline *outline = source_index_outline(context->sources, source);
+		if (!outline || source_is_header(source))
+			continue;
+
+		FOR_EACH (const Entity *, entity, outline->entities)
+			if (entity->kind == ENTITY_FUNCTION && entity->defined && !entity->local &&
+			    !entity->is_inline && !g_str_equal(entity->leaf, "main"))
+				g_ptr_array_add(symbols, entity_symbol(entity));
+	}
+
+	g_autoptr(GPtrArray) found = source_index_find(context->sources, symbols);
+	FOR_EACH (const GPtrArray *, matches, found) {
+		FOR_EACH (const SourceMatch *, match, matches) {
+			g_autofree char *folder = test_folder_of_file(tests, match->file);
+			if (folder || !definition_can_be_linked(match) || match->entity->weak ||
+			    target_has_source(library, match->file))
+				continue;
+
+			FOR_EACH (const Target *, owner, context_owners(context, match->file))
+				if (target_is_library(owner))
+					return true;
+		}
+	}
+	return false;
+}
+
+/* Its sources are compiled into each user, and so win over any library: a double's usual way in. */
+static bool hands_out_sources(const Target *library)
+{
+	FOR_EACH (const Item *, source, library->sources)
+		if (source->scope == SCOPE_INTERFACE && source_is_code(source->value) &&
+		    !source_is_header(source->value))
+			return true;
+	return false;
+}
+
 static Finding examine_library(TestCode *tests, const Target *library)
 {
 	const Finding product = { ROLE_PRODUCT, NULL };
 	const char *place = describe_test_place(tests, library);
 	bool named = is_named(tests, library, TEST_WORDS) || links_framework(tests, library);
-	if (!place && !named)
+	if (!place && !named && !hands_out_sources(library))
 		return product;
 
+	/* A product that links a double by mistake does not make it the real thing. */
 	find_dependencies(tests);
 	if (g_hash_table_contains(tests->in_installed, library))
-		return product;
+		return place && has_original(tests, library) ? (Finding){ ROLE_TEST, place } : product;
 	if (place && named)
 		return (Finding){ ROLE_TEST, place };
 	if (g_hash_table_contains(tests->in_programs, library))
@@ -399,6 +444,10 @@ const char *test_code_bars_library(TestCode *tests, const Target *user, const Ta
 static bool only_test_libraries_compile(TestCode *tests, const char *file)
 {
 	const GPtrArray *owners = context_owners(tests->context, file);
+	FOR_EACH (const Target *, owner, owners)
+		if (hands_out_sources(owner) && test_code_has_target(tests, owner))
+			return true;
+
 	FOR_EACH (const Target *, owner, owners)
 		if (is_program(owner) || !test_code_has_target(tests, owner))
 			return false;
