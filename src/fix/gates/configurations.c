@@ -245,7 +245,7 @@ static void find_turns(Survey *survey)
 		}
 		if (gain_is_outside(gain))
 			turn_package(survey, gain);
-		else if (gain->kind == GAIN_LINK)
+		else if (gain->kind == GAIN_LINK && gain->provider)
 			turn_library_type(survey, gain);
 		if (gain_is_outside(gain) || gain->kind == GAIN_SOURCE)
 			turn_uses(survey, gain);
