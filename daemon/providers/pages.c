@@ -71,8 +71,7 @@ static ListPage *parse_page(const HttpReply *reply, const char *key, GError **er
 	ListPage *page = g_new0(ListPage, 1);
 	page->etag = g_strdup(g_hash_table_lookup(reply->headers, "etag"));
 	page->total = json_get_integer(json, "total_count");
-	page->is_last = g_strcmp0(g_hash_table_lookup(reply->headers, "x-next-page"), "") == 0;
-	page->elements = cJSON_Duplicate(elements, true);
+page->elements = cJSON_Duplicate(elements, true);
 	for (cJSON *element = page->elements->child; element; element = element->next)
 		drop_bulk(element);
 	return page;
@@ -93,6 +92,9 @@ static const ListPage *read_page(Api *api, PageCache *cache, const char *path, c
 			return NULL;
 		g_hash_table_insert(cache->pages, g_strdup(path), page);
 	}
+
+	/* A page that has not changed may have gained a successor. */
+	page->is_last = g_strcmp0(g_hash_table_lookup(reply->headers, "x-next-page"), "") == 0;
 	page->was_read = true;
 	return page;
 }

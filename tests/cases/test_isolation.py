@@ -301,7 +301,8 @@ exec "$@"
 """})
         self.before = state_of(self.sample.top, self.sample.build)
         self.process = subprocess.Popen(
-            [*before, PROGRAM, "fix", "-C", self.sample.build, "--format", "json", *flags],
+            ["env", "--default-signal=HUP,INT", *before, PROGRAM, "fix", "-C", self.sample.build,
+             "--format", "json", *flags],
             text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True)
 
     def wait_for_the_patched_build(self):

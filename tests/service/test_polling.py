@@ -7,7 +7,7 @@ import pytest
 from support import buildlens, commit_all, refusal, write_files
 from support.ci_mocks import SLUG, all_builds
 from support.jobs import FAILING, environment
-from support.polled_ci import POLLED, GitHub, GitLab, stamp
+from support.polled_ci import PAGE, POLLED, GitHub, GitLab, stamp
 from support.service import COMMIT, Service, link_log, wait_for
 
 DAY = 86400
@@ -57,6 +57,16 @@ def test_jobs_and_their_retries_are_taken_once_as_they_end(tmp_path, provider):
         ci.requests.clear()
         after_a_look(service)
         assert not ci.asked("/jobs") and ci.requests[0] in ci.unchanged
+
+
+def test_a_job_behind_an_unchanged_last_page_is_found(tmp_path):
+    with watched(tmp_path, GitLab) as (ci, service):
+        run = ci.start_run()
+        for number in range(PAGE):
+            ci.add_job(run, outcome="passed", job=f"early {number}")
+        assert len(after_a_look(service)) == PAGE
+        ci.add_job(run, outcome="passed", job="late")
+        assert ("late",) in after_a_look(service, "job")
 
 
 @pytest.mark.parametrize("provider", POLLED)

@@ -52,6 +52,8 @@ def test_the_users_default_formats_do_not_reach_the_mirror(tmp_path, log, made_b
     commit = small_project.commit(tmp_path / "repo")
     defaults = {"GIT_DEFAULT_HASH": "sha256", "GIT_DEFAULT_REF_FORMAT": "reftable"}
     if made_before:
+        # libgit2 1.5 leaks when it looks for a repository's extensions.
+        defaults["LSAN_OPTIONS"] = "detect_leaks=0"
         git(tmp_path, "init", "--bare", "data/mirrors/widget.git", env={**os.environ, **defaults})
     with Service(tmp_path, "[project widget]\nrepository = repo\n", env=defaults) as service:
         assert re.search(ADDED_LINE, report_of(service, log, commit)["patch"])
