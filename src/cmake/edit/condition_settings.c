@@ -50,15 +50,27 @@ static void look_at_conditions(Search *search, const GPtrArray *conditions)
 	search->depth--;
 }
 
+/* The variable that a command sets; NULL for one that is not followed. */
+static const char *assigned_variable(const CmakeCommand *command)
+{
+	unsigned count = command->argument_count;
+	if (g_str_equal(command->name, "set") && count > 0)
+		return command->arguments[0].text;
+	if (g_str_equal(command->name, "string") && count == 3 &&
+	    name_among(command->arguments[0].text, "TOUPPER TOLOWER STRIP"))
+		return command->arguments[2].text;
+	return NULL;
+}
+
 static void index_assignments(ConditionReader *reader, const char *path)
 {
 	const CmakeFile *file = scripts_get(reader->scripts, path);
 	for (unsigned i = 0; file && i < file->command_count; i++) {
 		CallText written = { path, file, &file->commands[i] };
-		if (!g_str_equal(written.command->name, "set") || !written.command->argument_count)
+		const char *name = assigned_variable(written.command);
+		if (!name)
 			continue;
 
-		const char *name = written.command->arguments[0].text;
 		GArray *assignments = g_hash_table_lookup(reader->assignments, name);
 		if (!assignments) {
 			assignments = g_array_new(false, false, sizeof(CallText));

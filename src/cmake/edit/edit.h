@@ -63,7 +63,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConditionReader, condition_reader_free)
 /* New arrays of Condition: what has to hold for a call to run, or for a target to have a source. */
 GPtrArray *conditions_around(ConditionReader *reader, const Call *call);
 GPtrArray *conditions_around_source(ConditionReader *reader, const Item *source);
-/* Those that were written or removed since `before`, and those around removed lines. */
+/* Adds those that may reach the call through a function's parameter or a loop's list. */
+void conditions_add_indirect(GPtrArray *conditions, ConditionReader *reader, const Call *call);
+/* A new array of "VAR=VALUE", each of which takes the call's item out of a cached list that a loop
+ * around it goes through. */
+GPtrArray *settings_without_call(ConditionReader *reader, const Call *call);
+/* A new array of the Conditions that were written or removed since `before`, and of those around
+ * removed lines. */
 GPtrArray *conditions_changed(ConditionReader *reader, SourceTree *before, bool around_additions);
 /* Adds that the package was found, if the project ever asks that. */
 void conditions_add_package(GPtrArray *conditions, ConditionReader *reader, const char *package);

@@ -235,14 +235,24 @@ static void turn_library_type(Survey *survey, const Gain *gain)
 		add_turn(survey, gain, (char *[]){ SHARED_SETTING, NULL }, NULL);
 }
 
+static void turn_provider(Survey *survey, const Gain *gain)
+{
+	const Call *call = gain->provider->call;
+	g_autoptr(GPtrArray) conditions = conditions_around(survey->reader, call);
+	conditions_add_indirect(conditions, survey->reader, call);
+	turn_conditions(survey, gain, conditions);
+
+	g_autofree char *exists = g_strconcat("TARGET ", gain->value, NULL);
+	g_autoptr(GPtrArray) settings = settings_without_call(survey->reader, call);
+	FOR_EACH (char *, setting, settings)
+		add_turn(survey, gain, (char *[]){ setting, NULL }, exists);
+}
+
 static void find_turns(Survey *survey)
 {
 	FOR_EACH (const Gain *, gain, survey->change->gains) {
-		if (gain->provider && gain->provider->call) {
-			g_autoptr(GPtrArray) conditions =
-				conditions_around(survey->reader, gain->provider->call);
-			turn_conditions(survey, gain, conditions);
-		}
+		if (gain->provider && gain->provider->call)
+			turn_provider(survey, gain);
 		if (gain_is_outside(gain))
 			turn_package(survey, gain);
 		else if (gain->kind == GAIN_LINK && gain->provider)

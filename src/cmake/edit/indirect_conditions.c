@@ -1,0 +1,137 @@
+/* A target may depend on a setting that no if() around it names.
+ *
+ *     add_feature(WITH_TLS tls)          the function asks about its parameter
+ *
+ *     if(WITH_AUDIO)
+ *       list(APPEND MODULES audio)       a loop adds each folder of the list
+ *     endif()
+ *
+ *     set(MODULES "text;audio" CACHE STRING "")      the same, and the user writes the list
+ *
+ * These are guesses, like those of condition_settings.c. The model under each shows what it does.
+ */
+#include "base/text.h"
+#include "cmake/edit/conditions.h"
+#include "project/value.h"
+
+#define MAX_FRAMES 256
+
+/* New text: the variable that an argument such as NAME or ${NAME} may mean. */
+static char *name_in(const CmakeArgument *argument)
+{
+	char *name = variable_of(argument);
+	return name ? name : g_strdup(argument->text);
+}
+
+static void add_options_among(GPtrArray *conditions, const Project *project,
+                              const CmakeCommand *command)
+{
+	for (unsigned i = 0; i < command->argument_count; i++) {
+		g_autofree char *name = name_in(&command->arguments[i]);
+		const Option *option = project_find_option(project, name);
+		if (option && (value_is_on(option->value) || value_is_off(option->value)))
+			conditions_add_option(conditions, option);
+	}
+}
+
+static bool asks_in_function(const CallText *written)
+{
+	g_autoptr(GPtrArray) conditions = conditions_new();
+	conditions_add_at(conditions, written);
+	return conditions->len && definition_around(written);
+}
+
+/* A new array of the names of the lists that the loops around a command go through. */
+static GPtrArray *find_lists(const CallText *written)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	const CmakeCommand *block = written->command;
+	while ((block = block_around(written->file, block)))
+		for (unsigned i = 1; g_str_equal(block->name, "foreach") && i < block->argument_count; i++)
+			g_ptr_array_add(names, name_in(&block->arguments[i]));
+	return names;
+}
+
+/* Whether the loop's round for `item` may have made the call. */
+static bool is_for_item(const Call *frame, const char *item)
+{
+	return *item && frame->arguments[0] && strstr(frame->arguments[0], item);
+}
+
+static bool puts_item_in(const CmakeCommand *command, const char *list, const Call *frame)
+{
+	bool appends = g_str_equal(command->name, "list") && command->argument_count &&
+	               name_among(command->arguments[0].text, "APPEND PREPEND");
+	unsigned at = appends ? 1 : 0;
+	if (!appends && !g_str_equal(command->name, "set"))
+		return false;
+	if (at >= command->argument_count || !g_str_equal(command->arguments[at].text, list))
+		return false;
+
+	while (++at < command->argument_count)
+		if (is_for_item(frame, command->arguments[at].text))
+			return true;
+	return false;
+}
+
+static void add_list_conditions(GPtrArray *conditions, const CallText *written, const Call *frame)
+{
+	g_autoptr(GPtrArray) lists = find_lists(written);
+	const CmakeFile *file = written->file;
+	FOR_EACH (const char *, list, lists)
+		for (const CmakeCommand *earlier = file->commands; earlier < written->command; earlier++)
+			if (puts_item_in(earlier, list, frame))
+				conditions_add_at(conditions, &(CallText){ written->path, file, earlier });
+}
+
+void conditions_add_indirect(GPtrArray *conditions, ConditionReader *reader, const Call *call)
+{
+	bool is_asked = false;
+	for (unsigned depth = 0; call && depth < MAX_FRAMES; depth++) {
+		CallText written;
+		if (scripts_find(reader->scripts, call, &written)) {
+			if (is_asked)
+				add_options_among(conditions, reader->project, written.command);
+			is_asked = definition_around(&written) && (is_asked || asks_in_function(&written));
+			add_list_conditions(conditions, &written, call);
+		}
+		call = project_outer_call(reader->project, call);
+	}
+}
+
+/* New text: the option without the call's item; NULL if it has none. */
+static char *setting_without(const Option *option, const Call *frame)
+{
+	g_auto(GStrv) items = g_strsplit(option->value, ";", -1);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	for (char **item = items; *item; item++)
+		if (!is_for_item(frame, *item))
+			g_strv_builder_add(builder, *item);
+
+	g_auto(GStrv) kept = g_strv_builder_end(builder);
+	if (g_strv_length(kept) == g_strv_length(items))
+		return NULL;
+
+	g_autofree char *value = g_strjoinv(";", kept);
+	return g_strconcat(option->name, "=", value, NULL);
+}
+
+GPtrArray *settings_without_call(ConditionReader *reader, const Call *call)
+{
+	GPtrArray *settings = g_ptr_array_new_with_free_func(g_free);
+	for (unsigned depth = 0; call && depth < MAX_FRAMES; depth++) {
+		CallText written;
+		g_autoptr(GPtrArray) lists = NULL;
+		if (scripts_find(reader->scripts, call, &written))
+			lists = find_lists(&written);
+
+		for (guint i = 0; lists && i < lists->len; i++) {
+			const Option *option = project_find_option(reader->project, lists->pdata[i]);
+			char *setting = option ? setting_without(option, call) : NULL;
+			if (setting)
+				g_ptr_array_add(settings, setting);
+		}
+		call = project_outer_call(reader->project, call);
+	}
+	return settings;
+}
