@@ -228,19 +228,26 @@ static const char *why_allocator_is_replaced(const Link *link)
 	return NULL;
 }
 
+static bool text_names(const char *from, const char *to, const char *word)
+{
+	g_autoptr(GArray) tokens = tokens_between(from, to);
+	for (guint i = 0; i < tokens->len; i++)
+		if (token_is(&g_array_index(tokens, Token, i), word))
+			return true;
+	return false;
+}
+
+static bool signature_names(const SourceMatch *declared, const char *word)
+{
+	const char *text = declared->signature;
+	return text_names(text, text + strlen(text), word);
+}
+
 static bool names_type(const SourceMatch *declared, const Entity *type)
 {
 	if (type->kind != ENTITY_CLASS && type->kind != ENTITY_ALIAS)
 		return false;
-	if (declared->entity->owner == type)
-		return true;
-
-	const char *text = declared->signature;
-	g_autoptr(GArray) tokens = tokens_between(text, text + strlen(text));
-	for (guint i = 0; i < tokens->len; i++)
-		if (token_is(&g_array_index(tokens, Token, i), type->leaf))
-			return true;
-	return false;
+	return declared->entity->owner == type || signature_names(declared, type->leaf);
 }
 
 /* A type in the declaration that `macro` decides; NULL if there is none. */
@@ -258,6 +265,38 @@ static const Entity *find_type_under(const FixContext *context, const SourceMatc
 				return type;
 	}
 	return NULL;
+}
+
+/* What `-DNAME=VALUE` gives the macro; NULL without. */
+static const char *find_value(const GPtrArray *definitions, const char *macro)
+{
+	g_autofree char *start = g_strconcat(macro, "=", NULL);
+	FOR_EACH (const Item *, definition, definitions)
+		if (g_str_has_prefix(definition->value, start))
+			return definition->value + strlen(start);
+	return NULL;
+}
+
+/* As REAL is in "REAL sum(REAL *)", or in the typedef of a type there. A macro before the name may
+ * also say how the function is exported, so there an attribute or `extern` does not count. */
+static bool is_spelt_with(const FixContext *context, const SourceMatch *declared, const char *macro,
+                          const char *value)
+{
+	if (signature_names(declared, macro))
+		return *value && !strchr(value, '(') && !g_str_equal(value, "extern");
+
+	const GPtrArray *headers = source_units_get(context->units, declared->file)->files;
+	for (guint at = 0; at < MIN(headers->len, MAX_HEADERS_READ); at++) {
+		const Outline *outline = source_index_outline(context->sources, headers->pdata[at]);
+		if (!outline || !strstr(outline->text, macro))
+			continue;
+
+		FOR_EACH (const Entity *, type, outline->entities)
+			if (type->kind == ENTITY_ALIAS && names_type(declared, type) &&
+			    text_names(type->start, type->end, macro))
+				return true;
+	}
+	return false;
 }
 
 static const char *why_types_differ(const Link *link)
@@ -282,6 +321,13 @@ static const char *why_types_differ(const Link *link)
 			const SourceUnit *unit = source_units_get(context->units, symbol->user_files->pdata[0]);
 			if (g_hash_table_contains(unit->macros, macro))
 				continue;
+
+			const char *our = find_value(ours, macro), *their = find_value(theirs, macro);
+			if (our && their && *their && is_spelt_with(context, declared, macro, our))
+				return report_format(context->report,
+				                     "%s has %s=%s in the types of `%s`, and %s has %s",
+				                     link->user->name, macro, our, symbol->parsed->qualified,
+				                     link->provider->name, their);
 
 			const Entity *type = find_type_under(context, declared, macro);
 			if (type)
