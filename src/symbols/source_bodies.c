@@ -81,6 +81,60 @@ bool definitions_read_alike(const Outline *one_file, const Entity *one, const Ou
 	return true;
 }
 
+bool definition_is_canned(const Outline *outline, const Entity *function)
+{
+	g_autoptr(GArray) tokens = read_definition(outline, function);
+	const Token *first = (const Token *)tokens->data;
+	guint at = 0;
+	while (at < tokens->len && token_mark(first + at) != '{')
+		at++;
+	if (function->kind != ENTITY_FUNCTION || at == tokens->len)
+		return false;
+
+	for (; at < tokens->len; at++) {
+		const Token *token = first + at;
+		bool is_discarded = at >= 2 && token_is(token - 2, "void") && token_mark(token - 1) == ')';
+		if (token->kind == TOKEN_WORD && !is_discarded && !token_looks_like_macro(token) &&
+		    !token_among(token, " return void true false nullptr "))
+			return false;
+
+		/* A macro with arguments may do anything. */
+		if (token_mark(token) == '(' && token_looks_like_macro(token - 1))
+			return false;
+	}
+	return true;
+}
+
+/* Only a type stands between the start of such a statement and the name. */
+static bool starts_declaration(const Token *first, const Token *name)
+{
+	const Token *start = name;
+	while (start > first && (start[-1].kind == TOKEN_WORD || token_mark(start - 1) == '*'))
+		start--;
+	if (start == name || start == first || start->kind != TOKEN_WORD)
+		return false;
+
+	char before = token_mark(start - 1);
+	return before && strchr(";{}", before) && !token_looks_like_macro(start) &&
+	       !token_among(start, " return else do throw new delete co_return co_await co_yield ");
+}
+
+bool outline_declares_in_body(const Outline *outline, const char *name)
+{
+	FOR_EACH (const Entity *, entity, outline->entities) {
+		if (entity->kind != ENTITY_FUNCTION || !entity->defined)
+			continue;
+
+		g_autoptr(GArray) tokens = read_definition(outline, entity);
+		const Token *first = (const Token *)tokens->data;
+		for (guint i = 0; i + 1 < tokens->len; i++)
+			if (token_is(first + i, name) && token_mark(first + i + 1) == '(' &&
+			    starts_declaration(first, first + i))
+				return true;
+	}
+	return false;
+}
+
 /* A method or a friend under an #if leaves the layout as it is. */
 static bool has_data_under(const Outline *outline, const Entity *type, const char *macro)
 {

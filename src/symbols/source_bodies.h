@@ -10,5 +10,11 @@ bool outline_has_state(const Outline *outline);
 bool definitions_read_alike(const Outline *one_file, const Entity *one, const Outline *other_file,
                             const Entity *other);
 
+/* Whether a function only returns a constant or nothing, whatever it is given. */
+bool definition_is_canned(const Outline *outline, const Entity *function);
+
+/* Whether a function's body in the file has a declaration of the function `name`. */
+bool outline_declares_in_body(const Outline *outline, const char *name);
+
 /* Whether an #if about `macro` chooses among forms of a class or an alias, or adds data to it. */
 bool type_depends_on(const Outline *outline, const Entity *type, const char *macro);

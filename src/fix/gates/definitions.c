@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "fix/choose/outside.h"
 #include "fix/gates/copies.h"
+#include "fix/gates/doubles.h"
 #include "fix/gates/own_symbols.h"
 #include "fix/gates/rivals.h"
 #include "fix/gates/test_code.h"
@@ -150,6 +151,19 @@ static void set_aside_test_files(FixContext *context, Missing *symbol, const Tar
 	}
 }
 
+static void set_aside_doubles(FixContext *context, Missing *symbol, const Target *user)
+{
+	for (guint i = symbol->matches->len; i-- > 0;) {
+		const SourceMatch *match = symbol->matches->pdata[i];
+		if (!definition_can_be_linked(match) || facts_linked_owner(context, match->file))
+			continue;
+
+		const char *why = doubles_bar_definition(context, symbol, user, match);
+		if (why)
+			definition_set_aside(context, symbol, match, why);
+	}
+}
+
 /* A declaration that the user sees and the definition contradicts, if it suits none that is seen.
  */
 static const SourceMatch *find_contradicted(const FixContext *context, const Missing *symbol,
@@ -244,6 +258,7 @@ void definitions_set_aside(FixContext *context)
 		if (product) {
 			set_aside_test_libraries(context, symbol, product);
 			set_aside_test_files(context, symbol, product);
+			set_aside_doubles(context, symbol, product);
 		}
 		if (g_str_equal(symbol->name, "main"))
 			set_aside_foreign_mains(context, symbol);
@@ -339,6 +354,8 @@ static const char *why_barred_source(const FixContext *context, const Project *p
 	const char *why = test_code_bars_file(context->tests, gain->user, gain->value);
 	if (!why)
 		why = copies_bar_file(context->copies, project, gain->user, gain->value);
+	if (!why)
+		why = rivals_bar_file(context, gain->user, gain->value);
 	return why ? why : why_other_program(context, gain);
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "fix/gates/definitions.h"
+#include "fix/gates/doubles.h"
 #include "fix/gates/test_code.h"
 #include "fix/locate/code_facts.h"
 #include "project/graph.h"
@@ -28,10 +29,10 @@ typedef struct {
 	bool only_tests_link;
 } Rival;
 
-/* A new array of the strong definitions, one for each file; NULL unless there are several. */
-static GPtrArray *find_definitions(const Missing *symbol)
+/* A new array of the strong definitions, one for each file. */
+static GPtrArray *list_definitions(const Missing *symbol)
 {
-	g_autoptr(GPtrArray) found = g_ptr_array_new();
+	GPtrArray *found = g_ptr_array_new();
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 	FOR_EACH (SourceMatch *, match, symbol->matches) {
 		if (!definition_can_be_linked(match) || match->is_inline || match->entity->weak ||
@@ -43,6 +44,13 @@ static GPtrArray *find_definitions(const Missing *symbol)
 		g_ptr_array_add(files, (char *)match->file);
 		g_ptr_array_add(found, match);
 	}
+	return found;
+}
+
+/* The same; NULL unless there are several. */
+static GPtrArray *find_definitions(const Missing *symbol)
+{
+	g_autoptr(GPtrArray) found = list_definitions(symbol);
 	return found->len > 1 ? g_steal_pointer(&found) : NULL;
 }
 
@@ -57,6 +65,9 @@ static bool any_is_linked(const FixContext *context, const GPtrArray *definition
 static bool is_double(const FixContext *context, const Missing *symbol, const Target *product,
                       const SourceMatch *match)
 {
+	if (doubles_bar_definition(context, symbol, product, match))
+		return true;
+
 	const Target *library = definition_library(symbol, match);
 	if (library)
 		return test_code_bars_library(context->tests, product, library);
@@ -130,8 +141,8 @@ void rivals_leave_choice_to_programs(FixContext *context, Missing *symbol)
 	const Target *library = symbol->users->pdata[0];
 	if (!target_is_library(library) || !context->failed->len || array_has(context->failed, library))
 		return;
-	g_autoptr(GPtrArray) definitions = find_definitions(symbol);
-	if (!definitions || any_is_linked(context, definitions))
+	g_autoptr(GPtrArray) definitions = list_definitions(symbol);
+	if (!definitions->len || any_is_linked(context, definitions))
 		return;
 
 	/* A file that nothing compiles is nobody's choice: it was left out of the library. */
@@ -149,7 +160,9 @@ void rivals_leave_choice_to_programs(FixContext *context, Missing *symbol)
 	find_choices(context, library, definitions, &(Choices){ all, of_tests });
 	bool chooses_double = all->len == 1 && array_has(doubles, all->pdata[0]);
 	bool test_has_double = all->len && doubles->len && only_tests_failed(context);
-	if (!has_real || !(all->len > 1 || chooses_double || test_has_double))
+	bool is_open = has_real && (all->len > 1 || chooses_double || test_has_double);
+	bool is_open_for_tests = test_has_double && doubles->len == definitions->len;
+	if (!is_open && !is_open_for_tests)
 		return;
 
 	move_use_to_programs(context, symbol, definitions);
@@ -161,6 +174,58 @@ void rivals_leave_choice_to_programs(FixContext *context, Missing *symbol)
 	FOR_EACH (const SourceMatch *, match, definitions)
 		if (!array_has(wanted, match))
 			definition_set_aside(context, symbol, match, NULL);
+}
+
+/* Another definition than that of `file`, which the program takes from a library. */
+static const SourceMatch *find_displaced(const FixContext *context, const Missing *symbol,
+                                         const Target *program, const char *file)
+{
+	g_autoptr(GPtrArray) all = g_ptr_array_new();
+	g_ptr_array_extend(all, symbol->matches, NULL, NULL);
+	g_ptr_array_extend(all, symbol->set_aside, NULL, NULL);
+
+	bool is_defined = false;
+	g_autoptr(GPtrArray) others = g_ptr_array_new();
+	FOR_EACH (SourceMatch *, match, all) {
+		if (!definition_can_be_linked(match))
+			continue;
+		if (g_str_equal(match->file, file))
+			is_defined = true;
+		else if (!match->entity->weak && !match->is_inline)
+			g_ptr_array_add(others, match);
+	}
+
+	/* An object of the program itself wins over any library. */
+	const SourceMatch *choice =
+		is_defined && others->len ? find_choice(context, program, others) : NULL;
+	return choice && !target_has_source(program, choice->file) ? choice : NULL;
+}
+
+const char *rivals_bar_file(const FixContext *context, const Target *library, const char *file)
+{
+	library = project_find_target(context->view->project, library->name);
+	if (!library || !target_is_library(library))
+		return NULL;
+
+	g_autoptr(GPtrArray) dependents = graph_dependents(context->view->project, library);
+	FOR_EACH (const Missing *, symbol, context->missing) {
+		/* A library may have the definition that it needs itself. */
+		if (array_has(symbol->users, library))
+			continue;
+
+		for (guint i = 0; i < MIN(dependents->len, MAX_PROGRAMS); i++) {
+			const Target *program = dependents->pdata[i];
+			if (!target_is_linked(program) || array_has(context->failed, program))
+				continue;
+
+			const SourceMatch *choice = find_displaced(context, symbol, program, file);
+			if (choice)
+				return report_format(
+					context->report, "%s takes `%s` from %s, and would get another with %s",
+					program->name, symbol->parsed->qualified, choice->file, library->name);
+		}
+	}
+	return NULL;
 }
 
 static Rival describe(const FixContext *context, const Missing *symbol, const SourceMatch *match,

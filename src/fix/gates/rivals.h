@@ -20,3 +20,7 @@ void rivals_explain(FixContext *context);
 /* The same for two files that no library compiles. False, with nothing done, if they read alike. */
 bool rivals_explain_files(FixContext *context, Missing *symbol, const SourceMatch *one,
                           const SourceMatch *other);
+
+/* Why a library must not get the file: one of its programs has chosen another definition, which the
+ * file could displace. It is in the report's pool; NULL if the library may. */
+const char *rivals_bar_file(const FixContext *context, const Target *library, const char *file);
