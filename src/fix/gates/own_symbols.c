@@ -8,12 +8,23 @@
 #include "fix/choose/outside.h"
 #include "fix/gates/definitions.h"
 #include "fix/locate/code_facts.h"
+#include "symbols/source_bodies.h"
 #include "symbols/source_guards.h"
 
 /* Folders with copies of other projects, and with stand-ins for what some system lacks. */
 #define BORROWED_FOLDERS \
 	"third_party third-party thirdparty 3rdparty 3rd_party vendor vendored external externals " \
 	"extern deps contrib bundled submodules compat missing replace win32 windows"
+
+/* The table of outside libraries has no headers for the C library's parts, as none can be missing.
+ */
+static const struct {
+	const char *item, *headers;
+} system_headers[] = {
+	{ "m", "math.h tgmath.h complex.h cmath" },
+	{ "pthread", "pthread.h" },
+	{ "dl", "dlfcn.h" },
+};
 
 static bool is_borrowed(const FixContext *context, const char *file)
 {
@@ -63,6 +74,23 @@ static bool includes_header_of(const FixContext *context, const KnownLibrary *li
 	return false;
 }
 
+/* The compiler has then compared the file's prototype with the system's, so it only repeats it. */
+static bool includes_system_header_of(const FixContext *context, const KnownLibrary *library,
+                                      const char *file)
+{
+	g_autoptr(GPtrArray) includes = source_includes(context->view->tree, file);
+	for (size_t row = 0; row < G_N_ELEMENTS(system_headers); row++) {
+		if (!outside_is_item(library, system_headers[row].item))
+			continue;
+
+		FOR_EACH (const char *, header, includes)
+			if (name_among(header, system_headers[row].headers) &&
+			    !source_units_resolve(context->units, file, header))
+				return true;
+	}
+	return false;
+}
+
 /* As in "#ifndef HAVE_LOG2": it is declared only where the system lacks it. */
 static bool is_fallback(const SourceMatch *declaration)
 {
@@ -92,6 +120,17 @@ static const Target *find_own_build(const FixContext *context, const KnownLibrar
 	return NULL;
 }
 
+/* The index has only what stands outside functions. */
+static bool is_declared_in_body(const FixContext *context, const Missing *symbol)
+{
+	FOR_EACH (const char *, file, symbol->user_files) {
+		const Outline *outline = source_index_outline(context->sources, file);
+		if (outline && outline_declares_in_body(outline, symbol->parsed->leaf))
+			return true;
+	}
+	return false;
+}
+
 /* Why the symbol is the project's own, in the report's pool; NULL if it may be the library's. */
 static const char *why_own(const FixContext *context, const Missing *symbol,
                            const SourceMatch *seen)
@@ -101,7 +140,7 @@ static const char *why_own(const FixContext *context, const Missing *symbol,
 	const SourceMatch *definition = find_own_definition(context, symbol);
 	bool has_types = symbol->parsed->parameters || *symbol->parsed->scope;
 	bool declared = seen ? !is_fallback(seen) : !symbol->user_files->len;
-	if (definition && (has_types || declared))
+	if (definition && (has_types || declared || is_declared_in_body(context, symbol)))
 		return report_format(report, "`%s` is the project's own, from %s", name, definition->file);
 
 	if (!seen || !source_is_header(seen->file) || is_borrowed(context, seen->file))
@@ -114,7 +153,8 @@ static const char *why_own(const FixContext *context, const Missing *symbol,
 
 	bool is_fortran = g_str_has_suffix(name, "_");
 	if (is_fortran || is_fallback(seen) || is_header_of(context, symbol->known, seen->file) ||
-	    includes_header_of(context, symbol->known, seen->file))
+	    includes_header_of(context, symbol->known, seen->file) ||
+	    includes_system_header_of(context, symbol->known, seen->file))
 		return NULL;
 	return report_format(report, "`%s` is the project's own, declared in %s", name, seen->file);
 }
