@@ -6,7 +6,7 @@ LISTEN ?= 127.0.0.1:8642
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
 LIBRARIES := gio-unix-2.0 libgit2 sqlite3 libmicrohttpd libcjson libcurl libarchive libzstd \
-	uchardet libelf
+	liblzma icu-i18n libelf
 LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
 LIBRARY_LIBS = $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 

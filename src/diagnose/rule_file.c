@@ -5,6 +5,13 @@
 
 #define ESCAPED_BAR "\\x7c" /* in a word, since a bar parts the words */
 
+/* A value in quotes, which any comment may follow; or a bare one and a comment that stands apart.
+ */
+#define QUOTED_VALUE "^([\"'`])((?:\\\\.|(?!\\1).)+)\\1(?:\\s*[#;].*)?$"
+#define DRESSED_VALUE QUOTED_VALUE "|^(.*?\\S)(?:\\s{2,}|\\t)[#;]\\s.*$"
+/* Either a comment or a part of the pattern. */
+#define DOUBTFUL_COMMENT "\\s(?:[#;]\\s|//\\s|#(?!error|warning|include|pragma|define|if)[A-Za-z])"
+
 static const char *const role_names[] = {
 	[ROLE_FAULT] = "fault",           [ROLE_SUSPECT] = "suspect",
 	[ROLE_FAILURE] = "failure",       [ROLE_STOP] = "stop",
@@ -62,12 +69,22 @@ static void append_expanded(GString *into, const char *text, GKeyFile *terms)
 	g_string_append(into, text);
 }
 
+/* A team's value without the quotes around it, and without a comment that is clearly one. */
+static char *without_dressing(const char *text)
+{
+	g_autoptr(GRegex) dressing = g_regex_new(DRESSED_VALUE, G_REGEX_RAW, 0, NULL);
+	return g_regex_replace(dressing, text, -1, 0, "\\2\\3", 0, NULL);
+}
+
 /* Backslashes stay as they are typed. NULL for a missing or empty value. */
 static char *value(const Section *section, const char *key)
 {
 	g_autofree char *text = g_key_file_get_value(section->file, section->section, key, NULL);
 	if (!text || !*g_strstrip(text))
 		return NULL;
+	if (!section->terms)
+		return without_dressing(text);
+
 	GString *expanded = g_string_new(NULL);
 	append_expanded(expanded, text, section->terms);
 	return g_string_free(expanded, false);
@@ -103,6 +120,22 @@ static bool check_keys(const Section *section, GError **error)
 			            "unknown key \"%s\"; the keys are pattern, title, advice, kind and role",
 			            *key);
 	return true;
+}
+
+/* A comment that was taken for a part of the pattern would leave it matching nothing. */
+static bool check_comment(const Section *section, const char *key, GError **error)
+{
+	g_autofree char *typed = g_key_file_get_value(section->file, section->section, key, NULL);
+	if (section->terms || !typed || g_regex_match_simple(QUOTED_VALUE, g_strstrip(typed), 0, 0))
+		return true;
+
+	g_autofree char *pattern = without_dressing(typed);
+	if (!g_regex_match_simple(DOUBTFUL_COMMENT, pattern, 0, 0))
+		return true;
+	return fail(error, ERROR_INPUT,
+	            "the %s seems to end in a comment; put the comment on a line of its own, or the "
+	            "whole pattern in quotes",
+	            key);
 }
 
 static bool parse_role(const Section *section, Rule *rule, GError **error)
@@ -165,6 +198,8 @@ static bool parse_secret(const Section *section, GError **error)
 
 static bool parse_section(const Section *section, GPtrArray *rules, GError **error)
 {
+	if (!check_comment(section, "pattern", error) || !check_comment(section, "secret", error))
+		return false;
 	if (g_key_file_has_key(section->file, section->section, "secret", NULL))
 		return parse_secret(section, error);
 

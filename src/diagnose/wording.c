@@ -21,6 +21,9 @@ static const struct {
 	{ "â€™", "'" },
 	{ "â\xc2\x80\xc2\x98", "'" },
 	{ "â\xc2\x80\xc2\x99", "'" },
+	/* The quotes of Chinese MSVC, in a log with too few words to show that it is GBK. */
+	{ "¡°", "'" },
+	{ "¡±", "'" },
 	{ "“", "'" },
 	{ "”", "'" },
 	{ "„", "'" },

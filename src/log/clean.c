@@ -9,6 +9,7 @@
 
 typedef enum {
 	PREFIX_PLAIN,
+	PREFIX_STREAM,
 	PREFIX_LANE,
 	PREFIX_TEST,
 	PREFIX_ERROR,
@@ -21,10 +22,10 @@ static const struct {
 	const char *shape;
 	PrefixMeaning meaning;
 } prefixes[] = {
-	{ "9-9-9T9:9:9.9Z 9O$", PREFIX_PLAIN }, /* GitLab */
-	{ "9-9-9T9:9:9.9Z 9E$", PREFIX_PLAIN },
-	{ "9-9-9T9:9:9.9Z 9O+", PREFIX_PLAIN },
-	{ "9-9-9T9:9:9.9Z 9E+", PREFIX_PLAIN },
+	{ "9-9-9T9:9:9.9Z 9O$", PREFIX_STREAM }, /* GitLab */
+	{ "9-9-9T9:9:9.9Z 9E$", PREFIX_STREAM },
+	{ "9-9-9T9:9:9.9Z 9O+", PREFIX_STREAM },
+	{ "9-9-9T9:9:9.9Z 9E+", PREFIX_STREAM },
 	{ "9-9-9T9:9:9.9Z$", PREFIX_PLAIN }, /* GitHub, Azure */
 	{ "9-9-9T9:9:9Z$", PREFIX_PLAIN },
 	{ "9-9-9T9:9:* ", PREFIX_PLAIN },
@@ -58,8 +59,10 @@ static const struct {
 	{ ">$", PREFIX_PLAIN },    /* a quotation in a paste */
 	{ "9:$", PREFIX_TEST },    /* ctest -V */
 	{ "DEBUG util.py:9:  ", PREFIX_PLAIN }, /* mock */
-	{ "~C/C++: ", PREFIX_PLAIN },           /* Gradle */
-	{ "npm ERR!$", PREFIX_PLAIN },          /* node-gyp */
+	{ "DEBUG: ", PREFIX_PLAIN },
+	{ "[INFO]$", PREFIX_PLAIN },   /* Maven */
+	{ "~C/C++: ", PREFIX_PLAIN },  /* Gradle */
+	{ "npm ERR!$", PREFIX_PLAIN }, /* node-gyp */
 	{ "npm error$", PREFIX_PLAIN },
 	{ "~cargo:warning=", PREFIX_PLAIN },
 	{ "~│ │$", PREFIX_PLAIN }, /* rattler-build */
@@ -139,6 +142,13 @@ static bool take_prefix(LogLine *line)
 			line->margin = end - line->text;
 		}
 
+		if (prefixes[i].meaning == PREFIX_STREAM) {
+			char *letter;
+			line->stream = 2 * strtoul(strchr(line->text, ' '), &letter, 10) + 1;
+			line->stream += *letter == 'E';
+			line->continues = letter[1] == '+';
+		}
+
 		if (prefixes[i].meaning == PREFIX_TEST)
 			line->test = strtoul(line->text, NULL, 10);
 		if (prefixes[i].meaning == PREFIX_ERROR)
@@ -200,7 +210,7 @@ void log_clean(const char *raw, size_t length, GString *buffer, LogLine *line)
 		               .whole = buffer->str,
 		               .number = line->number };
 	line->whole += text_bom_length(line->whole);
-	for (int depth = 0; depth < MAX_NESTED_PREFIXES; depth++)
+	for (int depth = 0; depth < MAX_NESTED_PREFIXES && !line->continues; depth++)
 		if (!take_prefix(line))
 			break;
 	line->length = buffer->str + buffer->len - line->text;

@@ -1,25 +1,35 @@
 #include "log/decode.h"
 
+#include "base/text.h"
+
 #include <errno.h>
-#include <uchardet.h>
+#include <unicode/ucsdet.h>
 
 #define NO_CONVERTER ((GIConv)-1)
 
 enum {
 	SAMPLE_BYTES = 32 << 10,
-	SAMPLE_REPEATS = 8,
+	LONGEST_CHARACTER = 4,
+	NO_EVIDENCE = 10, /* ICU's confidence in an encoding that the bytes merely do not rule out */
 	STRIDE = 64,
 };
 
 struct Decoder {
 	GIConv converter;
 	bool given, known;
-	GString *waiting; /* the sample for uchardet, or the start of a character */
+	GString *waiting; /* the sample for ICU, or the start of a character */
 };
+
+/* Windows writes its own superset of Shift JIS, in which a path's backslash is no yen sign. */
+static GIConv open_converter(const char *encoding)
+{
+	g_autofree char *name = g_ascii_strup(encoding, -1);
+	return g_iconv_open("UTF-8", name_among(name, "SHIFT_JIS SHIFT-JIS SJIS") ? "CP932" : name);
+}
 
 Decoder *decoder_new(const char *encoding, GError **error)
 {
-	GIConv converter = encoding ? g_iconv_open("UTF-8", encoding) : NO_CONVERTER;
+	GIConv converter = encoding ? open_converter(encoding) : NO_CONVERTER;
 	if (encoding && converter == NO_CONVERTER) {
 		fail(error, ERROR_INPUT, "unknown encoding \"%s\"; `iconv -l` lists the names", encoding);
 		return NULL;
@@ -38,45 +48,24 @@ void decoder_free(Decoder *decoder)
 	g_free(decoder);
 }
 
-/* To uchardet, a terminal's codes rule out every multi-byte encoding, and an emoji rules out UTF-8.
- */
-static void blank_decorations(char *sample, size_t length)
-{
-	for (size_t i = 0; i < length; i++)
-		if (sample[i] == '\033' || sample[i] == '\016' || sample[i] == '\017')
-			sample[i] = ' ';
-		else if (length - i >= 4 && memcmp(sample + i, "\xf0\x9f", 2) == 0)
-			memset(sample + i, ' ', 4);
-}
-
-/* Line by line, it can make up its mind before a damaged character. */
-static void feed_lines(uchardet_t detector, const char *at, const char *end)
-{
-	for (const char *next; at < end; at = next) {
-		const char *feed = memchr(at, '\n', end - at);
-		next = feed ? feed + 1 : end;
-		uchardet_handle_data(detector, at, next - at);
-	}
-}
-
 static void detect(Decoder *decoder)
 {
+	const char *sample = decoder->waiting->str, *valid_end;
 	size_t length = MIN(decoder->waiting->len, SAMPLE_BYTES);
-	g_autofree char *sample = g_memdup2(decoder->waiting->str, length);
-	const char *last_feed = length == SAMPLE_BYTES ? memrchr(sample, '\n', length) : NULL;
-	blank_decorations(sample, length);
-	uchardet_t detector = uchardet_new();
-
-	/* It distrusts a handful of characters, which is all that many logs have. */
-	for (int i = 0; i < SAMPLE_REPEATS; i++)
-		feed_lines(detector, sample, last_feed ? last_feed + 1 : sample + length);
-
-	uchardet_data_end(detector);
-	const char *name = uchardet_get_charset(detector);
-	if (*name && !g_str_equal(name, "UTF-8") && !g_str_equal(name, "ASCII"))
-		decoder->converter = g_iconv_open("UTF-8", name);
 	decoder->known = true;
-	uchardet_delete(detector);
+
+	/* UTF-8 needs no converting. The sample's last character may be cut. */
+	g_utf8_validate_len(sample, length, &valid_end);
+	if (sample + length - valid_end < LONGEST_CHARACTER)
+		return;
+
+	UErrorCode status = U_ZERO_ERROR;
+	UCharsetDetector *detector = ucsdet_open(&status);
+	ucsdet_setText(detector, sample, (int32_t)length, &status);
+	const UCharsetMatch *match = ucsdet_detect(detector, &status);
+	if (match && ucsdet_getConfidence(match, &status) > NO_EVIDENCE)
+		decoder->converter = open_converter(ucsdet_getName(match, &status));
+	ucsdet_close(detector);
 }
 
 /* Leaves an unfinished character waiting. */
@@ -129,7 +118,7 @@ void decoder_take(Decoder *decoder, GString *text, size_t start)
 	if (decoder->known && decoder->converter == NO_CONVERTER)
 		return;
 
-	/* Gigabytes of ASCII may come first, which tell uchardet nothing. */
+	/* Gigabytes of ASCII may come first, which tell ICU nothing. */
 	if (!decoder->known && !decoder->waiting->len)
 		start = skip_ascii(text, start);
 	g_string_append_len(decoder->waiting, text->str + start, text->len - start);

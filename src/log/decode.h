@@ -1,4 +1,4 @@
-/* Bytes to UTF-8: uchardet names the encoding, unless the user did, and iconv converts. */
+/* Bytes to UTF-8: ICU names the encoding, unless the user did, and iconv converts. */
 #pragma once
 
 #include "base/base.h"

@@ -17,6 +17,8 @@ typedef struct {
 	unsigned lane;    /* the N of MSBuild's "N>", or 0 */
 	unsigned margin;  /* the columns which that prefix took */
 	unsigned test;    /* the N of the "N:" of ctest -V, or 0 */
+	unsigned stream;  /* which of GitLab's outputs it is from, or 0 */
+	bool continues;   /* GitLab says that it is the rest of that output's last line */
 	bool flagged;     /* the CI marked the line as an error */
 	bool overwritten; /* a carriage return ended it: more text of the same number follows */
 } LogLine;

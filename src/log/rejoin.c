@@ -1,28 +1,23 @@
-/* Gives the rules each message as the one line that its tool printed. Two things break that.
+/* Gives the rules each message as the one line that its tool printed. Three things break that.
  *
- * A console wraps MSBuild's long lines at its width:
+ * GitLab cuts a line where the runner's buffer ended, and marks the rest with a "+".
  *
- *     conn.obj : error LNK2019: unresolved external symbol frame_encode referenced in
- *      function send [C:\b\net.vcxproj]
- *
- * A line of about a console's width is therefore held back. If the held lines and the next one
- * together end in a project's name, they are passed on joined, and otherwise one by one.
+ * A console or an editor wraps long lines. Only the lines around show that, so a few are held back
+ * for wraps.c to look at.
  *
  * A paste into a web form turns line breaks into spaces. A line with two signs that each stand at
  * most once in a real line is split wherever a tool's line is known to start or end. */
 #include "log/rejoin.h"
 
 #include "log/clean.h"
+#include "log/wraps.h"
 
 enum {
-	NARROWEST_CONSOLE = 78,
-	WIDEST_CONSOLE = 400,
-	MAX_PIECES = 64,
-	CONSOLE_WIDTH_STEP = 40, /* usual consoles have 80, 120 or 160 columns */
+	SHORTEST_RUN_TOGETHER = 78,
+	MAX_HELD_BYTES = 256 << 10,
 };
 
 typedef struct {
-	GRegex *msvc_head;  /* of a message that MSBuild may wrap */
 	GRegex *own_line;   /* what a tool says at most once in a line */
 	GRegex *line_break; /* ends with the space that was a line break */
 } Patterns;
@@ -31,8 +26,10 @@ struct LogRejoiner {
 	LogLineTaker take;
 	void *data;
 	const Patterns *patterns;
-	GArray *held; /* of LogLine, which own their text */
-	GString *buffer;
+	GPtrArray *pieces; /* of Piece: a few that were passed on, and from `next` those that wait */
+	guint next;
+	size_t held_bytes;
+	GString *joined, *buffer;
 };
 
 #define PROGRESS "\\[ *\\d+(?:/\\d+|%)\\] "
@@ -90,38 +87,37 @@ static void *compile_patterns(G_GNUC_UNUSED void *unused)
 	g_autofree char *starts = g_strjoinv("|", (char **)line_starts);
 	g_autofree char *ends = g_strjoinv("|", (char **)line_ends);
 	g_autofree char *breaks = g_strdup_printf("(?:%s) (?!\\(ignored)| (?=%s)", ends, starts);
-	patterns.msvc_head = compile(
-		": (?:[\\w ]{1,20} )?(?:error|warning) ?(?:[A-Z]+\\d+)? ?:| (?:C|LNK|MSB)\\d{4} ?:");
 	patterns.own_line = compile(signs);
 	patterns.line_break = compile(breaks);
 	return &patterns;
-}
-
-static void clear_held_line(void *line)
-{
-	g_free((char *)((LogLine *)line)->whole);
 }
 
 LogRejoiner *log_rejoiner_new(LogLineTaker take, void *data)
 {
 	static GOnce once = G_ONCE_INIT;
 	LogRejoiner *rejoiner = g_new(LogRejoiner, 1);
-	*rejoiner = (LogRejoiner){ take, data, g_once(&once, compile_patterns, NULL),
-		                       g_array_new(false, false, sizeof(LogLine)), g_string_new(NULL) };
-	g_array_set_clear_func(rejoiner->held, clear_held_line);
+	*rejoiner = (LogRejoiner){
+		.take = take,
+		.data = data,
+		.patterns = g_once(&once, compile_patterns, NULL),
+		.pieces = g_ptr_array_new_with_free_func((GDestroyNotify)piece_free),
+		.joined = g_string_new(NULL),
+		.buffer = g_string_new(NULL),
+	};
 	return rejoiner;
 }
 
 void log_rejoiner_free(LogRejoiner *rejoiner)
 {
-	g_array_unref(rejoiner->held);
+	g_ptr_array_unref(rejoiner->pieces);
+	g_string_free(rejoiner->joined, true);
 	g_string_free(rejoiner->buffer, true);
 	g_free(rejoiner);
 }
 
 static bool is_run_together(const LogRejoiner *rejoiner, const LogLine *line)
 {
-	if (line->length < NARROWEST_CONSOLE)
+	if (line->length < SHORTEST_RUN_TOGETHER)
 		return false;
 
 	g_autoptr(GMatchInfo) match = NULL;
@@ -153,94 +149,66 @@ static void pass_on(LogRejoiner *rejoiner, const LogLine *line)
 	}
 }
 
+/* Passes on the lines whose ends are known. */
+static void pass_on_waiting(LogRejoiner *rejoiner, bool is_all)
+{
+	GPtrArray *pieces = rejoiner->pieces;
+	while (rejoiner->next < pieces->len) {
+		guint count = wraps_join(pieces, rejoiner->next, is_all, rejoiner->joined);
+		if (!count)
+			return;
+
+		const Piece *first = pieces->pdata[rejoiner->next];
+		LogLine line = first->line;
+		if (count > 1) {
+			line.whole = rejoiner->joined->str;
+			line.text = rejoiner->joined->str;
+			line.length = rejoiner->joined->len;
+		}
+		if (line.length)
+			pass_on(rejoiner, &line);
+
+		for (; count; count--, rejoiner->next++)
+			rejoiner->held_bytes -= ((Piece *)pieces->pdata[rejoiner->next])->line.length;
+	}
+}
+
 void log_rejoiner_flush(LogRejoiner *rejoiner)
 {
-	for (guint i = 0; i < rejoiner->held->len; i++)
-		pass_on(rejoiner, &g_array_index(rejoiner->held, LogLine, i));
-	g_array_set_size(rejoiner->held, 0);
+	pass_on_waiting(rejoiner, true);
+	g_ptr_array_set_size(rejoiner->pieces, 0);
+	rejoiner->next = 0;
 }
 
-static long columns(const LogLine *line)
+/* The waiting line that `line` is the rest of, or NULL. */
+static Piece *continued_piece(const LogRejoiner *rejoiner, const LogLine *line)
 {
-	return line->margin + g_utf8_strlen(line->text, line->length);
-}
-
-static bool has_head(const LogRejoiner *rejoiner, const char *text)
-{
-	return g_regex_match(rejoiner->patterns->msvc_head, text, 0, NULL);
-}
-
-static bool starts_with_drive(const char *text)
-{
-	text += strspn(text, " ");
-	return g_ascii_isalpha(text[0]) && text[1] == ':' && text[2] == '\\';
-}
-
-/* Passes on the held lines and `last` as one, if they are a wrapped message. Only the project's
- * name in brackets shows for sure where such a message ends. */
-static bool join_held(LogRejoiner *rejoiner, const LogLine *last)
-{
-	LogLine joined = g_array_index(rejoiner->held, LogLine, 0);
-	size_t indent = joined.margin + strspn(joined.text, " ");
-	long width = columns(&joined);
-
-	g_autoptr(GString) text = g_string_new(joined.text);
-	for (guint i = 1; i <= rejoiner->held->len; i++) {
-		const LogLine *piece = last;
-		if (i < rejoiner->held->len)
-			piece = &g_array_index(rejoiner->held, LogLine, i);
-		g_string_append(text, piece->text + MIN(indent, strspn(piece->text, " ")));
+	for (guint i = rejoiner->pieces->len; line->continues && i-- > rejoiner->next;) {
+		Piece *piece = rejoiner->pieces->pdata[i];
+		if (piece->line.stream == line->stream)
+			return piece->line.overwritten ? NULL : piece;
 	}
-	if (!g_str_has_suffix(text->str, "proj]") || !has_head(rejoiner, text->str))
-		return false;
-
-	/* A last line with "error C1234:" is a message of its own, unless the wrap fell before that. */
-	if (has_head(rejoiner, last->text)) {
-		bool usual_width = width % CONSOLE_WIDTH_STEP == 0 || (width + 1) % CONSOLE_WIDTH_STEP == 0;
-		if (!usual_width || starts_with_drive(last->text) || has_head(rejoiner, joined.text))
-			return false;
-	}
-
-	joined.whole = text->str;
-	joined.text = text->str;
-	joined.length = text->len;
-	rejoiner->take(&joined, rejoiner->data);
-	g_array_set_size(rejoiner->held, 0);
-	return true;
+	return NULL;
 }
 
 void log_rejoiner_add(LogRejoiner *rejoiner, const LogLine *line)
 {
-	if (!line->length)
-		return;
+	Piece *continued = continued_piece(rejoiner, line);
+	if (continued)
+		piece_append(continued, line);
+	else
+		g_ptr_array_add(rejoiner->pieces, piece_new(line));
 
-	/* A line with a lane, such as "3>", starts a message. */
-	GArray *held = rejoiner->held;
-	bool may_continue = held->len && !line->lane;
-	if (may_continue && g_str_has_suffix(line->text, "]")) {
-		if (join_held(rejoiner, line))
-			return;
-	}
-
-	bool could_wrap = line->length + line->margin >= NARROWEST_CONSOLE &&
-	                  line->length <= WIDEST_CONSOLE && !g_str_has_suffix(line->text, "proj]");
-	if (!could_wrap) {
+	rejoiner->held_bytes += line->length;
+	if (rejoiner->held_bytes > MAX_HELD_BYTES) {
 		log_rejoiner_flush(rejoiner);
-		pass_on(rejoiner, line);
 		return;
 	}
 
-	/* The pieces of one message are all as wide as the console. */
-	bool continues = false;
-	if (may_continue && held->len < MAX_PIECES) {
-		long difference = columns(line) - columns(&g_array_index(held, LogLine, 0));
-		continues = ABS(difference) <= 1;
+	pass_on_waiting(rejoiner, false);
+	if (rejoiner->next >= 2 * WRAP_CONTEXT_LINES) {
+		guint forgotten = rejoiner->next - WRAP_CONTEXT_LINES;
+		g_ptr_array_remove_range(rejoiner->pieces, 0, forgotten);
+		rejoiner->next -= forgotten;
 	}
-	if (!continues)
-		log_rejoiner_flush(rejoiner);
-
-	LogLine copy = *line;
-	copy.whole = g_strdup(line->whole);
-	copy.text = copy.whole + (line->text - line->whole);
-	g_array_append_val(held, copy);
 }

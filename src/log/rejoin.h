@@ -1,5 +1,5 @@
-/* Restores the line breaks that the tools printed: joins what MSBuild wrapped at the console's
- * width, and parts what a paste ran together. */
+/* Restores the line breaks that the tools printed: joins what a console, an editor or GitLab
+ * broke, and parts what a paste ran together. */
 #pragma once
 
 #include "log/reader.h"

@@ -5,7 +5,9 @@ import lzma
 import random
 import re
 import subprocess
+import textwrap
 import zipfile
+import zlib
 
 import pytest
 
@@ -111,8 +113,65 @@ def test_packed_logs(packer):
     assert analyze(packed) == analyze(LINK)
 
 
-def test_xz_is_refused_by_name():
-    assert "xz" in refusal("analyze", input=lzma.compress(LINK.encode()))
+def test_xz():
+    assert analyze(lzma.compress(LINK.encode())) == analyze(LINK)
+    assert analyze(lzma.compress(HEALTHY.encode()) + lzma.compress(LINK.encode())) == analyze(
+        HEALTHY + LINK)
+
+    report = analyze(lzma.compress((LINK + HEALTHY).encode(), preset=0)[:-200])
+    assert report["truncated"] and len(report["causes"]) == 2
+
+
+def test_xz_may_not_ask_for_much_memory():
+    packed = bytearray(lzma.compress(LINK.encode()))
+    packed[16] = 38  # the first block's dictionary: 2 GiB
+    packed[20:24] = zlib.crc32(packed[12:20]).to_bytes(4, "little")
+    assert "128 MiB of memory" in refusal("analyze", input=bytes(packed))
+
+
+@pytest.mark.parametrize("options", [(), ("--encoding", "shift_jis")])
+def test_a_backslash_stays_one_in_japanese(options):
+    log = "C:\\w\\表\\a.cc(1): error C2065: 定義されていない識別子です [C:\\b\\tern.vcxproj]\n"
+    cause, = analyze(log.encode("cp932"), *options)["causes"]
+    assert (cause["file"], cause["target"]) == ("C:/w/表/a.cc", "tern")
+
+
+def powershell_wrap(line):
+    pieces = textwrap.wrap(line, 79, drop_whitespace=False, break_on_hyphens=False)
+    return "\n".join(pieces)
+
+
+def gitlab_cut(line):
+    stamp = "2026-01-02T03:04:05.000006Z 01E"
+    return f"{stamp} {line[:25]}\n{stamp}+{line[25:]}"
+
+
+WRAPS = {
+    "terminal of 80": lambda line: re.sub("(.{80})(?=.)", "\\1\n", line),
+    "terminal of 67": lambda line: re.sub("(.{67})(?=.)", "\\1\n", line),
+    "mail": lambda line: textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False),
+    "PowerShell": powershell_wrap,
+    "GitLab": gitlab_cut,
+}
+FOLDER = "/home/builder/projects/harbour/components/navigation"
+LONG_LINES = [
+    "/usr/bin/ld: CMakeFiles/harbour.dir/components/navigation/route.cc.o: in function `plan()':\n"
+    "route.cc:(.text.startup+0x1c): undefined reference to `harbour::chart::open(char const*)'\n"
+    "route.cc:(.text.startup+0x5e): undefined reference to `harbour::chart::depth_at(int, int)'\n"
+    "collect2: error: ld returned 1 exit status\n",
+    f"In file included from {FOLDER}/route.cc:3:\n"
+    f"{FOLDER}/route.h:12:10: fatal error: charts/tide_table.h: No such file or directory\n"
+    "compilation terminated.\n"
+    "make[2]: *** [CMakeFiles/harbour.dir/build.make:76: CMakeFiles/harbour.dir/route.cc.o] "
+    "Error 1\n",
+]
+
+
+@pytest.mark.parametrize("wrap", WRAPS)
+@pytest.mark.parametrize("log", LONG_LINES, ids=["link", "compile"])
+def test_wrapped_lines_are_joined(wrap, log):
+    wrapped = "".join(WRAPS[wrap](line) + "\n" for line in log.splitlines())
+    assert essentials(analyze(wrapped)) == essentials(analyze(log))
 
 
 def test_a_job_that_passed_does_not_excuse_another_in_the_zip():
@@ -129,12 +188,12 @@ def test_a_success_far_above_the_end_proves_nothing():
 
 @pytest.mark.parametrize("ascii_lines", [0, 9000])
 @pytest.mark.parametrize("words, encoding", [
-    ("é", "utf-8"), ("未声明的标识符", "gbk"), ("定義されていない識別子です", "cp932"),
-    ("необъявленный идентификатор", "cp866")])
+    ("é", "utf-8"), ("未声明的标识符，是否忘记了包含文件", "gbk"), ("定義されていない識別子です", "cp932"),
+    ("необъявленный идентификатор", "cp1251")])
 @pytest.mark.parametrize("colour", ["", "\033[m\033[K"])
 def test_few_foreign_words_stay_legible(words, encoding, ascii_lines, colour):
     log = "copied a file to its folder\n" * ascii_lines + f"a.cc(1): error C2065: {words}{colour}\n"
-    assert analyze(log.encode(encoding))["causes"][0]["message"] == words
+    assert analyze(log.encode(encoding))["causes"][0]["message"] == words.replace("，", ", ")
 
 
 @pytest.mark.parametrize("spoil", [
@@ -244,6 +303,15 @@ def test_team_rules(tmp_path):
     assert (cause["title"], cause["symbols"]) == ("feeds moved", ["open_feed"])
 
 
+@pytest.mark.parametrize("pattern", [
+    '"^FLEX: no seat"', "'^FLEX: no seat' # why", "^FLEX: no seat  # the licence server",
+    '"no seat # \\d"', '"icc" or "icx"'])
+def test_team_rule_with_quotes_or_a_comment(tmp_path, pattern):
+    (tmp_path / "r").write_text(f'[a]\npattern = {pattern}\ntitle = "no licence"  # short\n')
+    cause, = analyze('FLEX: no seat # 4 for "icc" or "icx"\n', "--rules", tmp_path / "r")["causes"]
+    assert cause["title"] == "no licence"
+
+
 def test_team_rule_that_looks_like_a_prefix(tmp_path):
     (tmp_path / "r").write_text("[build]\npattern = ^\\[lint\\] tabs$\ntitle = tabs\n")
     cause, = analyze(FORMS["GitHub"]("[lint] tabs\n"), "--rules", tmp_path / "r")["causes"]
@@ -254,6 +322,7 @@ def test_team_rule_that_looks_like_a_prefix(tmp_path):
     ("[a]\npattern = (\ntitle = t\n", "[a]"), ("[a]\ntitle = t\n", "no pattern"),
     ("[a]\npattern = x\n", "no title"), ("[a]\npattern = x\ntitel = t\n", "titel"),
     ("[a]\npattern = x\ntitle = t\nkind = odd\n", "odd"), ("pattern = x\n", "group"),
+    ("[a]\npattern = x # why\ntitle = t\n", "comment"),
     ("[a]\npattern = x*\ntitle = t\n", "[a]")])
 def test_bad_team_rules(tmp_path, text, complaint):
     (tmp_path / "r").write_text(text)
