@@ -14,7 +14,7 @@ enum {
 	MAX_MESSAGE_BYTES = 2000,
 	EXCERPT_LINES = 8,
 	MEMBERS_FOR_ADVICE = 200,
-	TEMPLATE_CHOICES = 3, /* the team's rule's, the built-in rule's and the kind's */
+	TEMPLATE_CHOICES = 4, /* the team's rule's, the built-in rule's and the kind's two */
 };
 
 static const char *keep_message(Report *report, const char *message)
@@ -267,7 +267,7 @@ static const char *find_remark(Report *report, const Fault *fault, const Cause *
 		for (guint i = 0; i < count; i++) {
 			Diagnostic member = *(Diagnostic *)fault->members->pdata[i];
 			if (rule_match(rule, member.text, pool, &member))
-				return fill(report, &member, (const char *[]){ rule->advice, NULL, NULL });
+				return fill(report, &member, (const char *[TEMPLATE_CHOICES]){ rule->advice });
 		}
 	}
 	return NULL;
@@ -284,7 +284,8 @@ static void add_title_and_advice(Report *report, Cause *cause, const Fault *faul
 		about = *team;
 		team_rule = team->team_rule;
 	}
-	const Rule *rule = about.rule->kind == fault->kind ? about.rule : &no_rule;
+	bool rule_fits = about.rule->kind == fault->kind || g_strcmp0(about.rule->of, "own-words") == 0;
+	const Rule *rule = rule_fits ? about.rule : &no_rule;
 	const KindTraits *traits = kind_traits(fault->kind);
 
 	/* The templates speak of the whole cause, not of one message. */
@@ -294,16 +295,20 @@ static void add_title_and_advice(Report *report, Cause *cause, const Fault *faul
 	about.symbol = NULL;
 	if (about.file)
 		about.file = log_path_name(about.file);
+	if (about.includer)
+		about.includer = log_path_name(about.includer);
 	if (about.step->failure)
 		about.output = about.step->failure->output;
 	if (symbols)
 		about.symbol = cause->symbols->pdata[0];
 
-	const char *titles[] = { team_rule->title, rule->title, traits->title };
+	const char *titles[TEMPLATE_CHOICES] = { team_rule->title, rule->title, traits->title };
 	cause->title = fill(report, &about, titles);
 	if (!cause->title)
 		cause->title = cause->message;
-	if (symbols > 1 && !team && kind_group(fault->kind) == GROUP_LINK) {
+	bool counts_symbols =
+		fault->kind == KIND_UNDEFINED_SYMBOL || fault->kind == KIND_DUPLICATE_SYMBOL;
+	if (symbols > 1 && !team && counts_symbols) {
 		const char *state = fault->kind == KIND_DUPLICATE_SYMBOL ? "duplicate" : "undefined";
 		if (cause->target)
 			cause->title = report_format(report, "%u %s symbols in the link of %s", symbols, state,
@@ -312,7 +317,8 @@ static void add_title_and_advice(Report *report, Cause *cause, const Fault *faul
 			cause->title = report_format(report, "%u %s symbols", symbols, state);
 	}
 
-	const char *advices[] = { team_rule->advice, rule->advice, traits->advice };
+	const char *if_outside = cause->outside ? traits->outside_advice : NULL;
+	const char *advices[] = { team_rule->advice, rule->advice, if_outside, traits->advice };
 	cause->advice = fill(report, &about, advices);
 	if (team_rule->advice) {
 		cause->insight = cause->advice;
@@ -325,6 +331,20 @@ static void add_title_and_advice(Report *report, Cause *cause, const Fault *faul
 		cause->advice = report_format(report, "%s %s", cause->advice, guess);
 	if (cause->insight)
 		cause->advice = report_format(report, "%s %s", cause->advice, cause->insight);
+}
+
+static void set_place(Report *report, Cause *cause, const Diagnostic *error)
+{
+	cause->file = log_path_keep(report, error->file);
+	cause->line = error->line;
+	cause->column = error->column;
+	cause->outside = log_path_is_outside(error->file);
+	if (!cause->outside || !error->includer)
+		return;
+
+	cause->own_site = report_new_site(report);
+	cause->own_site->file = log_path_keep(report, error->includer);
+	cause->own_site->line = error->includer_line;
 }
 
 /* Sets the subject and the place, which often only a later message of the same fault names. */
@@ -341,11 +361,8 @@ static void take_from_members(Report *report, Cause *cause, const Fault *fault)
 
 		if (!lead->subject && kind_group(fault->kind) != GROUP_COMPILE)
 			lead->subject = member->subject;
-		if (has_place && !cause->file && member->file) {
-			cause->file = log_path_keep(report, member->file);
-			cause->line = member->line;
-			cause->column = member->column;
-		}
+		if (has_place && !cause->file && member->file)
+			set_place(report, cause, member);
 	}
 
 	/* A download's address may be in any message of the step. */

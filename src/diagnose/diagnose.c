@@ -3,6 +3,7 @@
 #include "diagnose/describe.h"
 #include "diagnose/facts.h"
 #include "diagnose/last_word.h"
+#include "diagnose/own_words.h"
 #include "diagnose/steps.h"
 #include "log/rejoin.h"
 #include "secrets/masker.h"
@@ -102,7 +103,7 @@ static bool was_retried(const Scan *scan, const GPtrArray *faults)
 	return true;
 }
 
-static Status status_of_log(const Scan *scan, const GPtrArray *faults)
+static Status status_of_log(Scan *scan, const GPtrArray *faults)
 {
 	bool has_failure = faults->len || scan->earlier_job_failed;
 	if (has_failure && !was_retried(scan, faults))
@@ -111,6 +112,8 @@ static Status status_of_log(const Scan *scan, const GPtrArray *faults)
 	const LogEnding *ending = &scan->ending;
 	if (ending->cancelled || scan->report->truncated)
 		return STATUS_UNKNOWN;
+	if (own_words_end_in_error(scan))
+		return STATUS_FAILED;
 	if (ending->succeeded <= ending->doubted)
 		return STATUS_UNKNOWN;
 
@@ -120,7 +123,7 @@ static Status status_of_log(const Scan *scan, const GPtrArray *faults)
 	return STATUS_PASSED;
 }
 
-/* For a build that the CI calls failed, though its log does not. */
+/* For a build that has failed, though no build tool says so in its log. */
 static GPtrArray *blame_last_lines(Scan *scan)
 {
 	Diagnostic end = {
@@ -219,6 +222,7 @@ static Report *diagnose(LogReader *opened, const DiagnoseOptions *options, GErro
 		g_ptr_array_unref(faults);
 		faults = blame_last_lines(scan);
 	}
+	own_words_lead_faults(scan, faults);
 	add_causes(scan, faults);
 	return g_steal_pointer(&report);
 }

@@ -27,6 +27,7 @@ static const struct {
 	{ "text", offsetof(Diagnostic, text), false },
 	{ "source", offsetof(Diagnostic, source), false },
 	{ "unit", offsetof(Diagnostic, unit), false },
+	{ "includer", offsetof(Diagnostic, includer), false },
 	{ "line", offsetof(Diagnostic, line), true },
 	{ "column", offsetof(Diagnostic, column), true },
 };

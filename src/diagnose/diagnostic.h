@@ -9,6 +9,7 @@ typedef struct {
 	Diagnostic *failure;    /* the build tool's word that it failed, or NULL */
 	GPtrArray *diagnostics; /* with `failure` among them */
 	bool delimited;         /* the log shows where its output starts and ends */
+	int64_t last_line;      /* of that output */
 } Step;
 
 struct Diagnostic {
@@ -24,9 +25,11 @@ struct Diagnostic {
 	const char *output; /* what the failed command was to make */
 	unsigned line, column;
 
-	const char *text;   /* the whole line */
-	const char *source; /* the line of code that the compiler quotes */
-	const char *unit;   /* the name of the source file that was being compiled */
+	const char *text;     /* the whole line */
+	const char *source;   /* the line of code that the compiler quotes */
+	const char *unit;     /* the name of the source file that was being compiled */
+	const char *includer; /* if `file` is not the project's: its own file that leads there */
+	unsigned includer_line;
 	int64_t log_line;
 	unsigned order;    /* among all the diagnostics; a paste has many on one line */
 	int transcript_at; /* or -1 */

@@ -36,6 +36,8 @@ char *fingerprint_essence(Kind kind, const Diagnostic *diagnostic)
 	const char *subject = diagnostic->subject;
 	if (kind == KIND_DISK_FULL || kind == KIND_OUT_OF_MEMORY)
 		return g_strdup("");
+	if (diagnostic->rule->is_one_fault)
+		return g_strdup(diagnostic->rule->name);
 	if (subject) {
 		/* An address, a test's name and a header as the #include spells it are the same on every
 		 * machine. Of other paths, only the last part is. */

@@ -23,7 +23,7 @@
 
 /* The order in which faults are reported. */
 typedef enum {
-	RANK_EXHAUSTED, /* a full disk or lack of memory: no other error can be trusted */
+	RANK_DISK_FULL, /* no other error can be trusted */
 	RANK_CLEAR,
 	RANK_VAGUE,
 	RANK_KIND_ONLY,    /* the sort of command that failed is known, but not why */
@@ -176,14 +176,10 @@ static Weight weight_in_step(const Diagnostic *diagnostic, bool by_test)
 	return diagnostic_weight(diagnostic);
 }
 
-static void group_step(const Step *step, GPtrArray *faults)
+static void group_diagnostics(const GPtrArray *diagnostics, bool by_test, GPtrArray *faults)
 {
-	bool by_test = false;
-	if (!has_failed(step, &by_test))
-		return;
-
 	Weight heaviest = WEIGHT_ECHO;
-	FOR_EACH (const Diagnostic *, diagnostic, step->diagnostics)
+	FOR_EACH (const Diagnostic *, diagnostic, diagnostics)
 		if (!diagnostic->dropped)
 			heaviest = MAX(heaviest, weight_in_step(diagnostic, by_test));
 
@@ -192,7 +188,7 @@ static void group_step(const Step *step, GPtrArray *faults)
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
 	int64_t effects = 0;
 
-	FOR_EACH (Diagnostic *, diagnostic, step->diagnostics) {
+	FOR_EACH (Diagnostic *, diagnostic, diagnostics) {
 		if (diagnostic->dropped)
 			continue;
 
@@ -214,6 +210,34 @@ static void group_step(const Step *step, GPtrArray *faults)
 		Fault *first = faults->pdata[before];
 		first->effects += effects;
 	}
+}
+
+/* A step that is killed, or runs out of time, has not thereby caused the errors that it had printed
+ * before. So those are weighed on their own. */
+static void group_step(const Step *step, GPtrArray *faults)
+{
+	bool by_test = false;
+	if (!has_failed(step, &by_test))
+		return;
+
+	g_autoptr(GPtrArray) part = g_ptr_array_new();
+	bool has_error = false, was_stopped = false;
+	FOR_EACH (Diagnostic *, diagnostic, step->diagnostics) {
+		Kind kind = diagnostic->dropped ? KIND_UNKNOWN : diagnostic->kind;
+		bool stops = kind == KIND_OUT_OF_MEMORY || kind == KIND_TIMEOUT;
+		if (stops && has_error && !was_stopped) {
+			group_diagnostics(part, by_test, faults);
+			g_ptr_array_set_size(part, 0);
+		}
+
+		g_ptr_array_add(part, diagnostic);
+		was_stopped |= stops;
+
+		/* The assembler complains of the half of a file that a killed compiler has left it. */
+		if (diagnostic->role == ROLE_FAULT && g_strcmp0(diagnostic->tool, "as") != 0)
+			has_error |= kind_traits(kind)->weight >= WEIGHT_PLAIN;
+	}
+	group_diagnostics(part, by_test, faults);
 }
 
 /* The fault that this one has been merged into, through any number of merges. */
@@ -257,7 +281,9 @@ static bool is_silent_compile(const Fault *fault, const Diagnostic *diagnostic)
 static void add_keys(GPtrArray *keys, const Fault *fault, const Diagnostic *diagnostic)
 {
 	Kind kind = fault->kind;
-	if (diagnostic->symbol) {
+	if (diagnostic->rule->is_one_fault) {
+		g_ptr_array_add(keys, g_strdup(diagnostic->rule->name));
+	} else if (diagnostic->symbol) {
 		g_ptr_array_add(keys, g_strdup_printf("%d %s", kind, diagnostic->symbol));
 	} else if (kind_traits(kind)->scope == SCOPE_LOG || is_silent_compile(fault, diagnostic)) {
 		g_ptr_array_add(keys, g_strdup_printf("%d", kind));
@@ -349,9 +375,9 @@ static void merge_same(GPtrArray *faults)
 
 static Rank rank(const Fault *fault)
 {
-	if (fault->kind == KIND_DISK_FULL || fault->kind == KIND_OUT_OF_MEMORY)
-		return RANK_EXHAUSTED;
-	if (fault->weight > WEIGHT_SUSPECT)
+	if (fault->kind == KIND_DISK_FULL)
+		return RANK_DISK_FULL;
+	if (fault->weight > WEIGHT_SUSPECT || fault->kind == KIND_OUT_OF_MEMORY)
 		return RANK_CLEAR;
 	if (fault->weight >= WEIGHT_VAGUE)
 		return RANK_VAGUE;
@@ -417,6 +443,16 @@ static bool was_to_define(const Fault *first, const Fault *fault)
 	return strcasestr(target, missing) || strcasestr(missing, target);
 }
 
+/* Whether a tool had stated this error, and given up, before anything of `later` was printed. */
+static bool ended_before(const Fault *fault, const Fault *later)
+{
+	const Diagnostic *lead = fault_lead(fault);
+	const Diagnostic *failure = lead->step->failure;
+	if (lead->role != ROLE_FAULT || fault->kind == KIND_UNKNOWN || !failure)
+		return false;
+	return failure->role == ROLE_STOP && failure->order < fault_lead(later)->order;
+}
+
 /* The fault that brought this one about, or NULL. `first` is the most important of the log. */
 static Fault *origin_of(const Fault *fault, Fault *first, GHashTable *broken)
 {
@@ -451,7 +487,7 @@ static Fault *origin_of(const Fault *fault, Fault *first, GHashTable *broken)
 	const Step *step = lead->step;
 	if (kind_group(first->kind) == GROUP_MACHINE)
 		return first;
-	if (step->delimited)
+	if (step->delimited || ended_before(fault, first))
 		return NULL;
 	if (fault->weight < WEIGHT_VAGUE || !step->target)
 		return first;

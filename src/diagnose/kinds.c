@@ -3,9 +3,9 @@
 /* clang-format off */
 static const KindTraits traits[KIND_COUNT] = {
 	[KIND_UNKNOWN] = { WEIGHT_HINT, SCOPE_STEP,
-		"the build[ of {target}] failed for a reason that no rule knows",
-		"The excerpt shows the likeliest lines. If they name the cause, a rule of your own "
-		"(--rules) will name it next time." },
+		"a step[ of {target}] failed: {message}",
+		"No rule knows this tool, so these are the step's own words. Run the step alone to see "
+		"more. A rule of your own (--rules) can add advice next time." },
 	[KIND_UNDEFINED_SYMBOL] = { WEIGHT_PLAIN, SCOPE_STEP,
 		"undefined symbol {symbol}[ in the link of {target}]",
 		"Nothing in the link defines what the code uses. Link the library that does[ to {target}], "
@@ -33,7 +33,10 @@ static const KindTraits traits[KIND_COUNT] = {
 	[KIND_MISSING_HEADER] = { WEIGHT_PLAIN, SCOPE_SUBJECT,
 		"the compiler cannot find the header[ {subject}][ for {target}]",
 		"Link the target that owns the header, so that its include folders come along, or install "
-		"its package. If the build generates it, depend on the step that does." },
+		"its package. If the build generates it, depend on the step that does.",
+		"It is {file}, which is not the project's, that needs the header. Install the package that "
+		"has it, and link that library's imported target[ to {target}], which brings the folders "
+		"of its own dependencies." },
 	[KIND_VEXING_PARSE] = { WEIGHT_PLAIN, SCOPE_STEP,
 		"most vexing parse[ in {file}]: a variable's definition was read as a function's declaration",
 		"C++ reads `T x(U(y));` and `T x();` as declarations of a function x, so each later use of x "
@@ -41,7 +44,9 @@ static const KindTraits traits[KIND_COUNT] = {
 	[KIND_WARNING_AS_ERROR] = { WEIGHT_PLAIN, SCOPE_STEP,
 		"a warning counts as an error[ in {file}]: {message}",
 		"The build turns warnings into errors, and a new compiler often brings new ones. Mend the "
-		"code, or exempt this one warning[ ({name})]." },
+		"code, or exempt this one warning[ ({name})].",
+		"Do not edit {file}, which is not the project's. Include its folder as SYSTEM, keep -Werror "
+		"to the project's own targets, or update that library." },
 	[KIND_COMPILER_CRASH] = { WEIGHT_PLAIN, SCOPE_STEP,
 		"the compiler crashed[ on {file}]",
 		"This is a bug in the compiler, not an error in the code. Try another version, or less "
@@ -52,7 +57,10 @@ static const KindTraits traits[KIND_COUNT] = {
 		"the setting that asks for it." },
 	[KIND_COMPILE_ERROR] = { WEIGHT_PLAIN, SCOPE_STEP,
 		"compile error[ in {file}]: {message}",
-		"Mend this first error[ at line {line}]; the later ones of the same file often follow from it." },
+		"Mend this first error[ at line {line}]; the later ones of the same file often follow from it.",
+		"Do not edit {file}, which is not the project's. Look at[ {includer}, and at] how the "
+		"project uses it: the macros and includes that come before it, the language standard, and "
+		"whether that library's version fits this compiler." },
 	[KIND_PACKAGE_NOT_FOUND] = { WEIGHT_PLAIN, SCOPE_SUBJECT,
 		"the required package[ {subject}] was not found",
 		"Install its development files, or add their prefix to the search path (CMAKE_PREFIX_PATH, "
@@ -72,7 +80,9 @@ static const KindTraits traits[KIND_COUNT] = {
 	[KIND_CONFIGURE_ERROR] = { WEIGHT_VAGUE, SCOPE_STEP,
 		"configuring failed: {message}",
 		"Look at the call[ in {file}][ at line {line}] and the settings that it tests. After a change "
-		"of toolchain, configure in a fresh build folder." },
+		"of toolchain, configure in a fresh build folder.",
+		"Do not edit {file}, which is not the project's. Look at the call[ in {includer}] that "
+		"leads there, its arguments, and the version of that package or of CMake." },
 	[KIND_MISSING_INPUT] = { WEIGHT_PLAIN, SCOPE_STEP,
 		"an input is missing and no rule makes it[: {subject}]",
 		"If another step makes the file, declare it among that step's OUTPUT or BYPRODUCTS "

@@ -27,6 +27,7 @@ typedef struct {
 	Weight weight;
 	MergeScope scope;
 	const char *title, *advice; /* for diagnostic_fill(), where the rule has none */
+	const char *outside_advice; /* for an error in a file that is not the project's, or NULL */
 } KindTraits;
 
 const KindTraits *kind_traits(Kind kind);

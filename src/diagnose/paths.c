@@ -27,9 +27,16 @@ static const char *const phony_targets[] = {
 	"cmake_check_build_system",
 	NULL,
 };
-static const char *const system_folders[] = {
+static const char *const outside_folders[] = {
 	"/usr/include/",
 	"/usr/lib/",
+	"/usr/lib64/",
+	"/usr/share/",
+	"/usr/local/lib/",
+	"/usr/local/share/",
+	"/share/cmake-",
+	"/dist-packages/",
+	"-prefix/src/",
 	"/usr/local/include/",
 	"/include/c++/",
 	"/lib/gcc/",
@@ -90,11 +97,11 @@ bool log_path_is_object(const char *path)
 	       !strstr(path, "intermediate_link");
 }
 
-bool log_path_is_system(const char *path)
+bool log_path_is_outside(const char *path)
 {
-	g_autofree char *slashed = g_strdelimit(g_strdup(path), "\\", '/');
-	for (size_t i = 0; i < G_N_ELEMENTS(system_folders); i++)
-		if (strstr(slashed, system_folders[i]))
+	g_autofree char *slashed = g_strdelimit(g_strconcat("/", path, NULL), "\\", '/');
+	for (size_t i = 0; i < G_N_ELEMENTS(outside_folders); i++)
+		if (strstr(slashed, outside_folders[i]))
 			return true;
 	return false;
 }

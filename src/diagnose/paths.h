@@ -8,8 +8,8 @@ const char *log_path_name(const char *path);
 const char *log_path_keep(Report *report, const char *path);
 bool log_path_is_source(const char *path);
 bool log_path_is_object(const char *path);
-/* A header of the compiler, the system, or an installed or vendored package. */
-bool log_path_is_system(const char *path);
+/* A file of the compiler, the system, or a package that is installed, fetched or vendored. */
+bool log_path_is_outside(const char *path);
 /* Whether `object` could have been compiled from the source file named `unit`. */
 bool log_object_matches_unit(const char *object, const char *unit);
 

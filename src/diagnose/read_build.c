@@ -67,11 +67,18 @@ static bool read_unfinished(Scan *scan, Diagnostic *draft)
 	return read_routine(scan, draft);
 }
 
-/* Too vague to fail a build, but enough not to call it passed. */
-static bool read_doubt(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
+static bool read_ctest_runs(Scan *scan, Diagnostic *draft)
 {
-	scan->ending.doubted = scan->line.number;
-	return false;
+	scan->in_tests = true;
+	if (draft->role == ROLE_CONTEXT)
+		return read_unfinished(scan, draft);
+	return true;
+}
+
+static bool read_ctest_ended(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
+{
+	scan->in_tests = false;
+	return true;
 }
 
 static bool read_lane(Scan *scan, Diagnostic *draft)
@@ -233,7 +240,8 @@ const NamedReader build_readers[] = {
 	{ "routine", read_routine },
 	{ "progress", read_progress },
 	{ "unfinished", read_unfinished },
-	{ "doubt", read_doubt },
+	{ "ctest-runs", read_ctest_runs },
+	{ "ctest-ended", read_ctest_ended },
 	{ "lane", read_lane },
 	{ "summary-start", read_summary_start },
 	{ "next-job", read_next_job },

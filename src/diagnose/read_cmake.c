@@ -1,6 +1,7 @@
 /* CMake wraps a message's words and indents them under its heading, so the rules of the family
  * "cmake" see the body joined into one line. The same lines also meet the other rules, which is how
  * the failure of a tool that CMake quotes is found. */
+#include "diagnose/paths.h"
 #include "diagnose/readers.h"
 
 #define MAX_BODY_BYTES (16 << 10)
@@ -43,15 +44,17 @@ static bool read_cmake_warning(Scan *scan, Diagnostic *draft)
 static void read_frame(Scan *scan)
 {
 	Diagnostic *error = scan->cmake.error;
-	if (!error || !error->file || !is_cmake_module(error->file))
-		return;
-
 	Diagnostic frame = { 0 };
-	if (!scan_refine(scan, &frame, "cmake-frame", scan->text->str) || is_cmake_module(frame.file))
+	if (!error || !error->file || !scan_refine(scan, &frame, "cmake-frame", scan->text->str))
 		return;
 
-	error->file = scan_keep(scan, frame.file);
-	error->line = frame.line;
+	if (is_cmake_module(error->file) && !is_cmake_module(frame.file)) {
+		error->file = scan_keep(scan, frame.file);
+		error->line = frame.line;
+	} else if (!error->includer && !log_path_is_outside(frame.file)) {
+		error->includer = scan_keep(scan, frame.file);
+		error->includer_line = frame.line;
+	}
 }
 
 /* A paste may have lost the indentation, and then only the next message shows the end. */

@@ -23,7 +23,7 @@ static Diagnostic *recent_compile_error(const Scan *scan, int lines)
 
 static bool is_users_file(const char *file)
 {
-	return file && (log_path_is_source(file) || !log_path_is_system(file));
+	return file && (log_path_is_source(file) || !log_path_is_outside(file));
 }
 
 static bool read_unit(Scan *scan, Diagnostic *draft)
@@ -33,12 +33,41 @@ static bool read_unit(Scan *scan, Diagnostic *draft)
 	return true;
 }
 
+/* GCC lists the includes from the innermost outwards, and starts only the first line with "In".
+ * Clang lists them the other way round, and starts each so. */
+static bool read_included_from(Scan *scan, Diagnostic *draft)
+{
+	GString *includer = scan->above.includer;
+	bool starts_with_in = g_str_has_prefix(draft->text, "In ");
+	if (starts_with_in && !strstr(scan->above.previous->str, "In file included from"))
+		g_string_truncate(includer, 0);
+
+	if (!log_path_is_outside(draft->file) && (starts_with_in || !includer->len))
+		g_string_printf(includer, "%s:%u", draft->file, draft->line);
+	return read_unit(scan, draft);
+}
+
+static void set_includer(Scan *scan, Diagnostic *draft)
+{
+	if (!draft->file || log_path_is_source(draft->file) || !log_path_is_outside(draft->file))
+		return;
+
+	Diagnostic place = { 0 };
+	scan_refine(scan, &place, "place", scan->above.includer->str);
+	draft->includer = place.file;
+	draft->includer_line = place.line;
+}
+
 /* MSVC names the source after an error in a header. */
 static bool read_unit_after(Scan *scan, Diagnostic *draft)
 {
 	Diagnostic *error = recent_compile_error(scan, NOTE_REACH_LINES);
-	if (error)
-		error->unit = scan_keep(scan, log_path_name(draft->file));
+	if (!error)
+		return true;
+
+	error->unit = scan_keep(scan, log_path_name(draft->file));
+	if (!error->includer && !log_path_is_outside(draft->file))
+		error->includer = scan_keep(scan, draft->file);
 	return true;
 }
 
@@ -149,6 +178,8 @@ static bool read_compile_error(Scan *scan, Diagnostic *draft)
 	if (origin->len && draft->kind == KIND_COMPILE_ERROR && !is_users_file(draft->file))
 		rule_match(rules_of("place")->pdata[0], origin->str, scan->captures, draft);
 	g_string_truncate(origin, 0);
+
+	set_includer(scan, draft);
 	return true;
 }
 
@@ -211,6 +242,7 @@ static bool read_function_type_note(Scan *scan, G_GNUC_UNUSED Diagnostic *draft)
 
 const NamedReader compile_readers[] = {
 	{ "unit", read_unit },
+	{ "included-from", read_included_from },
 	{ "unit-after", read_unit_after },
 	{ "new-scope", read_new_scope },
 	{ "required-from", read_required_from },

@@ -163,6 +163,20 @@ static bool read_link_end(Scan *scan, Diagnostic *draft)
 	return true;
 }
 
+void link_blame_needed_library(Scan *scan, const Diagnostic *error)
+{
+	if (error->kind != KIND_UNDEFINED_SYMBOL || !error->library)
+		return;
+
+	guint count = scan->diagnostics->len;
+	for (guint back = 1; back <= MIN(count, SCAN_CONTEXT_LINES); back++) {
+		Diagnostic *above = scan->diagnostics->pdata[count - back];
+		if (above->kind == KIND_LIBRARY_NOT_FOUND && above->library &&
+		    g_str_equal(log_path_name(above->library), log_path_name(error->library)))
+			above->role = ROLE_FAULT;
+	}
+}
+
 const NamedReader link_readers[] = {
 	{ "member", read_member },
 	{ "in-function", read_in_function },

@@ -22,3 +22,7 @@ void cmake_message_end(Scan *scan);
 void notes_start(Scan *scan, Diagnostic *error);
 /* Adds the draft's place and message to the notes of the last error. */
 void notes_add(Scan *scan, const Diagnostic *draft);
+
+/* A warning that a shared library's own dependency is not found becomes the cause, once `error`
+ * shows that this library has undefined symbols. */
+void link_blame_needed_library(Scan *scan, const Diagnostic *error);

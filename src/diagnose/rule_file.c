@@ -21,9 +21,8 @@ static const char *const role_names[] = {
 };
 
 static const char *const team_keys[] = { "pattern", "title", "advice", "kind", "role", NULL };
-static const char *const built_in_keys[] = {
-	"words", "near", "tool", "read", "of", "details", NULL
-};
+static const char *const built_in_keys[] = { "words", "near",    "tool",      "read",
+	                                         "of",    "details", "one-fault", NULL };
 
 typedef struct {
 	GKeyFile *file, *terms;
@@ -170,6 +169,7 @@ static bool parse_rule(const Section *section, Rule *rule, GError **error)
 		.words = alternatives(section, "words"),
 		.near = alternatives(section, "near"),
 		.has_kind = kind != NULL,
+		.is_one_fault = g_key_file_get_boolean(section->file, section->section, "one-fault", NULL),
 		.read = reader ? reader_named(reader) : NULL,
 	};
 	if (!check_keys(section, error) || !parse_role(section, rule, error))

@@ -9,8 +9,8 @@
 
 /* The first rule that matches a line wins. */
 static const char *const rule_files[] = {
-	"context", "machine", "load",    "test", "msvc",   "link",
-	"build",   "cmake",   "compile", "ci",   "advice",
+	"own_words", "context", "machine", "load",    "test", "msvc",
+	"link",      "build",   "cmake",   "compile", "ci",   "advice",
 };
 
 typedef struct {

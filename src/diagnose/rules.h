@@ -35,6 +35,7 @@ typedef struct Rule {
 	Kind kind;
 	Role role;
 	bool has_kind, has_role;
+	bool is_one_fault; /* all its matches in a log are one cause, whatever their subjects */
 	RuleReader read;
 	unsigned fields; /* a bit for each field of a Diagnostic that the pattern captures */
 	GRegex *regex;   /* compiled on first use */

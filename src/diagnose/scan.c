@@ -9,6 +9,7 @@
  * rules/, what a pattern cannot work out is in read_*.c, and steps.c makes the steps. */
 #include "diagnose/scan.h"
 
+#include "diagnose/own_words.h"
 #include "diagnose/readers.h"
 #include "diagnose/steps.h"
 #include "diagnose/user_rules.h"
@@ -23,9 +24,10 @@ enum {
 
 static void for_each_text_above(LinesAbove *above, void (*visit)(GString **text))
 {
-	GString **all[] = { &above->object, &above->function, &above->skipped_library,
-		                &above->unit,   &above->origin,   &above->linking,
-		                &above->test,   &above->previous, &above->download };
+	GString **all[] = { &above->object,  &above->function, &above->skipped_library,
+		                &above->unit,    &above->origin,   &above->linking,
+		                &above->test,    &above->previous, &above->download,
+		                &above->includer };
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
 		visit(all[i]);
 	g_queue_clear_full(&above->objects, g_free);
@@ -148,6 +150,7 @@ static Diagnostic *add_error(Scan *scan, const Diagnostic *draft)
 
 	Diagnostic *error = store(scan, draft);
 	steps_place(scan, error);
+	link_blame_needed_library(scan, error);
 	if (!error->dropped)
 		scan->ending.succeeded = 0;
 
@@ -309,10 +312,39 @@ static void apply_team_rules(Scan *scan, Diagnostic *draft)
 	}
 }
 
+static void apply_built_in_rules(Scan *scan, const char *text, Diagnostic *draft)
+{
+	FOR_EACH (const Rule *, rule, rule_search_candidates(scan->search, text, strlen(text)))
+		if (apply_rule(scan, rule, text, draft))
+			return;
+}
+
+/* Whether a rule has said what the line means, and not merely that it looks like an error. */
+static bool is_known(const Diagnostic *draft)
+{
+	if (!draft->rule)
+		return false;
+	return draft->kind != KIND_UNKNOWN || draft->role > ROLE_SUSPECT || draft->team_rule;
+}
+
+/* A logger or a script may have put words of its own before a compiler's error. */
+static void read_behind_prefix(Scan *scan, Diagnostic blank, Diagnostic *draft)
+{
+	Diagnostic found = { 0 };
+	if (!scan_refine(scan, &found, "behind-prefix", blank.text))
+		return;
+
+	blank.text = found.message;
+	blank.message = found.message;
+	apply_built_in_rules(scan, found.message, &blank);
+	if (is_known(&blank))
+		*draft = blank;
+}
+
 static void read_text(Scan *scan)
 {
 	const char *text = scan->text->str;
-	Diagnostic draft = {
+	const Diagnostic blank = {
 		.text = text,
 		.message = text,
 		.log_line = scan->line.number,
@@ -320,16 +352,21 @@ static void read_text(Scan *scan)
 		.test = scan->line.test,
 		.flagged = scan->line.flagged,
 	};
-	FOR_EACH (const Rule *, rule, rule_search_candidates(scan->search, text, scan->text->len))
-		if (apply_rule(scan, rule, text, &draft))
-			break;
+	Diagnostic draft = blank;
+	apply_built_in_rules(scan, text, &draft);
+	if (draft.rule && !is_known(&draft))
+		read_behind_prefix(scan, blank, &draft);
 
 	if (!draft.rule && draft.flagged)
 		scan_refine(scan, &draft, "flagged", text);
 	if (scan->team_rules)
 		apply_team_rules(scan, &draft);
+
+	transcript_last(&scan->transcript)->known = is_known(&draft);
 	if (draft.rule)
 		scan_add(scan, &draft);
+	else if (scan->ending.succeeded && !own_words_are_harmless(scan, text))
+		scan->ending.doubted = scan->line.number;
 }
 
 void scan_line(Scan *scan, const LogLine *line)
@@ -349,6 +386,8 @@ void scan_line(Scan *scan, const LogLine *line)
 		read_text(scan);
 
 	g_string_assign(scan->above.previous, line->text);
+	if (scan->open_step)
+		scan->open_step->last_line = line->number;
 	if (scan->open_step || scan->cmake.open)
 		scan_read_on(scan, line->number);
 }
@@ -366,6 +405,7 @@ void scan_finish(Scan *scan)
 {
 	scan_gap(scan);
 	steps_finish(scan);
+	scan->in_tests = false;
 
 	if (scan->ending.failed)
 		scan->earlier_job_failed = true;

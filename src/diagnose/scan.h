@@ -15,6 +15,7 @@ typedef struct {
 	GString *skipped_library;   /* its "skipping incompatible" */
 	GString *unit;              /* the source file that is being compiled */
 	GString *origin;            /* the user's "file:line:column" that instantiated a template */
+	GString *includer;          /* the user's innermost "file:line" in the stack of includes */
 	GString *linking;           /* the output of the last "Linking" line */
 	GString *test;              /* the running test case */
 	guint test_start;           /* its first diagnostic */
@@ -33,7 +34,8 @@ typedef struct {
 	GString *body;
 } CMakeMessage;
 
-/* What the log says of how the build ended. `doubted` is for a line that merely looks bad. */
+/* What the log says of how the build ended. `doubted` is for a line after a success that is not
+ * known to be harmless. */
 typedef struct {
 	int64_t failed, succeeded, doubted, cancelled; /* the last line that said so, or 0 */
 	bool job_failed;
@@ -60,7 +62,8 @@ struct Scan {
 	LinesAbove above;
 	CMakeMessage cmake;
 	Diagnostic *last; /* the last fault or suspect, which the next lines may add to */
-	bool repeating;   /* in a summary that says the errors again */
+	bool in_tests;  /* CTest is running, so what looks like a compiler's error is a test's output */
+	bool repeating; /* in a summary that says the errors again */
 	GHashTable *said; /* the diagnostics' texts */
 
 	ToolNote *last_note;    /* of `last`; a fix-it on the next lines belongs to it */

@@ -35,7 +35,7 @@ enum {
 
 static const char *const probe_names[] = { "cmTC_",    "conftest",      "CMakeScratch",
 	                                       "CMakeTmp", "meson-private", "TryCompile",
-	                                       "/ffconf.", "CompilerId" };
+	                                       "/ffconf.", "CompilerId",    "config.tests" };
 
 /* Whether a waiting diagnostic may have come from the command that `failure` reports. */
 typedef bool (*ClaimTest)(const Diagnostic *diagnostic, const Diagnostic *failure);
@@ -151,7 +151,8 @@ void steps_place(Scan *scan, Diagnostic *diagnostic)
 	}
 
 	/* A running test may print anything: a parser's test prints compile errors. */
-	if (scan->above.test->len && is_from_compiler_or_linker(diagnostic))
+	bool from_test = scan->above.test->len || scan->in_tests;
+	if (from_test && is_from_compiler_or_linker(diagnostic))
 		diagnostic->role = ROLE_SUSPECT;
 
 	/* What a CMake error quotes is a failure. What a CMake warning quotes is not. */
@@ -457,7 +458,8 @@ bool steps_ends_probe(Scan *scan, const Diagnostic *failure)
 
 	if (failure->role != ROLE_FAILURE || scan->starts_in_probe)
 		return false;
-	scan->in_probe = names_probe(failure->output) || names_probe(scan->project);
+	scan->in_probe =
+		names_probe(failure->output) || names_probe(failure->object) || names_probe(scan->project);
 	if (!scan->in_probe)
 		return false;
 

@@ -20,6 +20,7 @@ void transcript_add(Transcript *transcript, int64_t number, const char *text)
 	TranscriptLine *line = g_malloc(sizeof *line + length + sizeof "...");
 	line->number = number;
 	line->routine = false;
+	line->known = false;
 	memcpy(line->text, text, length);
 	g_strlcpy(line->text + length, text[length] ? "..." : "", sizeof "...");
 	if (transcript->lines->len >= transcript->kept + 2 * LINES_ABOVE)

@@ -6,6 +6,7 @@
 typedef struct {
 	int64_t number;
 	bool routine; /* progress, a command line or the like */
+	bool known;   /* a rule has said what it means */
 	char text[];
 } TranscriptLine;
 

@@ -349,3 +349,65 @@ def test_a_report_that_is_cut_short_says_so():
     assert report["truncated"] and len(report["causes"]) == 100
     report = analyze(gzip.compress((LINK + HEALTHY * 4).encode())[:-2000])
     assert report["truncated"] and len(report["causes"]) == 2
+
+
+def test_a_steps_own_words_are_the_title_and_tell_two_faults_apart():
+    log = BY_NAME["a generator's own words under Ninja"]
+    cause, = analyze(log)["causes"]
+    other, = analyze(log.replace("has 255 rows, but must have 256", "is not UTF-8"))["causes"]
+    assert cause["title"].endswith("failed: gamma.txt has 255 rows, but must have 256")
+    assert cause["fingerprint"] != other["fingerprint"]
+
+
+EIGEN = "/usr/include/eigen3/Eigen/Core"
+OUTSIDE = {
+    "GCC": (f"In file included from {EIGEN}:9,\n                 from src/pose.h:3,\n"
+            f"                 from src/main.cc:1:\n{EIGEN}.h:70:5: error: expected identifier\n",
+            ("src/pose.h", 3)),
+    "Clang": ("In file included from src/main.cc:1:\nIn file included from src/pose.h:3:\n"
+              f"In file included from {EIGEN}:9:\n{EIGEN}.h:70:5: error: expected identifier\n",
+              ("src/pose.h", 3)),
+    "a fetched header's warning": (
+        "In file included from src/log.cc:2:\n"
+        "_deps/fmt-src/fmt.h:8:1: error: unused variable 'n' [-Werror=unused-variable]\n",
+        ("src/log.cc", 2)),
+    "CMake": ("CMake Error at /usr/lib/cmake/Kit/KitMacros.cmake:40 (message):\n  bad mode\n"
+              "Call Stack (most recent call first):\n  /usr/lib/cmake/Kit/Kit.cmake:2 (kit_check)\n"
+              "  ui/CMakeLists.txt:12 (kit_add)\n  CMakeLists.txt:3 (include)\n",
+              ("ui/CMakeLists.txt", 12)),
+}
+
+
+@pytest.mark.parametrize("name", OUTSIDE)
+def test_nobody_is_told_to_edit_a_file_that_is_not_the_projects(name):
+    log, own_place = OUTSIDE[name]
+    cause, = analyze(log)["causes"]
+    assert cause["outside"] and cause["advice"].startswith("Do not edit")
+    assert (cause["own_site"]["file"], cause["own_site"]["line"]) == own_place
+    text = buildlens("analyze", input=log.encode()).stdout
+    assert "next: look at {}:{}".format(*own_place) in text
+
+
+NINJA_LINK = "FAILED: bin/app.exe\ncmd.exe /C link.exe /out:bin/app.exe\n"
+ADVICE = {
+    "developer prompt": "a.cc(1): fatal error C1083: Cannot open include file: 'Windows.h': No such"
+                        " file or directory",
+    "export macro": 'a.obj : error LNK2019: unresolved external symbol "int __cdecl f(void)"'
+                    " (?f@@YAHXZ) referenced in function main",
+    "CUDA_RESOLVE_DEVICE_SYMBOLS": "/usr/bin/ld: libk.a(k.cu.o): in function `init':\ntmp.cpp:"
+                                   "(.text+0x1): undefined reference to"
+                                   " `__cudaRegisterLinkedBinary_2e_k_cu'",
+    "unity build": "app.rsp : fatal error LNK1170: line in command file contains 131071 or more"
+                   " characters",
+    "--exclude-all-symbols": "ld.exe: error: export ordinal too large: 70112",
+    "out of the version script": "ld.lld: error: version script assignment of 'V1' to symbol 'old'"
+                                 " failed: symbol not defined",
+    "short folder": "error : The specified path, file name, or both are too long.",
+    "CUDA_SEPARABLE_COMPILATION on app": "ptxas fatal   : Unresolved extern function '_Z4stepf'",
+}
+
+
+@pytest.mark.parametrize("words", ADVICE)
+def test_the_advice_is_the_known_remedy(words):
+    cause, = analyze(NINJA_LINK + ADVICE[words] + "\n")["causes"]
+    assert words in cause["advice"] and cause["target"] == "app"
