@@ -112,6 +112,13 @@ def test_a_reference_target_with_the_same_fault_is_mended_too(tmp_path):
     assert report["verdict"] == "proven" and sample.mended_by(report)
 
 
+def test_cmakes_answers_to_our_trace_options_are_not_shown(sample):
+    lists = sample.source / "CMakeLists.txt"
+    lists.write_text(lists.read_text() + "unclosed(\n")
+    cause, = sample.fix(status=1)["causes"]
+    assert "Parse error" in cause["excerpt"] and "trace" not in cause["excerpt"].lower()
+
+
 # More of the project, a wrong patch, and the reason for which it must be refuted.
 WRONG_PATCHES = {
     "changes-nothing": ("", LINK, LINK + " # hope", "app still fails in the same way"),

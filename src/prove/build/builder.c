@@ -327,6 +327,16 @@ static char *first_cmake_error(const GString *log)
 	return g_strjoinv(" ", lines);
 }
 
+/* CMake answers our own --trace options with lines that the user never asked for. */
+static void drop_trace_remarks(GString *log)
+{
+	const char *remark = "^(?:Put cmake in trace mode|Running with (?:expanded )?trace output"
+						 "|Trace will be written to ).*\\n";
+	g_autoptr(GRegex) regex = g_regex_new(remark, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autofree char *rest = g_regex_replace_literal(regex, log->str, -1, 0, "", 0, NULL);
+	g_string_assign(log, rest);
+}
+
 static BuildModel *run_cmake(Builder *builder, SourceTree *tree, GError **error)
 {
 	const BuildTree *place = builder->place;
@@ -338,6 +348,7 @@ static BuildModel *run_cmake(Builder *builder, SourceTree *tree, GError **error)
 	GString *log = g_string_truncate(builder->configure_log, 0);
 	int status = run_tool(builder, tree, argv, builder->options->deadline, log, error);
 	if (status > 0) {
+		drop_trace_remarks(log);
 		g_autofree char *message = first_cmake_error(log);
 		fail(error, ERROR_CONFIGURE, "%s", message);
 	}
