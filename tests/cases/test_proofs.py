@@ -112,7 +112,8 @@ def test_a_reference_target_with_the_same_fault_is_mended_too(tmp_path):
     assert report["verdict"] == "proven" and sample.mended_by(report)
 
 
-def test_cmakes_answers_to_our_trace_options_are_not_shown(sample):
+def test_cmakes_answers_to_our_trace_options_are_not_shown(tmp_path):
+    sample = Sample(tmp_path, built=False)
     lists = sample.source / "CMakeLists.txt"
     lists.write_text(lists.read_text() + "unclosed(\n")
     cause, = sample.fix(status=1)["causes"]
