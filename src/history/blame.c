@@ -18,6 +18,8 @@
 /* How many of the main branch's earlier heads are read, for what a `git pull` or a forced push has
  * taken off its first-parent line. */
 #define EARLIER_HEADS 20
+/* How many commits a forced push is taken to drop at most. */
+#define MOST_DROPPED_COMMITS 60
 /* A test that fails this often in a row is broken, whatever its past. */
 #define FAILURES_PAST_CHANCE 3
 
@@ -117,6 +119,15 @@ static bool was_there_for(CommitGraph *graph, Node *node, const Run *run)
  * known, it is taken to be the last commit before the build that does not hold the request. */
 static Node *guess_merged_base(CommitGraph *graph, Node *node, const Run *run, Node *fork_point)
 {
+	/* Without a repository, the order of arrival is all that there is to walk along. */
+	const char *main_lane = commit_graph_main_lane(graph);
+	if (!fork_point->was_read) {
+		const GPtrArray *last = commit_graph_lane_at(graph, main_lane, run->job_time, 1);
+		Node *head = last->len ? commit_graph_get(graph, ((Arrival *)last->pdata[0])->node) : NULL;
+		if (head && head != node && was_there_for(graph, head, run))
+			return head;
+	}
+
 	Node *landing = node;
 	for (int i = 0; landing && !landing->has_place && i < STREAK_MAX_COMMITS; i++)
 		landing = node_newer(graph, landing);
@@ -295,12 +306,12 @@ static bool main_had_it(Search search, BaseRange range, const GPtrArray *heads)
 	g_autoptr(Ancestry) before_fork = ancestry_new(search.graph, range.oldest);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) starts = g_ptr_array_copy((GPtrArray *)heads, NULL, NULL);
-	g_ptr_array_add(starts, range.newest);
+	g_ptr_array_insert(starts, 0, range.newest);
 
 	FOR_EACH (Node *, start, starts) {
 		Node *node = start;
-		while (node && !ancestry_has(before_fork, node) &&
-		       g_hash_table_size(seen) < STREAK_MAX_COMMITS && g_hash_table_add(seen, node)) {
+		while (node && node != range.oldest && !ancestry_has(before_fork, node) &&
+		       g_hash_table_size(seen) < MOST_DROPPED_COMMITS && g_hash_table_add(seen, node)) {
 			if (search_look(&search, node) == SIGHT_BAD)
 				return true;
 			node = node_older(search.graph, node);

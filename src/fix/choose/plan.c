@@ -94,53 +94,81 @@ static bool keeps_new_link_to_itself(Need need, const LinkOption *planned)
 	return (need != NEED_SYMBOLS || owner->type == TARGET_SHARED) && !planned->passed_on && !plain;
 }
 
-/* Whether a link that is planned already puts `symbol` on the user's link line. */
-static bool gets_through(const Planner *planner, const LinkOption *planned, const User *user,
-                         const Missing *symbol)
+static bool reaches_user(const Planner *planner, const LinkOption *planned, const User *user)
 {
-	const Target *owner = planned->owner;
-	bool reaches = owner == user->target || (array_has(user->line, owner) &&
-	                                         !keeps_new_link_to_itself(planner->need, planned));
-	if (!reaches || g_hash_table_contains(planned->covers, symbol))
-		return reaches;
+	if (planned->owner == user->target)
+		return true;
+	return array_has(user->line, planned->owner) &&
+	       !keeps_new_link_to_itself(planner->need, planned);
+}
+
+/* NULL for a library from outside the project. */
+static GPtrArray *brought_by(const Planner *planner, const LinkOption *planned)
+{
 	if (!planned->library)
+		return NULL;
+	return libraries_brought_by(planner->context->view->project, planner->need, planned->library);
+}
+
+static bool provides(const LinkOption *planned, const GPtrArray *brought, const Missing *symbol)
+{
+	if (g_hash_table_contains(planned->covers, symbol))
+		return true;
+	if (!brought)
 		return symbol->known && outside_is_item(symbol->known, planned->item);
-	g_autoptr(GPtrArray) brought =
-		libraries_brought_by(planner->context->view->project, planner->need, planned->library);
 	return definer_among(symbol, brought) != NULL;
 }
 
 bool planner_option_brings(const Planner *planner, const LinkOption *option, const Missing *symbol)
 {
-	FOR_EACH (const User *, user, planner->users)
-		if (array_has(symbol->users, user->target) && gets_through(planner, option, user, symbol))
-			return true;
+	FOR_EACH (const User *, user, planner->users) {
+		if (array_has(symbol->users, user->target) && reaches_user(planner, option, user)) {
+			g_autoptr(GPtrArray) brought = brought_by(planner, option);
+			return provides(option, brought, symbol);
+		}
+	}
 	return g_hash_table_contains(option->covers, symbol);
 }
 
 static guint drop_covered(const Planner *planner, const LinkOption *planned, const User *user,
                           GPtrArray *open)
 {
+	if (!reaches_user(planner, planned, user))
+		return 0;
+
+	g_autoptr(GPtrArray) brought = brought_by(planner, planned);
 	guint before = open->len;
 	for (guint i = open->len; i-- > 0;)
-		if (gets_through(planner, planned, user, open->pdata[i]))
+		if (provides(planned, brought, open->pdata[i]))
 			g_ptr_array_remove_index_fast(open, i);
 	return before - open->len;
 }
 
-static LinkOption *best_option(const User *user, const GPtrArray *open, const GPtrArray *banned)
+static bool beats(const LinkOption *option, guint count, const LinkOption *best, guint most)
+{
+	if (count != most || !best)
+		return count > most;
+	return option->score > best->score;
+}
+
+/* `counts` has, for each option, how many of the open needs it met when that was last counted. They
+ * only get fewer, so an option that would lose even with its old count is not counted again. */
+static LinkOption *best_option(const User *user, const GPtrArray *open, const GPtrArray *banned,
+                               guint *counts)
 {
 	LinkOption *best = NULL;
 	guint most = 0;
 	FOR_EACH (LinkOption *, option, user->options) {
-		guint count = 0;
-		FOR_EACH (const Missing *, symbol, open)
-			count += g_hash_table_contains(option->covers, symbol);
-		if (!count || array_has(banned, option))
+		guint *count = &counts[option_at];
+		if (!beats(option, *count, best, most) || array_has(banned, option))
 			continue;
-		if (!best || count > most || (count == most && option->score > best->score)) {
+
+		*count = 0;
+		FOR_EACH (const Missing *, symbol, open)
+			*count += g_hash_table_contains(option->covers, symbol);
+		if (beats(option, *count, best, most)) {
 			best = option;
-			most = count;
+			most = *count;
 		}
 	}
 	return best;
@@ -154,7 +182,12 @@ static guint fill_plan(const Planner *planner, GPtrArray *plan, const GPtrArray 
 		g_autoptr(GPtrArray) open = g_ptr_array_copy(user->needed, NULL, NULL);
 		FOR_EACH (const LinkOption *, planned, plan)
 			met += drop_covered(planner, planned, user, open);
-		for (LinkOption *option; (option = best_option(user, open, banned));) {
+
+		g_autofree guint *counts = g_new(guint, user->options->len);
+		FOR_EACH (const LinkOption *, option, user->options)
+			counts[option_at] = g_hash_table_size(option->covers);
+
+		for (LinkOption *option; (option = best_option(user, open, banned, counts));) {
 			guint count = drop_covered(planner, option, user, open);
 			if (!count)
 				break;
