@@ -12,6 +12,7 @@
 #include "log/wraps.h"
 
 enum {
+	NARROWEST_PANE = 20,
 	NARROWEST_TEXT = 50,
 	WIDEST_TEXT = 132,
 	NARROWEST_FLOWED_TEXT = 72,
@@ -19,6 +20,7 @@ enum {
 	WIDEST_CONSOLE = 400,
 	CONSOLE_WIDTH_STEP = 40, /* usual consoles have 80, 120 or 160 columns */
 	BREAKS_THAT_SHOW_A_WIDTH = 3,
+	MAX_WIDER_THAN_PANE = 2, /* lines */
 	LONG_PATH = 30,
 };
 
@@ -362,10 +364,105 @@ static guint join_by_project(const GPtrArray *pieces, guint first, bool is_all, 
 	return last - first + 1;
 }
 
+static bool fits_a_pane(const GPtrArray *pieces, guint at)
+{
+	return ((const Piece *)pieces->pdata[at])->columns < NARROWEST_TEXT;
+}
+
+static bool goes_on_in_pane(const GPtrArray *pieces, guint at, long width)
+{
+	if (at + 1 >= pieces->len)
+		return false;
+
+	Piece *piece = pieces->pdata[at], *next = pieces->pdata[at + 1];
+	if (!piece->line.length || !may_be_later_piece(next))
+		return false;
+	if (piece->columns > width || next->columns > width)
+		return false;
+
+	bool kept_space = !piece->last_word && piece->columns + next->first_word >= width;
+	if (piece->columns != width && !kept_space)
+		return false;
+	if (has(piece, SIGN_SEVERITY) && has(next, SIGN_SEVERITY))
+		return false;
+	return !has(next, SIGN_START) && !has(piece, SIGN_END);
+}
+
+/* The greatest width that several lines share, or 0. Few may be wider: those of standard output,
+ * which PowerShell does not wrap. */
+static long shared_width(const GPtrArray *pieces, guint first, guint end)
+{
+	unsigned lines_of_width[NARROWEST_TEXT] = { 0 };
+	for (guint i = first; i < end; i++)
+		lines_of_width[((const Piece *)pieces->pdata[i])->columns]++;
+
+	unsigned wider = 0;
+	for (long width = NARROWEST_TEXT - 1; width >= NARROWEST_PANE; width--) {
+		if (lines_of_width[width] >= BREAKS_THAT_SHOW_A_WIDTH)
+			return width;
+		wider += lines_of_width[width];
+		if (wider > MAX_WIDER_THAN_PANE)
+			break;
+	}
+	return 0;
+}
+
+/* The width of the narrow pane that the lines around `at` were printed in, or 0. The rows of a table
+ * are equally wide too, but they stand together, and no message goes on in them. */
+static long pane_width(const GPtrArray *pieces, guint at)
+{
+	guint first = at, end = at;
+	while (first > 0 && at - first < WRAP_CONTEXT_LINES && fits_a_pane(pieces, first - 1))
+		first--;
+	while (end < pieces->len && end - at < WRAP_CONTEXT_LINES && fits_a_pane(pieces, end))
+		end++;
+
+	long width = shared_width(pieces, first, end);
+	if (!width)
+		return 0;
+
+	unsigned cuts = 0, runs = 0;
+	bool was_cut = false;
+	for (guint i = first; i + 1 < end; i++) {
+		Piece *piece = pieces->pdata[i], *next = pieces->pdata[i + 1];
+		bool is_cut = piece->columns == width && goes_on_in_pane(pieces, i, width) &&
+		              !has(next, SIGN_SEVERITY);
+		cuts += is_cut;
+		runs += is_cut && !was_cut;
+		was_cut = is_cut;
+	}
+	if (cuts < BREAKS_THAT_SHOW_A_WIDTH || runs < 2)
+		return 0;
+	return width;
+}
+
+/* The terminal in an editor's side pane is so narrow that it cuts nearly every line. */
+static guint join_in_pane(const GPtrArray *pieces, guint first, bool is_all, GString *joined)
+{
+	if (!fits_a_pane(pieces, first))
+		return 1;
+	long width = pane_width(pieces, first);
+	if (!width)
+		return 1;
+
+	guint last = first;
+	while (last - first + 1 < WRAP_MAX_PIECES && goes_on_in_pane(pieces, last, width))
+		last++;
+	if (!is_all && last + 1 == pieces->len)
+		return 0;
+
+	g_string_truncate(joined, 0);
+	for (guint i = first; i <= last; i++)
+		g_string_append(joined, ((const Piece *)pieces->pdata[i])->line.text);
+	return last - first + 1;
+}
+
 guint wraps_join(const GPtrArray *pieces, guint first, bool is_all, GString *joined)
 {
 	guint count = join_by_project(pieces, first, is_all, joined);
 	if (count == 1)
 		count = join_by_layout(pieces, first, is_all, joined);
+	if (count == 1)
+		count = join_in_pane(pieces, first, is_all, joined);
 	return count;
 }
