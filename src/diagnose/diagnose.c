@@ -53,7 +53,9 @@ static bool scan_log(Scan *scan, LastWord *last_word, LogReader *reader, GError 
 		int64_t previous = line.number;
 		bool over_limit = work > MAX_WORK || scan_is_full(scan);
 
-		if (over_limit || previous >= scan->read_until) {
+		/* A failed command's output is wanted whole, however many lines the rejoiner holds back. */
+		bool is_wanted = previous < scan->read_until || scan->open_step;
+		if (over_limit || !is_wanted) {
 			LogFinder find = over_limit ? find_nothing : rule_search_find;
 			if (!log_reader_skip_to_match(reader, find, scan->search, SCAN_CONTEXT_LINES,
 			                              &read_error))

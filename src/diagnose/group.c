@@ -19,6 +19,7 @@
 #include "diagnose/paths.h"
 #include "diagnose/wording.h"
 
+#define MAX_SOURCES_COMPARED 100
 #define SHORTEST_QUOTED_NAMES 3 /* bytes; less is punctuation or a loop's variable */
 
 /* The order in which faults are reported. */
@@ -427,6 +428,23 @@ static Fault *fault_of_producer(GHashTable *broken, const char *path)
 	return g_hash_table_lookup(broken, target);
 }
 
+/* The fault of the source that was to become `object`, or NULL. A script that does not stop at a
+ * failed compile goes on to link. */
+static Fault *fault_of_source(const GPtrArray *faults, const char *object)
+{
+	if (!log_path_is_object(object))
+		return NULL;
+
+	for (guint i = 0; i < MIN(faults->len, MAX_SOURCES_COMPARED); i++) {
+		Fault *fault = faults->pdata[i];
+		const char *unit = fault_lead(fault)->unit;
+		bool is_compile_fault = kind_group(fault->kind) == GROUP_COMPILE && !fault->merged_into;
+		if (is_compile_fault && unit && log_object_matches_unit(object, unit))
+			return fault;
+	}
+	return NULL;
+}
+
 /* Whether `first` is a missing folder or package that would have defined the target that `fault`
  * cannot find. */
 static bool was_to_define(const Fault *first, const Fault *fault)
@@ -453,12 +471,15 @@ static bool ended_before(const Fault *fault, const Fault *later)
 	return failure->role == ROLE_STOP && failure->order < fault_lead(later)->order;
 }
 
-/* The fault that brought this one about, or NULL. `first` is the most important of the log. */
-static Fault *origin_of(const Fault *fault, Fault *first, GHashTable *broken)
+/* The fault that brought this one about, or NULL. `faults` has the most important first. */
+static Fault *origin_of(const Fault *fault, const GPtrArray *faults, GHashTable *broken)
 {
+	Fault *first = faults->pdata[0];
 	const Diagnostic *lead = fault_lead(fault);
 	if (wants_a_file(fault->kind) && lead->subject) {
 		Fault *producer = fault_of_producer(broken, lead->subject);
+		if (!producer)
+			producer = fault_of_source(faults, lead->subject);
 		if (producer)
 			return producer;
 	}
@@ -503,7 +524,7 @@ static void fold_effects(GPtrArray *faults)
 	g_autoptr(GHashTable) broken = g_hash_table_new(g_str_hash, g_str_equal);
 
 	FOR_EACH (Fault *, fault, faults) {
-		Fault *origin = origin_of(fault, faults->pdata[0], broken);
+		Fault *origin = origin_of(fault, faults, broken);
 		fault->merged_into = origin;
 		if (origin && fault->weight >= WEIGHT_VAGUE)
 			origin->effects += fault->members->len + fault->effects;

@@ -120,26 +120,44 @@ static const char *whole_sentence(Scan *scan, int at)
 	return scan_hold(scan, g_strconcat(text, " ", plain_text(scan, next), NULL));
 }
 
-static bool is_unexplained(const Fault *fault)
+/* The lead is a line that no rule knows, or a driver's word that the linker failed. An earlier line
+ * replaces it only if that is of `family`, since it may be a mere command or progress. */
+static int find_better(Scan *scan, const Diagnostic *lead, const char *family)
 {
-	const Diagnostic *lead = fault_lead(fault);
-	if (lead->role <= ROLE_SUSPECT || lead->team_rule || lead->transcript_at < 0)
-		return false;
-	return fault->kind == KIND_UNKNOWN || fault->kind == KIND_COMMAND_FAILED ||
-	       fault->kind == KIND_CONFIGURE_ERROR;
+	int at = find_above(scan, lead);
+	if (at == NO_LINE || at == lead->transcript_at || !line_is(scan, at, family))
+		return NO_LINE;
+	return at;
 }
 
-static void lead_fault(Scan *scan, Fault *fault)
+/* The line that says more than the fault's lead, or NO_LINE. */
+static int find_words(Scan *scan, const Fault *fault)
+{
+	const Diagnostic *lead = fault_lead(fault);
+	if (lead->team_rule || lead->transcript_at < 0)
+		return NO_LINE;
+
+	if (lead->role <= ROLE_SUSPECT) {
+		if (lead->kind != KIND_UNKNOWN || lead->file)
+			return NO_LINE;
+		return find_better(scan, lead, lead->role == ROLE_FAULT ? "complaint" : "placed");
+	}
+
+	if (fault->kind != KIND_UNKNOWN && fault->kind != KIND_COMMAND_FAILED &&
+	    fault->kind != KIND_CONFIGURE_ERROR)
+		return NO_LINE;
+
+	int at = NO_LINE;
+	if (lead->step->delimited)
+		at = find_below(scan, lead);
+	if (at == NO_LINE)
+		at = find_above(scan, lead);
+	return at;
+}
+
+static void lead_fault(Scan *scan, Fault *fault, int at)
 {
 	const Diagnostic *failure = fault_lead(fault);
-	int at = NO_LINE;
-	if (failure->step->delimited)
-		at = find_below(scan, failure);
-	if (at == NO_LINE)
-		at = find_above(scan, failure);
-	if (at == NO_LINE)
-		return;
-
 	const char *text = whole_sentence(scan, at);
 	Diagnostic draft = {
 		.role = ROLE_SUSPECT,
@@ -166,20 +184,38 @@ void own_words_lead_faults(Scan *scan, const GPtrArray *faults)
 {
 	FOR_EACH (Fault *, fault, faults) {
 		g_string_chunk_clear(scan->captures);
-		if (is_unexplained(fault))
-			lead_fault(scan, fault);
+		int at = find_words(scan, fault);
+		if (at != NO_LINE)
+			lead_fault(scan, fault, at);
 	}
+}
+
+/* Whether the line is the log's last known message, which only lacks a failure after it. */
+static bool is_last_suspect(const Scan *scan, int at)
+{
+	if (!scan->diagnostics->len)
+		return false;
+
+	const Diagnostic *last = scan->diagnostics->pdata[scan->diagnostics->len - 1];
+	if (last->transcript_at != at || last->role != ROLE_SUSPECT || last->dropped || last->team_rule)
+		return false;
+
+	/* A compiler's or linker's error is only suspect where a test or a probe printed it. */
+	return kind_group(last->kind) != GROUP_COMPILE && kind_group(last->kind) != GROUP_LINK;
 }
 
 bool own_words_end_in_error(Scan *scan)
 {
 	int count = (int)scan->transcript.lines->len;
+	if (count && line_is(scan, count - 1, "last-verdict"))
+		return true;
+
 	int own_lines = 0;
 	for (int at = count - 1; at >= MAX(count - MAX_LINES_ABOVE, 0); at--) {
 		const TranscriptLine *line = line_at(scan, at);
 		if (line->number <= scan->ending.succeeded || line->routine)
 			return false;
-		if (!is_own(scan, at))
+		if (!is_own(scan, at) && !is_last_suspect(scan, at))
 			continue;
 
 		if (line_is(scan, at, "last-error"))

@@ -5,6 +5,7 @@
 #include "base/object_path.h"
 
 static const char *const program_endings[] = { "", ".exe", ".elf", ".pyd", ".out", ".node", NULL };
+static const char *const assembly_endings[] = { ".s", ".S", ".asm", NULL };
 static const char *const phony_targets[] = {
 	"all",
 	"install",
@@ -69,6 +70,10 @@ static const char *const outside_folders[] = {
 	"/third_party/",
 	"/3rdparty/",
 	"/external/",
+	"/Qt/5.",
+	"/Qt/6.",
+	"/.platformio/packages/",
+	"/usr/src/linux-headers-",
 };
 
 const char *log_path_name(const char *path)
@@ -86,9 +91,18 @@ const char *log_path_keep(Report *report, const char *path)
 	return report_keep(report, slashed);
 }
 
+/* The assembly in a temporary folder is a compiler's, and belongs to the source that it came from.
+ */
+static bool is_written_assembly(const char *path)
+{
+	if (!g_strv_contains(assembly_endings, path_extension(path)))
+		return false;
+	return !strcasestr(path, "tmp") && !strcasestr(path, "temp") && !strstr(path, "/var/folders/");
+}
+
 bool log_path_is_source(const char *path)
 {
-	return file_kind(path) == FILE_SOURCE;
+	return file_kind(path) == FILE_SOURCE || is_written_assembly(path);
 }
 
 bool log_path_is_object(const char *path)

@@ -93,11 +93,17 @@ char *wording_take_project(GString *text)
 {
 	if (!g_str_has_suffix(text->str, "proj]"))
 		return NULL;
+
+	/* A wrong code page may have made the space a part of the character before it. */
 	const char *start = g_strrstr(text->str, " [");
+	const char *bracket = strrchr(text->str, '[');
+	if (bracket && g_ascii_isalpha(bracket[1]) && bracket[2] == ':' &&
+	    (!start || start + 1 != bracket))
+		start = bracket;
 	if (!start)
 		return NULL;
 
-	const char *name = log_path_name(start + strlen(" ["));
+	const char *name = log_path_name(strchr(start, '[') + 1);
 	const char *ending = strrchr(name, '.');
 	char *project = NULL;
 	if (ending)

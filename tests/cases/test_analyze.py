@@ -411,3 +411,20 @@ ADVICE = {
 def test_the_advice_is_the_known_remedy(words):
     cause, = analyze(NINJA_LINK + ADVICE[words] + "\n")["causes"]
     assert words in cause["advice"] and cause["target"] == "app"
+
+
+def test_error_far_below_ninjas_failed_belongs_to_it():
+    # Lines of one width are held back, as they may be the pieces of a wrapped message.
+    remarks = "".join(f"remark {number:03} {'x' * 140}\n" for number in range(200))
+    log = ("FAILED: CMakeFiles/boat.dir/oar.c.o\ncc -o oar.c.o -c oar.c\n" + remarks
+           + "oar.c:4:1: error: unknown type name 'blade'\n")
+    check_causes(analyze(log), {"kind": "compile-error", "target": "boat"})
+
+
+@pytest.mark.parametrize("log, advice", [
+    ("nvcc fatal   : Unknown option '-fopenmp'\n", "-Xcompiler"),
+    ("nvcc fatal   : A single input file is required for a non-link phase\n", "second source"),
+    ("a.c:3:9: error: no declaration of 'row' [-Werror=implicit-function-declaration]\n", "crash"),
+])
+def test_advice_fits_the_option(log, advice):
+    assert advice in analyze(log)["causes"][0]["advice"]
