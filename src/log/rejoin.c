@@ -20,6 +20,7 @@ enum {
 typedef struct {
 	GRegex *own_line;   /* what a tool says at most once in a line */
 	GRegex *line_break; /* ends with the space that was a line break */
+	GRegex *cut_place;  /* a line's end inside "file:line:column" */
 } Patterns;
 
 struct LogRejoiner {
@@ -89,6 +90,7 @@ static void *compile_patterns(G_GNUC_UNUSED void *unused)
 	g_autofree char *breaks = g_strdup_printf("(?:%s) (?!\\(ignored)| (?=%s)", ends, starts);
 	patterns.own_line = compile(signs);
 	patterns.line_break = compile(breaks);
+	patterns.cut_place = compile("\\.[A-Za-z]\\w*:[\\d:]*$");
 	return &patterns;
 }
 
@@ -191,8 +193,30 @@ static Piece *continued_piece(const LogRejoiner *rejoiner, const LogLine *line)
 	return NULL;
 }
 
+/* A wrap inside "main.c:166: error" leaves "166: ", which reads like the prefix of `ctest -V`. */
+static bool starts_with_cut_place(const LogRejoiner *rejoiner, const LogLine *line)
+{
+	const GPtrArray *pieces = rejoiner->pieces;
+	if (!line->test || !pieces->len)
+		return false;
+	if (line->whole + strspn(line->whole, "0123456789") + strlen(": ") != line->text)
+		return false;
+
+	const Piece *above = pieces->pdata[pieces->len - 1];
+	return !above->line.test &&
+	       g_regex_match(rejoiner->patterns->cut_place, above->line.text, 0, NULL);
+}
+
 void log_rejoiner_add(LogRejoiner *rejoiner, const LogLine *line)
 {
+	LogLine uncut = *line;
+	if (starts_with_cut_place(rejoiner, line)) {
+		uncut.length += line->text - line->whole;
+		uncut.text = line->whole;
+		uncut.test = 0;
+		line = &uncut;
+	}
+
 	Piece *continued = continued_piece(rejoiner, line);
 	if (continued)
 		piece_append(continued, line);
