@@ -71,7 +71,7 @@ static ListPage *parse_page(const HttpReply *reply, const char *key, GError **er
 	ListPage *page = g_new0(ListPage, 1);
 	page->etag = g_strdup(g_hash_table_lookup(reply->headers, "etag"));
 	page->total = json_get_integer(json, "total_count");
-page->elements = cJSON_Duplicate(elements, true);
+	page->elements = cJSON_Duplicate(elements, true);
 	for (cJSON *element = page->elements->child; element; element = element->next)
 		drop_bulk(element);
 	return page;

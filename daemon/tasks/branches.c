@@ -48,7 +48,8 @@ static bool is_built_side_lane(Store *store, const char *project, const char *la
 {
 	g_autoptr(Db) db = store_read(store);
 	g_autoptr(CommitGraph) graph = commit_graph_open(db, project);
-	g_autoptr(BranchLine) line = branch_line_new(graph, branch_name_of_lane(lane), NULL, LINE_MAX_COMMITS);
+	g_autoptr(BranchLine) line =
+		branch_line_new(graph, branch_name_of_lane(lane), NULL, LINE_MAX_COMMITS);
 	return !line->is_main && line->newest;
 }
 

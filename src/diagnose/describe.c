@@ -211,9 +211,12 @@ static char *quote_log(const Transcript *transcript, const Fault *fault)
 	if (bare && !lead->step->delimited)
 		return transcript_quote(transcript, MAX(first - EXCERPT_LINES, 0), last);
 
-	/* Upwards: what led to a vague message, or the linker's "in function" line. */
+	/* Upwards: what led to a vague message, with the command's echo but no "[1/9]" of progress, or
+	 * the linker's "in function" line. */
 	if (fault->weight <= WEIGHT_SUSPECT && !bare) {
 		while (first > 0 && last - first < EXCERPT_LINES / 2 && !lines[first - 1]->routine)
+			first--;
+		if (first > 0 && lines[first - 1]->routine && *lines[first - 1]->text != '[')
 			first--;
 	} else if (lead->function && first > 0 && strstr(lines[first - 1]->text, lead->function)) {
 		first--;

@@ -56,7 +56,8 @@ static const char *const patterns[SIGN_COUNT] = {
 				   "|(?:g?cc|[cg]\\+\\+|clang\\S*) -|[ ~]*\\^[ ~^]*$|[-=_*]{5}|/\\S*/ld\\S*: )",
 	[SIGN_TOOL_NAME] = "^\\s*(?:\\S+ ?:(?:[ \\d(]|$)|[A-Za-z]:\\\\|[\\w.-]+\\.(?:c|cc|cpp|cxx)$)",
 	[SIGN_END] = "(?:proj\\]|\\[-[Wf][^ ]+\\]|[-=_*]{4}|%\\]| sec|\\] Error \\d+|&& :|(?:'|’):"
-				 "|\\.(?:o|obj|c|cc|cpp)|exit status|or directory|^FAILED: .* )$",
+				 "|\\.(?:o|obj|c|cc|cpp)|exit status|or directory|^FAILED: .* "
+				 "|\\] Linking \\w+ (?:executable|\\w+ library) \\S+)$",
 	[SIGN_DANGLING] =
 		"(?: (?:to|in|of|for|the|by|from|function|symbol:?|reference|undefined|No|such"
 		"|or|cannot|find|open|include|not|is|was|named|external|unresolved|referenced"
@@ -139,10 +140,12 @@ static bool is_usual_width(long columns)
 	return columns >= NARROWEST_CONSOLE && (columns + 1) % CONSOLE_WIDTH_STEP <= 1;
 }
 
-/* A line with a lane, such as "3>", starts a message. */
+/* A line with a lane, such as "3>", or with the CI's flag of an error starts a message. */
 static bool may_be_later_piece(const Piece *piece)
 {
-	return piece->line.length && !piece->line.lane && piece->columns <= WIDEST_CONSOLE;
+	if (piece->line.lane || piece->line.flagged)
+		return false;
+	return piece->line.length && piece->columns <= WIDEST_CONSOLE;
 }
 
 /* Whether nothing in the two lines themselves rules out that the one at `at` goes on. */
@@ -172,7 +175,10 @@ static bool goes_on_in_word(const GPtrArray *pieces, guint at)
 		return true;
 	if (has(piece, SIGN_SEVERITY))
 		return false;
-	return piece->last_word >= LONG_PATH || !has(next, SIGN_TOOL_NAME) || has(piece, SIGN_DANGLING);
+
+	const char *last_word = piece->line.text + piece->line.length - piece->last_word;
+	bool ends_in_path = piece->last_word >= LONG_PATH && strpbrk(last_word, "/\\");
+	return ends_in_path || !has(next, SIGN_TOOL_NAME) || has(piece, SIGN_DANGLING);
 }
 
 static bool goes_on_at_word(const GPtrArray *pieces, guint at, long width)
@@ -290,7 +296,9 @@ static Break break_after(const GPtrArray *pieces, guint at)
 static void append_piece(GString *joined, const Piece *first, const Piece *piece)
 {
 	long indent = first->line.margin + first->indent;
-	g_string_append(joined, piece->line.text + (piece->indent >= indent ? indent : 0));
+	if (piece->indent < indent)
+		indent = piece->indent > 1 ? piece->indent : 0; /* one space may be the message's own */
+	g_string_append(joined, piece->line.text + indent);
 }
 
 static guint join_by_layout(const GPtrArray *pieces, guint first, bool is_all, GString *joined)
@@ -407,8 +415,8 @@ static long shared_width(const GPtrArray *pieces, guint first, guint end)
 	return 0;
 }
 
-/* The width of the narrow pane that the lines around `at` were printed in, or 0. The rows of a table
- * are equally wide too, but they stand together, and no message goes on in them. */
+/* The width of the narrow pane that the lines around `at` were printed in, or 0. The rows of a
+ * table are equally wide too, but they stand together, and no message goes on in them. */
 static long pane_width(const GPtrArray *pieces, guint at)
 {
 	guint first = at, end = at;
