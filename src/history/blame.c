@@ -299,6 +299,21 @@ static bool came_with_earlier_base(const Change *change, Search search, const Tr
 	return base.bad.run;
 }
 
+/* The change may also have been forked from a commit that had the cause, and was then dropped. */
+static bool came_with_fork_point(const Change *change, Search search, Node *base)
+{
+	Node *fork_point = find_fork_point(change, search.last.node);
+	if (!fork_point || !base || fork_point == base || !fork_point->was_read ||
+	    ancestry_leads_to(change->graph, fork_point, base))
+		return false;
+
+	g_autoptr(GPtrArray) unbuilt = g_ptr_array_new();
+	BaseView view = { .unbuilt = unbuilt };
+	BaseRange range = { .likely = fork_point, .newest = fork_point, .oldest = fork_point };
+	look_at_base(search, range, NULL, &view);
+	return view.bad.run;
+}
+
 /* A forced push may have taken the main branch back to any commit that it has held, unseen by us.
  * So a merge that we do not know may have been made with any of them since the fork point. */
 static bool main_had_it(Search search, BaseRange range, const GPtrArray *heads)
@@ -348,6 +363,7 @@ static void follow_change(Search search, Streak *streak)
 		streak->on = streak_trace_on(search);
 		blame_own_commits(&search, &base, streak);
 		if (came_with_earlier_base(&change, search, &streak->back) ||
+		    came_with_fork_point(&change, search, range.likely) ||
 		    (range.is_guessed && main_had_it(search, range, heads)))
 			leave_unblamed(streak);
 		return;

@@ -152,12 +152,22 @@ static bool is_allowed_to_fail(const JobRecord *record)
 	return ((const Run *)visit->runs->pdata[0])->allowed_failure;
 }
 
-/* A request from a fork has no push runs, so only a merge run must be matched by its like. */
-static void expect(BranchStatus *status, const JobRecord *model)
+static bool has_kind(const GPtrArray *records, RunKind kind)
 {
-	bool is_here = model->kind == RUN_MERGE
-	                   ? habits_find(status->records, model->job, RUN_MERGE) != NULL
-	                   : has_job(status->records, model->job);
+	FOR_EACH (const JobRecord *, record, records)
+		if (record->kind == kind)
+			return true;
+	return false;
+}
+
+/* A request from a fork has no push runs at all. There, a merge run stands in for one. */
+static void expect(BranchStatus *status, const JobRecord *model, bool is_of_peer)
+{
+	bool needs_its_like =
+		model->kind == RUN_MERGE || (is_of_peer && has_kind(status->records, RUN_COMMIT));
+	bool is_here = has_job(status->records, model->job);
+	if (needs_its_like)
+		is_here = habits_find(status->records, model->job, model->kind) != NULL;
 	if (is_here || is_allowed_to_fail(model))
 		return;
 
@@ -177,6 +187,18 @@ static bool is_usual_for_peers(const JobRecord *peer, const JobRecord *on_main, 
 	return is_regular || 2 * peer->visits->len >= peer_commits - latest->age;
 }
 
+/* The peers may have run a job under a name that the main branch has changed since. Its new name
+ * is one that began there after the old one had ended. */
+static void expect_successors(BranchStatus *status, const GPtrArray *on_main, const JobRecord *gone)
+{
+	const JobVisit *last = gone->visits->pdata[0];
+	FOR_EACH (const JobRecord *, record, on_main) {
+		const JobVisit *first = record->visits->pdata[record->visits->len - 1];
+		if (first->age < last->age && record->habit <= HABIT_NEW)
+			expect(status, record, false);
+	}
+}
+
 /* A young branch has no habits yet. It is expected to run what its peers do, or else what the main
  * branch does. */
 static void inherit_jobs(BranchStatus *status)
@@ -190,11 +212,13 @@ static void inherit_jobs(BranchStatus *status)
 	FOR_EACH (const JobRecord *, peer, peers) {
 		const JobRecord *namesake = habits_find(on_main, peer->job, RUN_COMMIT);
 		if (is_usual_for_peers(peer, namesake, peer_line->commits->len))
-			expect(status, peer);
+			expect(status, peer, true);
+		if (namesake && namesake->habit == HABIT_RETIRED)
+			expect_successors(status, on_main, namesake);
 	}
 	FOR_EACH (const JobRecord *, record, on_main)
 		if (!peers->len && record->habit == HABIT_EVERY_COMMIT)
-			expect(status, record);
+			expect(status, record, false);
 
 	FOR_EACH (JobRecord *, record, status->records) {
 		const JobRecord *model = habits_find(peers, record->job, record->kind);
@@ -202,6 +226,11 @@ static void inherit_jobs(BranchStatus *status)
 			model = habits_find(on_main, record->job, RUN_COMMIT);
 		if (model)
 			record->inherited = job_record_shape(model, 0);
+
+		/* Among so few commits, one lost build makes a job look like a nightly one. */
+		const JobRecord *namesake = habits_find(on_main, record->job, RUN_COMMIT);
+		if (record->habit == HABIT_SOMETIMES && namesake && namesake->habit == HABIT_EVERY_COMMIT)
+			record->habit = HABIT_EVERY_COMMIT;
 	}
 }
 

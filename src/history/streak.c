@@ -16,6 +16,7 @@
 /* After this many commits that fail for other causes only, a walk stops expecting the cause. */
 #define MOST_HIDING_COMMITS 25
 /* How many merges a walk follows to their other sides. */
+#define COMMITS_FOR_LEGS 4
 #define MOST_DETOURS 32
 
 int sighting_rank(const Sighting *sighting)
@@ -114,6 +115,29 @@ static bool has_runs_of_pull(const GPtrArray *runs, const Run *last)
 	return false;
 }
 
+/* Whether fewer legs of a matrix have reported than at the commits before. The one that is missing
+ * may have the cause. */
+static bool lacks_a_leg(CommitGraph *graph, Node *node, const Run *run)
+{
+	guint legs = 0;
+	const GPtrArray *tries_here = node_runs(graph, node);
+	FOR_EACH (const Run *, other, tries_here)
+		if (other->job == run->job && other->kind == run->kind)
+			legs = MAX(legs, other->try->legs);
+
+	for (int i = 0; run->round && legs && i < COMMITS_FOR_LEGS; i++) {
+		node = node_older(graph, node);
+		if (!node)
+			break;
+
+		const GPtrArray *runs = node_runs(graph, node);
+		FOR_EACH (const Run *, earlier, runs)
+			if (earlier->job == run->job && earlier->try->legs > legs)
+				return true;
+	}
+	return false;
+}
+
 /* What `run`, which does not have the cause, says of the failures where it was seen last. */
 static Sight compare(const Search *search, const Run *run)
 {
@@ -148,6 +172,8 @@ Sight search_look(Search *search, Node *node)
 		}
 
 		Sight sight = hit ? SIGHT_NOTHING : compare(search, run);
+		if (sight >= SIGHT_ABSENT && lacks_a_leg(search->graph, node, run))
+			sight = SIGHT_NOTHING;
 		if (sight == SIGHT_GOOD || (sight == SIGHT_ABSENT && best < sight))
 			search->pass = run;
 		best = MAX(best, sight);

@@ -78,6 +78,18 @@ static const TeamRun *last_nightly(const Team *team)
 	return last;
 }
 
+/* A nightly failure on a commit that a forced push dropped, and a merge brought back, may be
+ * forgotten once its fault is mended. */
+static bool must_stay_open(const Team *team, const TeamRun *nightly)
+{
+	if (nightly->faults & team->main->made & ~team->main->mended)
+		return true;
+	for (const TeamCommit *commit = team->main; commit; commit = commit->parents[0])
+		if (commit == nightly->commit)
+			return nightly->faults;
+	return false;
+}
+
 static void check_passing(const Answer *answer)
 {
 	const Team *team = answer->team;
@@ -91,7 +103,7 @@ static void check_passing(const Answer *answer)
 			complain(answer, "passing although a job fails");
 
 	const TeamRun *nightly = answer->pull ? NULL : last_nightly(team);
-	if (nightly && nightly->faults)
+	if (nightly && must_stay_open(team, nightly))
 		complain(answer, "passing although the nightly job failed");
 }
 
