@@ -67,29 +67,36 @@ static GPtrArray *runs_on_main(CommitGraph *graph, Node *node)
 	return chosen;
 }
 
-/* `git pull` makes a merge whose second parent was the main branch until then, so the builds of
- * that side are the branch's too. */
-static void add_main_commits(BranchLine *line, Node *start, GHashTable *seen, guint most)
+/* The second parent of a merge may lead to commits that were the main branch once: `git pull` makes
+ * such a merge, and a pull request may bring back what a forced push has dropped. Their builds are
+ * the branch's too. */
+static void add_side_commits(BranchLine *line, Node *merge, GHashTable *seen, guint most)
 {
 	CommitGraph *graph = line->graph;
-	bool is_side = g_hash_table_size(seen) > 0;
-	for (Node *node = start; node && g_hash_table_size(seen) < most;
-	     node = node_older(graph, node)) {
-		if ((is_side && node->has_place) || !g_hash_table_add(seen, node))
+	Node *node = node_parent(graph, merge, 1);
+	for (; node && !node->has_place; node = node_older(graph, node)) {
+		if (g_hash_table_size(seen) >= most || !g_hash_table_add(seen, node))
 			break;
-		add_commit(line, node, runs_on_main(graph, node));
-
-		Node *side = node_parent(graph, node, 1);
-		if (side && node_is_in_lane(graph, side, commit_graph_main_lane(graph)))
-			add_main_commits(line, side, seen, most);
+		if (node_is_in_lane(graph, node, commit_graph_main_lane(graph)))
+			add_commit(line, node, runs_on_main(graph, node));
+		add_side_commits(line, node, seen, most);
 	}
 }
 
 static void fill_main(BranchLine *line, Node *start, guint most)
 {
-	Node *head = start ? start : commit_graph_head(line->graph);
+	CommitGraph *graph = line->graph;
+	Node *head = start ? start : commit_graph_head(graph);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	add_main_commits(line, head, seen, most);
+	g_autoptr(GHashTable) sides = g_hash_table_new(NULL, NULL);
+	for (Node *node = head; node && g_hash_table_size(seen) < most;
+	     node = node_older(graph, node)) {
+		if (!g_hash_table_add(seen, node))
+			break;
+		if (!g_hash_table_contains(sides, node))
+			add_commit(line, node, runs_on_main(graph, node));
+		add_side_commits(line, node, sides, most);
+	}
 
 	line->newest = line->commits->len ? line->commits->pdata[0] : NULL;
 	if (line->newest && line->newest->node != head)

@@ -115,24 +115,17 @@ static bool has_runs_of_pull(const GPtrArray *runs, const Run *last)
 	return false;
 }
 
-/* Whether fewer legs of a matrix have reported than at the commits before. The one that is missing
- * may have the cause. */
+/* Whether fewer legs of a matrix have reported than in other tries, here or at the commits
+ * before. The one that is missing may have the cause. */
 static bool lacks_a_leg(CommitGraph *graph, Node *node, const Run *run)
 {
-	guint legs = 0;
-	const GPtrArray *tries_here = node_runs(graph, node);
-	FOR_EACH (const Run *, other, tries_here)
-		if (other->job == run->job && other->kind == run->kind)
-			legs = MAX(legs, other->try->legs);
+	if (!run->round || !run->try->legs)
+		return false;
 
-	for (int i = 0; run->round && legs && i < COMMITS_FOR_LEGS; i++) {
-		node = node_older(graph, node);
-		if (!node)
-			break;
-
+	for (int i = 0; node && i <= COMMITS_FOR_LEGS; i++, node = node_older(graph, node)) {
 		const GPtrArray *runs = node_runs(graph, node);
-		FOR_EACH (const Run *, earlier, runs)
-			if (earlier->job == run->job && earlier->try->legs > legs)
+		FOR_EACH (const Run *, other, runs)
+			if (other->job == run->job && other->try->legs > run->try->legs)
 				return true;
 	}
 	return false;
@@ -315,7 +308,9 @@ static Trail descend(Search search, Descent *descent)
 
 	g_autoptr(GArray) leads = g_array_new(false, false, sizeof(Sighting));
 	search_sides(&search, descent, trail, leads);
-	for (guint i = 0; i < leads->len && descent->detours++ < MOST_DETOURS; i++) {
+
+	/* The side of an older merge comes first, since a newer one may only have inherited from it. */
+	for (guint i = leads->len; i-- > 0 && descent->detours++ < MOST_DETOURS;) {
 		Search side = search;
 		side.last = g_array_index(leads, Sighting, i);
 		Trail earlier = descend(side, descent);
