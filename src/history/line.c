@@ -83,6 +83,31 @@ static void add_side_commits(BranchLine *line, Node *merge, GHashTable *seen, gu
 	}
 }
 
+static int64_t first_build(const LineCommit *commit)
+{
+	int64_t first = INT64_MAX;
+	FOR_EACH (const Run *, run, commit->runs)
+		first = MIN(first, run->build);
+	return first;
+}
+
+/* A commit of a side may be far older than its merge, so it moves down past those built later. */
+static void put_sides_in_place(BranchLine *line, GHashTable *sides)
+{
+	LineCommit **commits = (LineCommit **)line->commits->pdata;
+	for (guint from = line->commits->len; from-- > 0;) {
+		LineCommit *commit = commits[from];
+		if (!g_hash_table_contains(sides, commit->node))
+			continue;
+
+		guint to = from;
+		for (; to + 1 < line->commits->len && first_build(commits[to + 1]) > first_build(commit);
+		     to++)
+			commits[to] = commits[to + 1];
+		commits[to] = commit;
+	}
+}
+
 static void fill_main(BranchLine *line, Node *start, guint most)
 {
 	CommitGraph *graph = line->graph;
@@ -97,6 +122,7 @@ static void fill_main(BranchLine *line, Node *start, guint most)
 			add_commit(line, node, runs_on_main(graph, node));
 		add_side_commits(line, node, sides, most);
 	}
+	put_sides_in_place(line, sides);
 
 	line->newest = line->commits->len ? line->commits->pdata[0] : NULL;
 	if (line->newest && line->newest->node != head)
@@ -148,14 +174,6 @@ static void add_lane_commits(BranchLine *line, const char *lane, guint most)
 		if (node && g_hash_table_add(seen, node))
 			add_commit(line, node, runs_in_lanes(line, node, lane, pull));
 	}
-}
-
-static int64_t first_build(const LineCommit *commit)
-{
-	int64_t first = INT64_MAX;
-	FOR_EACH (const Run *, run, commit->runs)
-		first = MIN(first, run->build);
-	return first;
 }
 
 static LineCommit *find_commit(const BranchLine *line, const char *hash)
