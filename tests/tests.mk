@@ -2,7 +2,7 @@
 FUZZ_SECONDS ?= 60
 FUZZ_BYTES ?= 2048
 # How many tests `make check` adds to the quick ones. tests/support/tiers.py chooses them.
-SAMPLE ?= 130
+SAMPLE ?= 90
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))

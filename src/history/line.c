@@ -125,7 +125,7 @@ static void fill_main(BranchLine *line, Node *start, guint most)
 	put_sides_in_place(line, sides);
 
 	line->newest = line->commits->len ? line->commits->pdata[0] : NULL;
-	if (line->newest && line->newest->node != head)
+	if (head && line->newest && line->newest->node != head)
 		line->unbuilt_head = head->hash;
 }
 

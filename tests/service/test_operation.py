@@ -125,7 +125,13 @@ def test_a_client_that_takes_every_connection_starves_no_other(tmp_path):
         address = ("127.0.0.1", service.connect().port)
         for _ in range(100):
             held.enter_context(socket.create_connection(address, source_address=("127.0.0.2", 0)))
-        assert service.post_log(link_log()).status == 202
+
+        # Until the burst's dropped connections have closed, the server may have no room to accept.
+        def is_served():
+            with contextlib.suppress(ConnectionError):
+                return service.post_log(link_log()).status == 202
+
+        wait_for(is_served)
 
 
 def test_large_bodies_share_a_pool_that_small_ones_do_not_need(tmp_path):

@@ -7,10 +7,14 @@ import pytest
 from support import BUILD, ROOT, run
 
 NAMES = sorted(path.stem for path in pathlib.Path(__file__).parent.glob("*.c"))
+SLOW = ("render", "team_history")
 
 
-@pytest.mark.quick
-@pytest.mark.parametrize("name", NAMES)
+def with_tier(name):
+    return pytest.param(name, marks=pytest.mark.slow if name in SLOW else pytest.mark.quick)
+
+
+@pytest.mark.parametrize("name", [with_tier(name) for name in NAMES])
 def test_unit_program(name):
     output = run(BUILD / "tests" / "unit" / name, cwd=ROOT).stdout
     assert "\nok 1 " in output
