@@ -71,7 +71,11 @@ GBytes *match_hashes(const Outline *outline)
 
 bool match_leaf(const Entity *entity, const char *leaf)
 {
-	return g_str_equal(entity->leaf, leaf) || (is_conversion(entity->leaf) && is_conversion(leaf));
+	if (g_str_equal(entity->leaf, leaf))
+		return true;
+
+	/* This runs for every name of a file, and the first letter spares most of them the calls. */
+	return *leaf == 'o' && is_conversion(entity->leaf) && is_conversion(leaf);
 }
 
 static const char *next_part(const char *scope)

@@ -2,7 +2,6 @@
 import os
 import pathlib
 import resource
-import statistics
 import sys
 import tempfile
 
@@ -56,7 +55,7 @@ def measure(libraries):
             times.append(processor_seconds() - before)
 
     assert len(report["causes"][0]["fixes"][0]["edges"]) == libraries
-    seconds = statistics.median(times)
+    seconds = min(times)  # a busy machine only ever adds to it
     symbols = libraries * SYMBOLS_EACH
     print(f"{symbols:5} symbols from {libraries:2} libraries: {seconds:.3f} s of CPU")
     return seconds
