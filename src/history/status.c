@@ -221,14 +221,14 @@ static void inherit_jobs(BranchStatus *status)
 			expect(status, record, false);
 
 	FOR_EACH (JobRecord *, record, status->records) {
+		const JobRecord *namesake = habits_find(on_main, record->job, RUN_COMMIT);
 		const JobRecord *model = habits_find(peers, record->job, record->kind);
 		if (!model)
-			model = habits_find(on_main, record->job, RUN_COMMIT);
+			model = namesake;
 		if (model)
 			record->inherited = job_record_shape(model, 0);
 
 		/* Among so few commits, one lost build makes a job look like a nightly one. */
-		const JobRecord *namesake = habits_find(on_main, record->job, RUN_COMMIT);
 		if (record->habit == HABIT_SOMETIMES && namesake && namesake->habit == HABIT_EVERY_COMMIT)
 			record->habit = HABIT_EVERY_COMMIT;
 	}

@@ -15,8 +15,9 @@
 
 /* After this many commits that fail for other causes only, a walk stops expecting the cause. */
 #define MOST_HIDING_COMMITS 25
-/* How many merges a walk follows to their other sides. */
+/* How many commits back a matrix's number of legs is looked up. */
 #define COMMITS_FOR_LEGS 4
+/* How many merges a walk follows to their other sides. */
 #define MOST_DETOURS 32
 
 int sighting_rank(const Sighting *sighting)

@@ -189,11 +189,7 @@ bool directive_asks_about(const Token *directive, const char *macro)
 	if (!g_str_has_prefix(word, "if") && !g_str_has_prefix(word, "elif"))
 		return false;
 
-	g_autoptr(GArray) tokens = tokens_between(word, directive->start + directive->length);
-	for (guint i = 0; i < tokens->len; i++)
-		if (token_is(&g_array_index(tokens, Token, i), macro))
-			return true;
-	return false;
+	return tokens_have_word(word, directive->start + directive->length, macro);
 }
 
 bool source_asks_about(GBytes *file, const char *macro)

@@ -269,6 +269,16 @@ GArray *tokens_between(const char *from, const char *to)
 	return tokens;
 }
 
+bool tokens_have_word(const char *from, const char *to, const char *word)
+{
+	Lexer lexer;
+	lexer_start(&lexer, from, to - from);
+	for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
+		if (token_is(&token, word))
+			return true;
+	return false;
+}
+
 GPtrArray *source_directives(GBytes *file)
 {
 	GPtrArray *directives = g_ptr_array_new_with_free_func(g_free);

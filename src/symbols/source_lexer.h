@@ -45,6 +45,8 @@ Token lexer_skip_block(Lexer *lexer);
 
 /* An array of the Tokens that start in [from, to), and then a TOKEN_END that is not counted. */
 GArray *tokens_between(const char *from, const char *to);
+/* Whether one of those tokens is `word`. */
+bool tokens_have_word(const char *from, const char *to, const char *word);
 /* Each directive of a file, in any branch, as a new string on one line: "define A b". */
 GPtrArray *source_directives(GBytes *file);
 /* What such a directive includes; NULL if it is no #include or #import. */

@@ -109,15 +109,7 @@ static bool file_names(const FixContext *context, const char *file, const char *
 {
 	g_autoptr(GBytes) text = tree_read(context->view->tree, file);
 	const char *start = text ? g_bytes_get_data(text, NULL) : "";
-	if (!strstr(start, word))
-		return false;
-
-	Lexer lexer;
-	lexer_start(&lexer, start, strlen(start));
-	for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
-		if (token_is(&token, word))
-			return true;
-	return false;
+	return strstr(start, word) && tokens_have_word(start, start + strlen(start), word);
 }
 
 static bool unit_names(const FixContext *context, const char *source, const char *word)

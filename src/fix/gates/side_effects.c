@@ -228,19 +228,10 @@ static const char *why_allocator_is_replaced(const Link *link)
 	return NULL;
 }
 
-static bool text_names(const char *from, const char *to, const char *word)
-{
-	g_autoptr(GArray) tokens = tokens_between(from, to);
-	for (guint i = 0; i < tokens->len; i++)
-		if (token_is(&g_array_index(tokens, Token, i), word))
-			return true;
-	return false;
-}
-
 static bool signature_names(const SourceMatch *declared, const char *word)
 {
 	const char *text = declared->signature;
-	return text_names(text, text + strlen(text), word);
+	return tokens_have_word(text, text + strlen(text), word);
 }
 
 static bool names_type(const SourceMatch *declared, const Entity *type)
@@ -250,9 +241,12 @@ static bool names_type(const SourceMatch *declared, const Entity *type)
 	return declared->entity->owner == type || signature_names(declared, type->leaf);
 }
 
-/* A type in the declaration that `macro` decides; NULL if there is none. */
-static const Entity *find_type_under(const FixContext *context, const SourceMatch *declared,
-                                     const char *macro)
+/* Whether `macro` has a say in a type of `outline`. */
+typedef bool TypeTest(const Outline *outline, const Entity *type, const char *macro);
+
+/* The first type in the declaration that passes the test; NULL if there is none. */
+static const Entity *find_type(const FixContext *context, const SourceMatch *declared,
+                               const char *macro, TypeTest *passes)
 {
 	const GPtrArray *headers = source_units_get(context->units, declared->file)->files;
 	for (guint at = 0; at < MIN(headers->len, MAX_HEADERS_READ); at++) {
@@ -261,10 +255,16 @@ static const Entity *find_type_under(const FixContext *context, const SourceMatc
 			continue;
 
 		FOR_EACH (const Entity *, type, outline->entities)
-			if (names_type(declared, type) && type_depends_on(outline, type, macro))
+			if (names_type(declared, type) && passes(outline, type, macro))
 				return type;
 	}
 	return NULL;
+}
+
+static bool is_alias_with(G_GNUC_UNUSED const Outline *outline, const Entity *type,
+                          const char *macro)
+{
+	return type->kind == ENTITY_ALIAS && tokens_have_word(type->start, type->end, macro);
 }
 
 /* What `-DNAME=VALUE` gives the macro; NULL without. */
@@ -284,19 +284,7 @@ static bool is_spelt_with(const FixContext *context, const SourceMatch *declared
 {
 	if (signature_names(declared, macro))
 		return *value && !strchr(value, '(') && !g_str_equal(value, "extern");
-
-	const GPtrArray *headers = source_units_get(context->units, declared->file)->files;
-	for (guint at = 0; at < MIN(headers->len, MAX_HEADERS_READ); at++) {
-		const Outline *outline = source_index_outline(context->sources, headers->pdata[at]);
-		if (!outline || !strstr(outline->text, macro))
-			continue;
-
-		FOR_EACH (const Entity *, type, outline->entities)
-			if (type->kind == ENTITY_ALIAS && names_type(declared, type) &&
-			    text_names(type->start, type->end, macro))
-				return true;
-	}
-	return false;
+	return find_type(context, declared, macro, is_alias_with) != NULL;
 }
 
 static const char *why_types_differ(const Link *link)
@@ -329,7 +317,7 @@ static const char *why_types_differ(const Link *link)
 				                     link->user->name, macro, our, symbol->parsed->qualified,
 				                     link->provider->name, their);
 
-			const Entity *type = find_type_under(context, declared, macro);
+			const Entity *type = find_type(context, declared, macro, type_depends_on);
 			if (type)
 				return report_format(context->report,
 				                     "%s and %s differ in %s, which decides the type `%s`",
