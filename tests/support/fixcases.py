@@ -6,6 +6,9 @@ starts with `[+]` in the mended one only. The patch has to turn the one into the
 mended project is then built from nothing. A case without such lines must get no patch. The broken
 project need not configure.
 
+A line that starts with `[<]` or `[>]` gives the project an earlier commit. That has the `[<]` lines
+and the unmarked ones. The commit that breaks the build removes the former, and adds the `[>]` lines.
+
     about      what the case shows, for its reader
     reason     what a cause's `reason` must be
     says       text that the report must hold
@@ -66,18 +69,26 @@ class Case:
     def files(self, kept, dropped):
         line_end = "\r\n" if self.keys.get("line-ends") == "crlf" else "\n"
         return {
-            path: "".join(line.removeprefix(kept) + line_end
+            path: "".join((line[len("[-]"):] if line.startswith(kept) else line) + line_end
                           for line in text.splitlines() if not line.startswith(dropped))
             for path, text in self.sections.items()
         }
 
     @property
+    def earlier(self):
+        """None if the case has no history. A file without lines is not there yet."""
+        if not re.search(r"^\[[<>]]", "".join(self.sections.values()), flags=re.M):
+            return None
+        files = self.files("[<]", ("[>]", "[-]", "[+]"))
+        return {path: text for path, text in files.items() if text}
+
+    @property
     def broken(self):
-        return self.files("[-]", "[+]")
+        return self.files(("[-]", "[>]"), ("[+]", "[<]"))
 
     @property
     def mended(self):
-        return self.files("[+]", "[-]")
+        return self.files(("[+]", "[>]"), ("[-]", "[<]"))
 
 
 def cases_in(folder):
@@ -148,6 +159,8 @@ def check_case(path, scratch):
     for needed in case.words("needs"):
         if not os.path.exists(needed):
             need(needed)
+    if case.earlier:
+        commit_all(write_files(scratch / "source", case.earlier), "Start")
     source, build = write_files(scratch / "source", case.broken), scratch / "build"
     commit_all(source, "Break the build")
     log = first_failure(case, source, build)
