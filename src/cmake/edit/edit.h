@@ -293,6 +293,29 @@ char *scripts_expressions_naming(const ProjectView *view, const char *file);
  * names it under a generator expression's condition. NULL if none does. */
 char *scripts_find_exclusion(const ProjectView *view, const char *file);
 
+/* A set() of a variable, whether it runs or not. */
+typedef struct {
+	char *place, *folder, *value;
+	bool is_conditional;
+} Assignment;
+
+/* A new array of the Assignments in the target's folder and those above, nearest first, as far as
+ * the first folder that always sets the variable. Included scripts are not read. */
+GPtrArray *scripts_find_assignments(const ProjectView *view, const Target *target,
+                                    const char *variable);
+
+/* Whether a command that may be for the target has that flag of a compiler or a linker. */
+bool scripts_give_flag(const ProjectView *view, const Target *target, const char *flag);
+
+/* New text, "FILE:LINE": where a script gives the target that include folder, or lists a source of
+ * that name, under a condition that the target does not have. NULL if none does. */
+char *scripts_find_optional_folder(const ProjectView *view, const Target *target,
+                                   const char *folder);
+char *scripts_find_optional_source(const ProjectView *view, const Target *target, const char *name);
+
+/* Whether install() names a folder around the file, or it or a list names the file. */
+bool scripts_may_install(const ProjectView *view, const char *file);
+
 /* Whether some command, which need not run, starts with that name. */
 bool scripts_may_declare(const ProjectView *view, const char *target);
 

@@ -273,6 +273,19 @@ static bool ends_flag(const Mention *mention, G_GNUC_UNUSED const char *unused)
 	                              "target_compile_options");
 }
 
+/* As /std:c++14 does in the branch for MSVC, beside -std=c++14. */
+static bool is_same_flag(const Mention *mention, const Mention *flag)
+{
+	const CmakeCommand *one = mention->written.command, *other = flag->written.command;
+	if (mention->written.file != flag->written.file || !ends_flag(mention, NULL) ||
+	    !g_str_equal(mention->text, flag->text))
+		return false;
+	if (mention_is_in(mention, "target_compile_options") ||
+	    mention_is_in(flag, "target_compile_options"))
+		return g_str_equal(one->arguments[0].text, other->arguments[0].text);
+	return true;
+}
+
 ProjectEdit *edit_raise_setting(const ProjectView *view, const Target *target, const char *variable,
                                 const char *old, const char *new)
 {
@@ -286,7 +299,9 @@ ProjectEdit *edit_raise_setting(const ProjectView *view, const Target *target, c
 	if (!setting || !g_str_equal(setting->text, old))
 		return NULL;
 
-	mention_replace(home.splices, setting, strlen(old), new);
+	FOR_EACH (const Mention *, mention, mentions)
+		if (mention == setting || (!variable && is_same_flag(mention, setting)))
+			mention_replace(home.splices, mention, strlen(old), new);
 	home.declared = setting->written;
 	return finish(
 		&home, g_strdup_printf("raise %s from %s to %s", variable ? variable : "-std", old, new));

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "fix/choose/outside.h"
 #include "fix/fixers/fixers.h"
+#include "fix/gates/include_folders.h"
 #include "fix/gates/test_code.h"
 #include "fix/locate/header_owners.h"
 #include "fix/locate/hidden_headers.h"
@@ -14,8 +15,6 @@
 #include "project/graph.h"
 
 #define MAX_FILES_READ 64
-#define FOREIGN "(^|/)(third.?party|3rdparty|vendor|extern(al)?|contrib|deps)(/|$)"
-#define PUBLIC_FOLDERS "include includes inc public api"
 
 typedef struct {
 	FixContext *context;
@@ -114,8 +113,7 @@ static bool follow_stale_folder(const Search *search)
 			g_autoptr(Rename) rename = renames_find_file(search->tree, was);
 			bool is_same = names_closeness(stale, search->folder) ||
 			               g_str_equal(path_name(stale), path_name(search->folder)) ||
-			               (name_among(path_name(stale), PUBLIC_FOLDERS) &&
-			                name_among(path_name(search->folder), PUBLIC_FOLDERS)) ||
+			               (folder_looks_public(stale) && folder_looks_public(search->folder)) ||
 			               (rename && g_str_equal(rename->to, search->path));
 			g_autoptr(ProjectEdit) edit =
 				is_same ? edit_move_path(context->view->tree, stale, search->folder) : NULL;
@@ -173,15 +171,6 @@ static const Target *find_owner(const Search *search)
 	if (!owner)
 		owner = find_owner_by_folder(search);
 	return array_has(search->reach, owner) ? owner : NULL;
-}
-
-/* In the source tree: one of the build tree says nothing of which headers are public. */
-static bool has_public_folder(const Target *library)
-{
-	FOR_EACH (const Item *, folder, library->includes)
-		if (folder->scope != SCOPE_PRIVATE && *folder->value != '/')
-			return true;
-	return false;
 }
 
 /* The folder under which CMake writes `header`; NULL unless there is one. */
@@ -268,12 +257,12 @@ static void propose(const Search *search, const Target *target, IncludeFolder fo
 static void propose_for_owner(const Search *search, const Target *owner)
 {
 	FixContext *context = search->context;
-	bool looks_public = name_among(path_name(search->folder), PUBLIC_FOLDERS);
+	bool looks_public = folder_looks_public(search->folder);
 	bool is_test = test_code_has_target(context->tests, search->user);
 	const char *why_not = NULL;
 
 	/* What lies outside a library's public folders is its own business, and its tests'. */
-	bool is_internal = owner != search->user && has_public_folder(owner) && !looks_public &&
+	bool is_internal = owner != search->user && library_has_public_folder(owner) && !looks_public &&
 	                   find_linked_owner(search, search->includer) != owner;
 	if (is_internal && !is_test)
 		why_not = report_format(context->report, "%s is internal to %s", search->path, owner->name);
@@ -282,9 +271,9 @@ static void propose_for_owner(const Search *search, const Target *owner)
 
 	bool passed_on = owner != search->user;
 	if (target_is_library(owner) && !passed_on)
-		passed_on =
-			(looks_public && !has_public_folder(owner) && !strstr(search->folder, "third")) ||
-			dependents_read_header(context, owner, search->path);
+		passed_on = (looks_public && !library_has_public_folder(owner) &&
+		             !strstr(search->folder, "third")) ||
+		            dependents_read_header(context, owner, search->path);
 
 	const char *hidden =
 		hidden_header_find(context, search->folder, search->user, passed_on ? owner : NULL);
@@ -293,6 +282,10 @@ static void propose_for_owner(const Search *search, const Target *owner)
 			report_format(context->report, "the %s of that folder would hide another", hidden);
 	if (!why_not)
 		why_not = test_code_bars_file(context->tests, owner, search->path);
+	if (!why_not)
+		why_not = include_folders_bar_folder(context, owner, search->folder);
+	if (!why_not && passed_on && library_has_public_folder(owner))
+		why_not = include_folders_bar_install(context, owner, search->includer, search->path);
 	propose(search, owner, (IncludeFolder){ search->folder, false }, passed_on, why_not);
 }
 
@@ -319,11 +312,11 @@ void fix_include_folder(FixContext *context)
 	if (!owner)
 		return;
 
-	bool offers_nothing = owner != search.user && !has_public_folder(owner);
+	bool offers_nothing = owner != search.user && !library_has_public_folder(owner);
 	FOR_EACH (const Item *, folder, search.user->includes)
 		if (path_below(folder->value, search.path))
 			offers_nothing = false;
-	if (offers_nothing || name_among(path_name(search.folder), PUBLIC_FOLDERS))
+	if (offers_nothing || folder_looks_public(search.folder))
 		propose_for_owner(&search, owner);
 }
 
@@ -356,7 +349,8 @@ static void propose_configured(const Search *search)
 	bool passed_on =
 		source_is_header(search->includer) && target_is_library(owner) &&
 		(owner != search->user || dependents_read_header(context, owner, search->includer));
-	propose(search, owner, (IncludeFolder){ folder, true }, passed_on, NULL);
+	propose(search, owner, (IncludeFolder){ folder, true }, passed_on,
+	        include_folders_bar_configured(context, search->includer, folder, search->header));
 }
 
 /* Whether the #include is the odd one out: the header can be reached, and others spell the way. */
@@ -368,7 +362,7 @@ static bool is_spelled_otherwise(const Search *search)
 	g_autofree char *beside = path_folder(search->includer);
 	bool is_reachable =
 		path_below(beside, search->folder) && !(site->source && strchr(site->source, '<')) &&
-		!g_regex_match_simple(FOREIGN, search->folder, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+		!g_regex_match_simple(FOREIGN_PATH, search->folder, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 
 	guint alike = 0, read = 0;
 	FOR_EACH (const Target *, target, search->reach) {

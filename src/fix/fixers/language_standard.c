@@ -4,6 +4,8 @@
  * feature. Otherwise it is raised where it is set, unless that would change other targets. */
 #include "diagnose/complaint.h"
 #include "fix/fixers/fixers.h"
+#include "fix/fixers/standard_limits.h"
+#include "fix/locate/code_uses.h"
 #include "fix/locate/header_owners.h"
 #include "project/graph.h"
 #include "symbols/source_bodies.h"
@@ -16,6 +18,7 @@ typedef struct {
 static const Language cxx = { "CXX_STANDARD", "cxx_std_" };
 static const Language c = { "C_STANDARD", "c_std_" };
 
+#define MAX_TARGETS_READ 16
 #define ASKS_FOR_STANDARD "\\b(?:__cplusplus|_MSVC_LANG|__STDC_VERSION__)(?=\\s*[<>])|\\b__cpp_\\w+"
 #define YEAR "(\\d\\d|1[yz]|2[ab])"
 #define QUOTE "(?:'|\"|\xe2\x80[\x98\x99])"
@@ -39,22 +42,6 @@ static const struct {
 	{ &cxx, "^(?=.*std::(?:unordered_)?(?:multi)?(?:map|set)<).*" QUOTE "contains" QUOTE, "20" },
 	{ &c, "only allowed in C(99)", NULL },
 };
-
-/* 98 and 99 come before 11. */
-static int year_of(const char *version)
-{
-	static const char *const drafts[][2] = {
-		{ "0x", "11" }, { "1y", "14" }, { "1z", "17" }, { "2a", "20" }, { "2b", "23" }
-	};
-	for (size_t i = 0; version && i < G_N_ELEMENTS(drafts); i++)
-		if (g_str_equal(version, drafts[i][0]))
-			version = drafts[i][1];
-
-	int number = version ? (int)g_ascii_strtoll(version, NULL, 10) : 0;
-	if (!number)
-		return 0;
-	return number + (number >= 89 ? 1900 : 2000);
-}
 
 typedef struct {
 	FixContext *context;
@@ -83,7 +70,7 @@ static void read_message(Need *need, const char *message)
 			continue;
 
 		g_autofree char *named = g_match_info_fetch(match, 1);
-		int year = year_of(signs[row].version ? signs[row].version : named);
+		int year = standard_year(signs[row].version ? signs[row].version : named);
 		if (year > need->year) {
 			need->language = signs[row].language;
 			need->year = year;
@@ -122,21 +109,21 @@ static const Item *find_feature(const Language *language, const Target *target, 
 	size_t prefix = strlen(language->feature);
 	FOR_EACH (const Item *, feature, target->features)
 		if (feature->scope != but && g_str_has_prefix(feature->value, language->feature) &&
-		    (!best || year_of(feature->value + prefix) > year_of(best->value + prefix)))
+		    (!best || standard_year(feature->value + prefix) > standard_year(best->value + prefix)))
 			best = feature;
 	return best;
 }
 
 static int year_of_feature(const Language *language, const Item *feature)
 {
-	return feature ? year_of(feature->value + strlen(language->feature)) : 0;
+	return feature ? standard_year(feature->value + strlen(language->feature)) : 0;
 }
 
 /* 0 if it is left to the compiler. */
 static int year_of_target(const Need *need, const Target *target)
 {
 	const Language *language = need->language;
-	int year = MAX(year_of(target_property(target, language->property)),
+	int year = MAX(standard_year(target_property(target, language->property)),
 	               year_of_feature(language, find_feature(language, target, SCOPE_INTERFACE)));
 	g_autoptr(GPtrArray) declared = graph_declared(need->context->view->project, target);
 	FOR_EACH (const Target *, library, declared)
@@ -175,7 +162,7 @@ static ProjectEdit *raise_flag(const Need *need, const char *version)
 		g_autofree char *old = g_strconcat(dialects[i % 2], older[i / 2], NULL);
 		g_autofree char *new = g_strconcat(dialects[i % 2], version, NULL);
 		ProjectEdit *edit = NULL;
-		if (year_of(older[i / 2]) < need->year)
+		if (standard_year(older[i / 2]) < need->year)
 			edit = edit_raise_setting(need->context->view, need->user, NULL, old, new);
 		if (edit)
 			return edit;
@@ -209,9 +196,27 @@ static char *macro_deciding_type(const Outline *outline, const GRegex *asks)
 	return NULL;
 }
 
-/* A header of the project whose types would differ between the failed file and the libraries that
- * keep the older standard; NULL if there is none. */
-static const char *find_split_header(const Need *need)
+/* The headers that the failed file and the other sources of `raised` read. */
+static GPtrArray *find_headers(const Need *need, const GPtrArray *raised)
+{
+	g_autoptr(GPtrArray) files = g_ptr_array_new();
+	if (need->file)
+		g_ptr_array_add(files, (char *)need->file);
+	for (guint i = 0; i < MIN(raised->len, MAX_TARGETS_READ); i++)
+		g_ptr_array_extend_and_steal(files, code_files_of(raised->pdata[i]));
+
+	GPtrArray *headers = g_ptr_array_new();
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	FOR_EACH (const char *, file, files)
+		FOR_EACH (char *, header, source_units_get(need->context->units, file)->files)
+			if (source_is_header(header) && g_hash_table_add(seen, header))
+				g_ptr_array_add(headers, header);
+	return headers;
+}
+
+/* A header of the project whose types would differ between the targets that are `raised` and the
+ * libraries that keep the older standard; NULL if there is none. */
+static const char *find_split_header(const Need *need, const GPtrArray *raised)
 {
 	const FixContext *context = need->context;
 	g_autoptr(GPtrArray) parts = graph_dependencies(context->view->project, need->user);
@@ -222,13 +227,14 @@ static const char *find_split_header(const Need *need)
 	FOR_EACH (const Target *, part, parts)
 		if (part->sources->len && year_of_target(need, part) < need->year)
 			has_older = true;
-	if (!has_older || !need->file)
+	if (!has_older)
 		return NULL;
 
 	g_autoptr(GRegex) asks = g_regex_new(ASKS_FOR_STANDARD, G_REGEX_RAW, 0, NULL);
-	FOR_EACH (const char *, file, source_units_get(context->units, need->file)->files) {
+	g_autoptr(GPtrArray) headers = find_headers(need, raised);
+	FOR_EACH (const char *, file, headers) {
 		const Outline *outline = source_index_outline(context->sources, file);
-		if (!outline || !source_is_header(file))
+		if (!outline)
 			continue;
 
 		g_autofree char *macro = macro_deciding_type(outline, asks);
@@ -236,6 +242,12 @@ static const char *find_split_header(const Need *need)
 			return file;
 	}
 	return NULL;
+}
+
+/* A setting for many targets also reaches those that no proof builds. */
+static const char *find_outdated_file(const Need *need)
+{
+	return need->language == &cxx ? standard_find_outdated_file(need->context, need->year) : NULL;
 }
 
 /* Where a type depends on the standard, all who share it must have the same one. */
@@ -266,8 +278,45 @@ static ProjectEdit *raise_property(const Need *need, const char *version)
 		return edit_set_property(view, owner, property, version);
 
 	g_autofree char *variable = g_strconcat("CMAKE_", property, NULL);
-	return all_need_it(need, old) ? edit_raise_setting(view, need->owner, variable, old, version)
-	                              : NULL;
+	if (!all_need_it(need, old) || find_outdated_file(need))
+		return NULL;
+	return edit_raise_setting(view, need->owner, variable, old, version);
+}
+
+/* The targets that are to be compiled with the new standard, the failed one first. */
+static GPtrArray *find_raised(const Need *need, bool passed_on)
+{
+	GPtrArray *raised = g_ptr_array_new();
+	array_add_once(raised, need->user);
+	array_add_once(raised, need->owner);
+	if (!passed_on)
+		return raised;
+
+	g_autoptr(GPtrArray) dependents = graph_dependents(need->context->view->project, need->owner);
+	FOR_EACH (const Target *, dependent, dependents) {
+		g_autoptr(GPtrArray) declared = graph_declared(need->context->view->project, dependent);
+		if (array_has(declared, need->owner))
+			array_add_once(raised, dependent);
+	}
+	return raised;
+}
+
+static const char *why_barred(const Need *need, const GPtrArray *raised, bool is_for_all)
+{
+	const FixContext *context = need->context;
+	FOR_EACH (const Target *, target, raised) {
+		if (year_of_target(need, target) >= need->year)
+			continue;
+		const char *why =
+			standard_why_held_down(context, target, need->language->property, need->year);
+		if (why)
+			return why;
+	}
+
+	const char *outdated = is_for_all ? find_outdated_file(need) : NULL;
+	if (outdated)
+		return report_format(context->report, "%s uses what that standard has removed", outdated);
+	return NULL;
 }
 
 static void propose(const Need *need)
@@ -295,22 +344,29 @@ static void propose(const Need *need)
 		old = NULL;
 
 	g_autoptr(ProjectEdit) edit = NULL;
-	const char *split_header = find_split_header(need);
+	g_autoptr(GPtrArray) raised = find_raised(need, passed_on);
+	const char *split_header = find_split_header(need, raised);
+	bool is_for_all = true;
 	if (split_header) {
 		edit = raise_for_all(need, version, split_header);
 	} else {
 		if (!has_it && !year_of_target(need, need->user))
 			edit = raise_flag(need, version);
+		is_for_all = edit != NULL;
 		if (!edit && !old && !passed_on)
 			edit = raise_property(need, version);
 		if (!edit)
 			edit = edit_require_feature(context->view, owner, feature, old, passed_on);
 	}
-	if (edit)
-		context_add_edit(context, edit);
 
 	Report *report = context->report;
 	const char *name = report_format(report, "%s%s", language == &cxx ? "C++" : "C", version);
+	const char *why = why_barred(need, raised, is_for_all);
+	if (why)
+		context_reject(context, report_format(report, "compile %s as %s", owner->name, name), why);
+	else if (edit)
+		context_add_edit(context, edit);
+
 	if (owner != need->user)
 		context_conclude(context, REASON_MISSING_SETTING,
 		                 report_format(report,

@@ -9,6 +9,8 @@
 #include "fix/choose/outside.h"
 #include "fix/choose/plan.h"
 #include "fix/fixers/fixers.h"
+#include "fix/gates/include_folders.h"
+#include "fix/gates/test_code.h"
 #include "fix/locate/header_makers.h"
 #include "fix/locate/header_owners.h"
 #include "fix/locate/hints.h"
@@ -256,6 +258,27 @@ static void propose_plan(const Search *search, const GPtrArray *plan)
 	conclude(search, cure);
 }
 
+/* What lies outside a library's public folders is its own business, and its tests'. */
+static const char *why_stays_private(const Search *search, const Target *library,
+                                     const Item *folder)
+{
+	const FixContext *context = search->context;
+	const char *name = search->header->name;
+	if (!search->includer)
+		return NULL;
+	if (path_is_absolute(folder->value))
+		return include_folders_bar_configured(context, search->includer, library->folder, name);
+	if (!library_has_public_folder(library) || folder_looks_public(folder->value))
+		return NULL;
+
+	g_autofree char *path = g_build_filename(folder->value, name, NULL);
+	if (array_has(headers_owners(context->headers, search->includer), library))
+		return include_folders_bar_install(context, library, search->includer, path);
+	if (test_code_has_target(context->tests, context->failed->pdata[0]))
+		return NULL;
+	return report_format(context->report, "%s is internal to %s", path, library->name);
+}
+
 /* The library is linked, but keeps the folder to itself. */
 static void propose_public_folder(const Search *search, const Target *library, const Item *folder)
 {
@@ -263,7 +286,12 @@ static void propose_public_folder(const Search *search, const Target *library, c
 	g_autoptr(ProjectEdit) edit = edit_make_include_public(context->view, library, folder);
 	if (!edit)
 		return;
-	context_add_edit(context, edit);
+
+	const char *why = why_stays_private(search, library, folder);
+	if (why)
+		context_reject(context, edit->summary, why);
+	else
+		context_add_edit(context, edit);
 
 	g_autofree char *title =
 		g_strdup_printf("%s keeps the folder of %s to itself", library->name, search->header->name);

@@ -1,11 +1,16 @@
 /* A shared library takes in code that was not compiled to be position independent. */
+#include "base/files.h"
 #include "fix/fixers/fixers.h"
 #include "fix/gates/copies.h"
+#include "fix/locate/code_uses.h"
 #include "fix/log_names.h"
 #include "project/graph.h"
 #include "project/value.h"
 
 #define PIC "POSITION_INDEPENDENT_CODE"
+#define OWNING_TYPE \
+	"^\\s*(const\\s+)?std::(string|vector|deque|list|(unordered_)?(map|set)|(unique|shared)_ptr)" \
+	"\\b\\s*(<.*>)?[\\w:\\s]*$"
 
 static void add_if_fixed(GPtrArray *libraries, const Target *target)
 {
@@ -66,41 +71,124 @@ static GPtrArray *find_named(const FixContext *context, const GPtrArray *librari
 	return named;
 }
 
-static bool hides_symbols(const Target *target)
+/* Whether the loader is kept from making one variable of the copies in `shared` and elsewhere. */
+static bool hides_symbols(const FixContext *context, const Target *library, const Target *shared)
 {
-	return g_strcmp0(target_property(target, "C_VISIBILITY_PRESET"), "hidden") == 0 ||
-	       g_strcmp0(target_property(target, "CXX_VISIBILITY_PRESET"), "hidden") == 0;
+	const ProjectView *view = context->view;
+	return g_strcmp0(target_property(library, "C_VISIBILITY_PRESET"), "hidden") == 0 ||
+	       g_strcmp0(target_property(library, "CXX_VISIBILITY_PRESET"), "hidden") == 0 ||
+	       scripts_give_flag(view, library, "-fvisibility=hidden") ||
+	       scripts_give_flag(view, shared, "--exclude-libs") ||
+	       scripts_give_flag(view, shared, "--version-script") ||
+	       scripts_give_flag(view, shared, "-Bsymbolic");
 }
 
-/* A program that links `library` itself, as well as the shared one that holds it; or NULL. */
-static const Target *find_second_holder(const FixContext *context, const Target *library)
+/* A global object that owns memory; or NULL. The loader makes one of two, but each copy of the
+ * library still constructs it, and frees it at exit. */
+static const Entity *find_owning_global(const FixContext *context, const Target *library)
 {
-	const Project *project = context->view->project;
-	FOR_EACH (const Target *, shared, context->failed) {
-		g_autoptr(GPtrArray) dependents = graph_dependents(project, shared);
-		FOR_EACH (const Target *, program, dependents)
-			FOR_EACH (const Item *, link, program->links)
-				if (target_is_linked(program) &&
-				    project_find_target(project, link->value) == library)
-					return program;
+	g_autoptr(GRegex) owning = g_regex_new(OWNING_TYPE, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GPtrArray) files = code_files_of(library);
+	FOR_EACH (const char *, file, files) {
+		const Outline *outline = source_index_outline(context->sources, file);
+		for (guint i = 0; outline && i < outline->entities->len; i++) {
+			const Entity *entity = outline->entities->pdata[i];
+			if (entity->kind != ENTITY_DATA || !entity->defined || entity->local ||
+			    entity->is_inline || entity->owner)
+				continue;
+
+			g_autofree char *type =
+				g_strndup(entity->specifiers, entity->name - entity->specifiers);
+			if (g_regex_match(owning, type, 0, NULL))
+				return entity;
+		}
 	}
 	return NULL;
 }
 
-/* The links are there already, so the gates do not see them as new. The loader makes one of two
- * copies only where their symbols are visible. */
-static const char *why_barred(const FixContext *context, const Target *library)
+/* Whether `linked` gets the library's code itself, and not by way of a shared library. */
+static bool takes_in(const Project *project, const Target *linked, const Target *library)
+{
+	g_autoptr(GPtrArray) parts = g_ptr_array_new();
+	g_ptr_array_add(parts, (Target *)linked);
+	FOR_EACH (const Target *, part, parts) {
+		if (strings_have(part->object_libraries, library->name))
+			return true;
+
+		FOR_EACH (const Item *, link, part->links) {
+			const Target *next = project_find_target(project, link->value);
+			if (next && !target_is_linked(next))
+				array_add_once(parts, next);
+		}
+	}
+	return array_has(parts, library);
+}
+
+/* A program that has `library` outside `shared` too; or NULL. */
+static const Target *find_second_holder(const Project *project, const Target *library,
+                                        const Target *shared)
+{
+	g_autoptr(GPtrArray) dependents = graph_dependents(project, shared);
+	FOR_EACH (const Target *, program, dependents) {
+		if (!target_is_linked(program))
+			continue;
+
+		g_autoptr(GPtrArray) parts = graph_dependencies(project, program);
+		g_ptr_array_add(parts, (Target *)program);
+		FOR_EACH (const Target *, part, parts)
+			if (part != shared && target_is_linked(part) && takes_in(project, part, library))
+				return program;
+	}
+	return NULL;
+}
+
+/* A setting for the whole project says nothing of this library. */
+static bool is_off_on_purpose(const FixContext *context, const Target *library,
+                              const Target *shared)
 {
 	if (scripts_set_property(context->view, library, PIC))
-		return report_format(context->report, "the project turns it off for %s on purpose",
-		                     library->name);
+		return true;
 
-	const Target *program = hides_symbols(library) ? find_second_holder(context, library) : NULL;
-	if (!program || !copies_matter(context->copies, library))
+	g_autoptr(GPtrArray) assignments =
+		scripts_find_assignments(context->view, library, "CMAKE_" PIC);
+	FOR_EACH (const Assignment *, assignment, assignments)
+		if (!assignment->is_conditional && value_is_off(assignment->value) &&
+		    !path_below(assignment->folder, shared->folder))
+			return true;
+	return false;
+}
+
+/* The links are there already, so the gates do not see them as new. */
+static const char *why_barred_from(const FixContext *context, const Target *library,
+                                   const Target *shared)
+{
+	Report *report = context->report;
+	if (is_off_on_purpose(context, library, shared))
+		return report_format(report, "the project turns it off for %s on purpose", library->name);
+
+	const Project *project = context->view->project;
+	const Target *program = find_second_holder(project, library, shared);
+	if (!program || !takes_in(project, shared, library) || !copies_matter(context->copies, library))
 		return NULL;
-	return report_format(context->report,
-	                     "%s links both %s and %s, and would have two copies of its variables",
-	                     program->name, library->name, context_failed_name(context));
+
+	if (hides_symbols(context, library, shared))
+		return report_format(report,
+		                     "%s links both %s and %s, and would have two copies of its variables",
+		                     program->name, library->name, shared->name);
+
+	const Entity *global = find_owning_global(context, library);
+	if (global)
+		return report_format(report, "%s links both %s and %s, and would destroy `%s` twice",
+		                     program->name, library->name, shared->name, global->leaf);
+	return NULL;
+}
+
+static const char *why_barred(const FixContext *context, const Target *library)
+{
+	const char *why = NULL;
+	for (guint i = 0; !why && i < context->failed->len; i++)
+		why = why_barred_from(context, library, context->failed->pdata[i]);
+	return why;
 }
 
 static void propose(FixContext *context, const GPtrArray *libraries)

@@ -106,7 +106,15 @@ static void propose(FixContext *context, const Missing *symbol, const char *inpu
 
 	const Target *home = choose_home(context, symbol, call);
 	g_autoptr(ProjectEdit) edit = home ? edit_list_output(context->view, home, call, name) : NULL;
-	if (edit)
+	if (!edit)
+		return;
+
+	g_autofree char *place = scripts_find_optional_source(context->view, home, name);
+	if (place)
+		context_reject(
+			context, edit->summary,
+			report_format(context->report, "%s lists %s only under a condition", place, name));
+	else
 		context_add_edit(context, edit);
 }
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "fix/locate/code_uses.h"
 #include "project/graph.h"
+#include "symbols/standard.h"
 
 /* Those that the C library has, and that a project's own file of the same name would hide. */
 #define SYSTEM_HEADERS \
@@ -60,12 +61,40 @@ static bool hides_from_dependent(const FixContext *context, const char *folder, 
 	return false;
 }
 
+/* A stand-in such as compat/getopt.h is meant for the systems that lack the header. */
+static bool hides_standard_header(const FixContext *context, const Target *user, const char *name)
+{
+	return standard_has_header(name) && g_strcmp0(name, context->cause->subject) != 0 &&
+	       !g_str_equal(context->view->project->system, "Windows") &&
+	       searches_for(context->view->tree, user, name);
+}
+
+/* Whether one of the libraries offers a folder of the build tree into which CMake writes `name`. */
+static bool is_configured(const Project *project, const GPtrArray *configured,
+                          const GPtrArray *libraries, const char *name)
+{
+	FOR_EACH (const char *, path, configured) {
+		const char *below = path_below(project->source_folder, path);
+		if (!below || !g_str_has_suffix(path, name))
+			continue;
+
+		g_autofree char *written = g_canonicalize_filename(below, project_build_folder(project));
+		FOR_EACH (const Target *, library, libraries)
+			FOR_EACH (const Item *, folder, library->includes)
+				if (folder->scope != SCOPE_PRIVATE && *folder->value == '/' &&
+				    g_strcmp0(path_below(folder->value, written), name) == 0)
+					return true;
+	}
+	return false;
+}
+
 const char *hidden_header_find(const FixContext *context, const char *folder, const Target *user,
                                const Target *giver)
 {
 	const SourceTree *tree = context->view->tree;
 	g_autoptr(GPtrArray) libraries = graph_declared(context->view->project, user);
 	g_autofree char *start = g_strconcat(folder, *folder ? "/" : "", NULL);
+	g_autoptr(GPtrArray) configured = scripts_configured_headers(context->view);
 	const GPtrArray *files = tree_files(tree);
 	for (guint i = tree_seek(tree, start); i < files->len; i++) {
 		const char *name = path_below(folder, files->pdata[i]);
@@ -75,6 +104,8 @@ const char *hidden_header_find(const FixContext *context, const char *folder, co
 			continue;
 
 		if (name_among(name, SYSTEM_HEADERS) || is_offered(tree, libraries, folder, name) ||
+		    hides_standard_header(context, user, name) ||
+		    is_configured(context->view->project, configured, libraries, name) ||
 		    (giver && hides_from_dependent(context, folder, giver, name)))
 			return name;
 	}
