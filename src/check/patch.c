@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "project/graph.h"
+#include "prove/build/views.h"
 #include "prove/prove.h"
 
 static const char *why_unpatchable(const Project *project, const Undeclared *row)

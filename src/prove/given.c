@@ -2,6 +2,7 @@
 
 #include "finding/cause_match.h"
 #include "prove/attempt.h"
+#include "prove/build/views.h"
 #include "prove/objection.h"
 #include "prove/outcome.h"
 #include "prove/verdict.h"

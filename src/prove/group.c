@@ -13,6 +13,7 @@
 #include "project/graph.h"
 #include "prove/apply_patch.h"
 #include "prove/attempt.h"
+#include "prove/build/views.h"
 #include "prove/verdict.h"
 
 #define SMALLEST_GROUP 2

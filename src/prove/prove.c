@@ -12,7 +12,7 @@
 #include "prove/isolate/isolation.h"
 #include "prove/outcome.h"
 #include "prove/search.h"
-#include "prove/stale_glob.h"
+#include "prove/stale_rules.h"
 #include "prove/verdict.h"
 
 /* One call of prove_build. */
@@ -21,7 +21,7 @@ typedef struct {
 	const ProveRequest *request;
 	SourceTree *start;  /* the sources without any patch */
 	SourceTree *given;  /* with the request's patch; or NULL */
-	Cause *stale_glob;  /* or NULL */
+	Cause *stale_rules; /* or NULL */
 	SourceTree *proven; /* with the patches that are proven; or NULL */
 } Run;
 
@@ -138,16 +138,16 @@ static void fail_again(Prover *prover, PatchStep *first)
 }
 
 /* In place, our own run of CMake has put the user's build tree right. */
-static void tell_of_stale_glob(const Run *run, Report *report)
+static void tell_of_stale_rules(const Run *run, Report *report)
 {
-	const Cause *cause = run->stale_glob;
+	const Cause *cause = run->stale_rules;
 	if (g_strcmp0(builder_options(run->builder)->isolation, "in-place") == 0) {
 		report_add_line(report, report->notes, "%s, and now it has run", cause->title);
 	} else if (report->status == STATUS_FAILED || run->request->only_given) {
 		report_add_line(report, report->notes, "%s", cause->title);
 	} else {
 		report->status = STATUS_FAILED;
-		g_ptr_array_add(report->causes, run->stale_glob);
+		g_ptr_array_add(report->causes, run->stale_rules);
 		leave_unproven(report, "no patch is needed: the build passes once CMake has run again");
 	}
 }
@@ -220,8 +220,8 @@ static bool build_and_fix(Run *run, Prover *prover, GError **error)
 	}
 
 	note_unmatched(prover);
-	if (run->stale_glob)
-		tell_of_stale_glob(run, report);
+	if (run->stale_rules)
+		tell_of_stale_rules(run, report);
 	return true;
 }
 
@@ -300,9 +300,11 @@ static Report *fix_unconfigured(Run *run)
 static Report *configure_and_prove(Run *run, GError **error)
 {
 	Builder *builder = run->builder;
-	g_autoptr(OldRules) old_rules = old_rules_read(builder);
-
 	builder_say(builder, "configuring");
+	g_autoptr(OldRules) old_rules = NULL;
+	if (run->start == builder_tree(builder) && !builder_use_present_rules(builder))
+		old_rules = old_rules_read(builder);
+
 	g_autoptr(GError) problem = NULL;
 	g_autoptr(BuildModel) model = builder_configure(builder, run->start, &problem);
 	if (is_error(problem, ERROR_CONFIGURE) && run->request->only_given)
@@ -316,8 +318,8 @@ static Report *configure_and_prove(Run *run, GError **error)
 		return report;
 	}
 
-	if (run->start == builder_tree(builder))
-		run->stale_glob = stale_glob_find(old_rules, builder, model, report);
+	if (old_rules)
+		run->stale_rules = stale_rules_find(old_rules, builder, model, report);
 	g_autoptr(Prover) prover =
 		start_prover(run, report, &(Version){ .tree = run->start, .model = model });
 	if (build_and_fix(run, prover, error) && is_error(prover->stop, ERROR_CANCELLED))

@@ -1,6 +1,7 @@
 #include "prove/prover.h"
 
 #include "prove/baseline.h"
+#include "prove/build/views.h"
 
 #include <fnmatch.h>
 

@@ -177,6 +177,7 @@ static void take_rules(BuildModel *model, const BuildTree *tree, const TargetFil
 	take_sources(model, tree, files, target, build_target);
 
 	GString *compiling = g_string_new(files->compile_flags->str);
+	build_target->flags_length = compiling->len;
 	FOR_EACH (const Item *, source, target->sources)
 		g_string_append_printf(compiling, "%s\n", source->value);
 	build_target->compiling = g_string_free(compiling, false);

@@ -16,6 +16,7 @@ typedef struct {
 	GPtrArray *outputs;  /* of const char *: absolute paths of what its rules make, but objects */
 	GPtrArray *compiled; /* of const char *: the sources that go through a compiler */
 	char *compiling;     /* its sources and their flags, as a text to compare or search */
+	size_t flags_length; /* that text starts with the flags */
 	char *linking;       /* likewise its link line */
 } BuildTarget;
 

@@ -119,18 +119,14 @@ bool target_may_be_goal(const BuildTree *tree, const char *name)
 
 /* As Ninja's own rule runs it. Without that flag CMake has Ninja load the rules once more, only to
  * compact its log. */
-GStrv command_line_configure(const BuildTree *tree, const char *trace)
+GStrv command_line_configure(const BuildTree *tree, const char *trace, const char *script)
 {
 	g_autofree char *redirect = g_strconcat("--trace-redirect=", trace, NULL);
-	const char *words[] = { find_tool(tree, "CMAKE_COMMAND", "cmake"),
-		                    "--regenerate-during-build",
-		                    "-S",
-		                    tree->source,
-		                    "-B",
-		                    tree->folder,
-		                    "--trace-expand",
-		                    "--trace-format=json-v1",
-		                    redirect,
-		                    NULL };
-	return g_strdupv((char **)words);
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_strv_builder_add_many(words, find_tool(tree, "CMAKE_COMMAND", "cmake"),
+	                        "--regenerate-during-build", "-S", tree->source, "-B", tree->folder,
+	                        "--trace-expand", "--trace-format=json-v1", redirect, NULL);
+	if (script)
+		g_strv_builder_add_many(words, "-C", script, NULL);
+	return g_strv_builder_end(words);
 }

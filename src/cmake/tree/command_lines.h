@@ -6,8 +6,9 @@
 /* Ours, less what would make Make ignore errors or skip steps, or change how a log reads. */
 GStrv build_environment(void);
 
-/* Configures again, and writes the trace to the file `trace`. */
-GStrv command_line_configure(const BuildTree *tree, const char *trace);
+/* Configures again, and writes the trace to the file `trace`. CMake first runs the file `script`,
+ * unless that is NULL. */
+GStrv command_line_configure(const BuildTree *tree, const char *trace, const char *script);
 
 /* Has Ninja list the files that each object was compiled from. */
 GStrv command_line_list_headers(const BuildTree *tree, const char *configuration);

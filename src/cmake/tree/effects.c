@@ -118,21 +118,34 @@ static void note_copy(const Command *command)
 		add_written_into(command, folder, *words);
 }
 
+static void add_glob(const Command *command, const char *pattern, bool recursive)
+{
+	Glob *glob = g_new(Glob, 1);
+	*glob = (Glob){ g_canonicalize_filename(pattern, trace_folder(command->trace)), recursive,
+		            trace_call(command->trace) };
+	g_ptr_array_add(command->effects->globs, glob);
+}
+
 static void note_glob(const Command *command, bool recursive)
 {
 	const Call *call = trace_call(command->trace);
-	if (g_strv_contains(call->arguments, "CONFIGURE_DEPENDS") || !call->arguments[1])
+	if (g_strv_contains(call->arguments, "CONFIGURE_DEPENDS")) {
+		command->effects->has_watched_glob = true;
+		return;
+	}
+	if (!call->arguments[1])
 		return;
 
-	for (const char *const *word = call->arguments + 2; *word; word++) {
-		if (!strpbrk(*word, "*?["))
-			continue;
+	for (const char *const *word = call->arguments + 2; *word; word++)
+		if (strpbrk(*word, "*?["))
+			add_glob(command, *word, recursive);
+}
 
-		Glob *glob = g_new(Glob, 1);
-		*glob =
-			(Glob){ g_canonicalize_filename(*word, trace_folder(command->trace)), recursive, call };
-		g_ptr_array_add(command->effects->globs, glob);
-	}
+static void note_source_folder(const Command *command)
+{
+	const Call *call = trace_call(command->trace);
+	g_autofree char *pattern = g_build_filename(call->arguments[0], "*", NULL);
+	add_glob(command, pattern, false);
 }
 
 static void note_file(const Command *command)
@@ -256,6 +269,7 @@ static const struct {
 	{ "configure_file", note_configure_file },
 	{ "execute_process", note_execute_process },
 	{ "file", note_file },
+	{ "aux_source_directory", note_source_folder },
 	{ "externalproject_add", note_external_project },
 	{ "add_test", note_test },
 	{ "gtest_discover_tests", note_test },

@@ -3,7 +3,7 @@
 
 #include "cmake/tree/trace.h"
 
-/* A file(GLOB) that the build tool does not look at again. */
+/* A file(GLOB) or aux_source_directory() that the build tool does not look at again. */
 typedef struct {
 	char *pattern; /* absolute, for fnmatch */
 	bool recursive;
@@ -12,12 +12,13 @@ typedef struct {
 
 /* The sets hold strings. */
 typedef struct {
-	GHashTable *written;  /* files and folders that it wrote, as the commands spell them */
-	GHashTable *external; /* a folder to the names of the ExternalProjects that may fill it */
-	GHashTable *tests;    /* those that CTest would run */
-	GHashTable *excluded; /* targets, and folders in the model's spelling, left out of `all` */
-	GPtrArray *globs;     /* of Glob */
-	GString *file_words;  /* the arguments of all commands that may read or write a file by name */
+	GHashTable *written;   /* files and folders that it wrote, as the commands spell them */
+	GHashTable *external;  /* a folder to the names of the ExternalProjects that may fill it */
+	GHashTable *tests;     /* those that CTest would run */
+	GHashTable *excluded;  /* targets, and folders in the model's spelling, left out of `all` */
+	GPtrArray *globs;      /* of Glob */
+	bool has_watched_glob; /* one with CONFIGURE_DEPENDS */
+	GString *file_words;   /* the arguments of all commands that may read or write a file by name */
 } Effects;
 
 Effects *effects_new(void);

@@ -230,11 +230,15 @@ bool ninja_rules_read(const BuildTree *tree, const char *configuration, GPtrArra
 	return true;
 }
 
+char *ninja_rules_main_file(const BuildTree *tree)
+{
+	return rules_path(tree, tree->multi_config ? "CMakeFiles/common.ninja" : "build.ninja");
+}
+
 GPtrArray *ninja_rules_cmake_inputs(const BuildTree *tree)
 {
 	GPtrArray *inputs = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *path =
-		rules_path(tree, tree->multi_config ? "CMakeFiles/common.ninja" : "build.ninja");
+	g_autofree char *path = ninja_rules_main_file(tree);
 	g_autofree char *text = NULL;
 	if (!g_file_get_contents(path, &text, NULL, NULL))
 		return inputs;

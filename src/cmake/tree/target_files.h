@@ -31,6 +31,8 @@ bool ninja_rules_read(const BuildTree *tree, const char *configuration, GPtrArra
                       GError **error);
 bool make_rules_read(const BuildTree *tree, GPtrArray *targets, GError **error);
 
+/* The file that CMake writes anew each time that it generates. */
+char *ninja_rules_main_file(const BuildTree *tree);
 /* The files whose change makes the build tool run CMake again, as new absolute paths. */
 GPtrArray *ninja_rules_cmake_inputs(const BuildTree *tree);
 GPtrArray *make_rules_cmake_inputs(const BuildTree *tree);

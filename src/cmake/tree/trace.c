@@ -194,11 +194,17 @@ static void find_folder(Trace *trace, guint frame, const char *previous)
 		enter_folder(trace, base, outer->probe || g_str_has_prefix(built_in, "try_"));
 }
 
+/* Scripts that fill the cache run before the top CMakeLists.txt. */
+static bool is_before_project(const Trace *trace)
+{
+	return !trace->folders->len && !skim(&trace->line, "/CMakeLists.txt\",\"frame\":");
+}
+
 /* Returns whether the line is a command of the project. */
 static bool read_line(Trace *trace)
 {
 	guint frame = skim_number(&trace->line, ",\"frame\":");
-	if (!frame)
+	if (!frame || is_before_project(trace))
 		return false;
 
 	find_folder(trace, frame, trace->command->str);

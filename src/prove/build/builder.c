@@ -10,29 +10,25 @@
 #include "base/file_kinds.h"
 #include "base/files.h"
 #include "base/process.h"
-#include "cmake/eval/what_if.h"
 #include "cmake/tree/command_lines.h"
+#include "cmake/tree/rules_agree.h"
+#include "cmake/tree/rules_inputs.h"
 #include "cmake/tree/sibling.h"
 #include "prove/build/kept_log.h"
 #include "prove/build/relink.h"
 #include "prove/build/staged_edits.h"
+#include "prove/build/views.h"
 #include "secrets/mask.h"
 
 #include <glib/gstdio.h>
 
-/* For building libraries only to look inside them; never more than half of the time left. */
-#define SEARCH_BUDGET (5 * G_TIME_SPAN_MINUTE)
 #define PROGRESS_INTERVAL (5 * G_TIME_SPAN_SECOND)
 #define SIBLINGS_FOLDER ".buildlens"
 #define LONGEST_PROGRESS 20
 #define LONGEST_CMAKE_ERROR 300
-
-typedef struct {
-	ProjectView view;
-	EvaluateOptions settings;
-	int64_t cpu_spent;
-	Builder *builder;
-} BuilderView;
+/* CMake has no option for it, but after this error it configures to the end and generates nothing.
+ */
+#define SKIP_GENERATING "message(SEND_ERROR \"buildlens uses the rules that are there\")\n"
 
 struct Builder {
 	const BuildTree *place, *home;
@@ -41,8 +37,7 @@ struct Builder {
 	GStrv environment;
 	SourceTree *base;
 	StagedEdits *staged;
-	GPtrArray *views;
-	Estimator *estimator;
+	Views *views;
 
 	Builder *root;      /* owns `base` and `staged`; itself unless this is a sibling */
 	BuildTree *sibling; /* a sibling's `place` */
@@ -59,16 +54,8 @@ struct Builder {
 	GString *configure_log;
 	guint build_count;
 	GError *fatal; /* what ends all further work */
-	int64_t search_time_left, last_progress;
+	int64_t last_progress;
 };
-
-static void free_view(void *data)
-{
-	BuilderView *view = data;
-	tree_unref(view->view.tree);
-	project_unref(view->view.project);
-	g_free(view);
-}
 
 /* Takes over `base` and `configuration`. */
 static Builder *new_builder(const BuildTree *place, const BuildTree *home,
@@ -84,10 +71,9 @@ static Builder *new_builder(const BuildTree *place, const BuildTree *home,
 		.trace_file = g_build_filename(place->folder, "buildlens-trace.json", NULL),
 		.environment = build_environment(),
 		.base = base,
-		.views = g_ptr_array_new_with_free_func(free_view),
+		.views = views_new(),
 		.root = builder,
 		.configure_log = g_string_new(NULL),
-		.search_time_left = SEARCH_BUDGET,
 	};
 	return builder;
 }
@@ -171,7 +157,7 @@ void builder_free(Builder *builder)
 		staged_edits_free(builder->staged);
 
 	g_clear_pointer(&builder->sibling, build_tree_free);
-	g_ptr_array_unref(builder->views);
+	views_free(builder->views);
 	g_clear_pointer(&builder->model, build_model_unref);
 	g_clear_pointer(&builder->configured, tree_unref);
 	g_bytes_unref(builder->cache);
@@ -343,30 +329,67 @@ static void drop_trace_remarks(GString *log)
 	g_string_assign(log, rest);
 }
 
-static BuildModel *run_cmake(Builder *builder, SourceTree *tree, GError **error)
+/* Returns CMake's exit status, as run_tool does. */
+static int run_cmake(Builder *builder, SourceTree *tree, const char *script, GError **error)
 {
-	const BuildTree *place = builder->place;
-	g_auto(GStrv) argv = command_line_configure(place, builder->trace_file);
+	g_auto(GStrv) argv = command_line_configure(builder->place, builder->trace_file, script);
 	if (!restore_cache(builder, error))
-		return NULL;
+		return -1;
 
 	announce(builder, PROOF_CONFIGURING);
 	GString *log = g_string_truncate(builder->configure_log, 0);
-	int status = run_tool(builder, tree, argv, builder->options->deadline, log, error);
+	return run_tool(builder, tree, argv, builder->options->deadline, log, error);
+}
+
+static BuildModel *generate(Builder *builder, SourceTree *tree, GError **error)
+{
+	int status = run_cmake(builder, tree, NULL, error);
 	if (status > 0) {
-		drop_trace_remarks(log);
-		g_autofree char *message = first_cmake_error(log);
+		drop_trace_remarks(builder->configure_log);
+		g_autofree char *message = first_cmake_error(builder->configure_log);
 		fail(error, ERROR_CONFIGURE, "%s", message);
 	}
 	if (status != 0)
 		return NULL;
 
 	/* The first run in a copy fills in the cache that the model's options come from. */
+	const BuildTree *place = builder->place;
 	g_autoptr(BuildTree) fresh = build_tree_open(place->folder, place->top, error);
 	if (!fresh)
 		return NULL;
 
 	return build_model_load(fresh, builder->configuration, builder->trace_file, error);
+}
+
+/* Whether CMake came to its end, with no error but that of SKIP_GENERATING. */
+static bool has_only_our_error(const GString *log)
+{
+	g_autoptr(GRegex) regex = g_regex_new("CMake (?:\\w+ )?Error", G_REGEX_RAW, 0, NULL);
+	g_auto(GStrv) parts = g_regex_split_full(regex, log->str, (gssize)log->len, 0, 0, 3, NULL);
+	return parts && g_strv_length(parts) == 2 && strstr(parts[1], "Configuring incomplete");
+}
+
+/* NULL if the rules in the build folder are not those that CMake would write now. */
+static BuildModel *configure_without_generating(Builder *builder)
+{
+	const BuildTree *place = builder->place;
+	g_autoptr(RulesInputs) inputs = rules_inputs_read(place);
+	g_autofree char *script = g_build_filename(place->folder, "buildlens-skip.cmake", NULL);
+	if (!inputs || !g_file_set_contents_full(script, SKIP_GENERATING, -1, G_FILE_SET_CONTENTS_NONE,
+	                                         0666, NULL))
+		return NULL;
+
+	int status = run_cmake(builder, builder->base, script, NULL);
+	g_remove(script);
+	if (status != 1 || !has_only_our_error(builder->configure_log) ||
+	    !rules_inputs_restore_times(inputs))
+		return NULL;
+
+	g_autoptr(BuildModel) model =
+		build_model_load(place, builder->configuration, builder->trace_file, NULL);
+	if (!model || !rules_agree_with_trace(model, place))
+		return NULL;
+	return g_steal_pointer(&model);
 }
 
 static void remove_if_later(const char *file, int64_t now)
@@ -399,6 +422,38 @@ static bool writes_into_sources(const Builder *builder)
 	return false;
 }
 
+/* Takes over `model`, which is that of `tree`, or NULL if CMake has refused the tree. */
+static void keep_model(Builder *builder, SourceTree *tree, BuildModel *model)
+{
+	builder->model = model;
+	bool is_first_run = !builder->cache;
+	if (is_first_run) {
+		builder->cache = read_cache(builder);
+		if (model)
+			drop_outputs_from_the_future(model);
+	}
+	if (!model)
+		return;
+
+	if (writes_into_sources(builder))
+		builder->root->source_writes++;
+	builder->model_source_writes = builder->root->source_writes;
+	builder->configured = tree_ref(tree);
+}
+
+bool builder_use_present_rules(Builder *builder)
+{
+	/* A copy has the rules of the last patch that was tried in it. */
+	if (builder->place != builder->home)
+		return false;
+
+	BuildModel *model = configure_without_generating(builder);
+	g_remove(builder->trace_file);
+	if (model)
+		keep_model(builder, builder->base, model);
+	return model != NULL;
+}
+
 BuildModel *builder_configure(Builder *builder, SourceTree *tree, GError **error)
 {
 	if (!builder_may_go_on(builder, error))
@@ -408,24 +463,9 @@ BuildModel *builder_configure(Builder *builder, SourceTree *tree, GError **error
 
 	g_clear_pointer(&builder->model, build_model_unref);
 	g_clear_pointer(&builder->configured, tree_unref);
-	builder->model = run_cmake(builder, tree, error);
+	keep_model(builder, tree, generate(builder, tree, error));
 	g_remove(builder->trace_file);
-
-	bool is_first_run = !builder->cache;
-	if (is_first_run) {
-		builder->cache = read_cache(builder);
-		if (builder->model)
-			drop_outputs_from_the_future(builder->model);
-	}
-
-	if (!builder->model)
-		return NULL;
-
-	if (writes_into_sources(builder))
-		builder->root->source_writes++;
-	builder->model_source_writes = builder->root->source_writes;
-	builder->configured = tree_ref(tree);
-	return build_model_ref(builder->model);
+	return builder->model ? build_model_ref(builder->model) : NULL;
 }
 
 const GString *builder_configure_log(const Builder *builder)
@@ -433,8 +473,8 @@ const GString *builder_configure_log(const Builder *builder)
 	return builder->configure_log;
 }
 
-static BuildResult *build_until(Builder *builder, SourceTree *tree, const GPtrArray *targets,
-                                int64_t deadline, GError **error)
+BuildResult *builder_build_until(Builder *builder, SourceTree *tree, const GPtrArray *targets,
+                                 int64_t deadline, GError **error)
 {
 	g_autoptr(BuildModel) model = builder_configure(builder, tree, error);
 	if (!model)
@@ -461,7 +501,7 @@ static BuildResult *build_until(Builder *builder, SourceTree *tree, const GPtrAr
 BuildResult *builder_build(Builder *builder, SourceTree *tree, const GPtrArray *targets,
                            GError **error)
 {
-	return build_until(builder, tree, targets, builder->options->deadline, error);
+	return builder_build_until(builder, tree, targets, builder->options->deadline, error);
 }
 
 static bool is_output(const Builder *builder, const BuildModel *model, const char *path)
@@ -503,140 +543,9 @@ guint builder_build_count(const Builder *builder)
 	return builder->build_count;
 }
 
-void builder_estimate_with(Builder *builder, Estimator *estimator)
+Views *builder_views(const Builder *builder)
 {
-	builder->estimator = estimator;
-}
-
-static Project *reload(const ProjectView *view, SourceTree *edited, GError **error)
-{
-	const BuilderView *own = view->data;
-	if (own->builder->estimator) {
-		Project *estimate = estimator_model(own->builder->estimator, edited);
-		if (estimate)
-			return project_ref(estimate);
-		fail(error, ERROR_CANCELLED, "only CMake can tell what the edit does");
-		return NULL;
-	}
-
-	g_autoptr(BuildModel) model = builder_configure(own->builder, edited, error);
-	return model ? project_ref(model->project) : NULL;
-}
-
-static Project *estimate(const ProjectView *view, SourceTree *tree, const char *const *settings)
-{
-	const BuilderView *own = view->data;
-	return cmake_evaluate_with(tree, &own->settings, settings);
-}
-
-static Project *find_settings(const ProjectView *view, const char *source, GPtrArray *assumed)
-{
-	const BuilderView *own = view->data;
-	EvaluateGoal goal = { .source = source };
-	return cmake_find_options(view->tree, &own->settings, &goal, assumed);
-}
-
-static Project *find_target(const ProjectView *view, const char *name, GPtrArray *assumed)
-{
-	const BuilderView *own = view->data;
-	EvaluateGoal goal = { .target = name };
-	return cmake_find_options(view->tree, &own->settings, &goal, assumed);
-}
-
-static void build_libraries(const ProjectView *view, const GPtrArray *libraries)
-{
-	const BuilderView *own = view->data;
-	Builder *builder = own->builder;
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	FOR_EACH (const Target *, library, libraries)
-		if (!library->imported && (library->artifact || library->objects->len))
-			g_ptr_array_add(names, (char *)library->name);
-
-	int64_t start = g_get_monotonic_time();
-	int64_t budget = builder->search_time_left;
-	if (builder->options->deadline)
-		budget = MIN(budget, (builder->options->deadline - start) / 2);
-	if (!names->len || budget <= 0)
-		return;
-
-	g_autofree char *list = strings_enumerate(names, 3);
-	builder_say(builder, "building %s, to look inside", list);
-	BuildResult *result = build_until(builder, view->tree, names, start + budget, NULL);
-	g_clear_pointer(&result, build_result_unref);
-	builder->search_time_left -= g_get_monotonic_time() - start;
-}
-
-static const ProjectView *find_view(const Builder *builder, const SourceTree *tree)
-{
-	FOR_EACH (BuilderView *, view, builder->views) {
-		if (view->view.tree == tree) {
-			view->cpu_spent = 0; /* the evaluator's limit is for one cause */
-			return &view->view;
-		}
-	}
-	return NULL;
-}
-
-/* It has no model yet, and no way to load one. */
-static BuilderView *add_view(Builder *builder, SourceTree *tree)
-{
-	BuilderView *view = g_new0(BuilderView, 1);
-	view->builder = builder;
-	view->settings =
-		(EvaluateOptions){ .defines = builder->home->settings, .cpu_spent = &view->cpu_spent };
-	view->view = (ProjectView){ .tree = tree_ref(tree),
-		                        .cache_folder = builder->options->cache_folder,
-		                        .wrappers = builder->options->wrappers,
-		                        .estimate = estimate,
-		                        .find_settings = find_settings,
-		                        .find_target = find_target,
-		                        .data = view };
-	g_ptr_array_add(builder->views, view);
-	return view;
-}
-
-const ProjectView *builder_view(Builder *builder, SourceTree *tree, GError **error)
-{
-	const ProjectView *known = find_view(builder, tree);
-	if (known)
-		return known;
-
-	g_autoptr(BuildModel) model = builder_configure(builder, tree, error);
-	if (!model)
-		return NULL;
-
-	BuilderView *view = add_view(builder, tree);
-	view->settings.source_folder = model->project->source_folder;
-	view->settings.system = model->project->system;
-	view->settings.compiler = model->compiler;
-	view->view.project = project_ref(model->project);
-	view->view.has_build_tree = true;
-	view->view.reload = reload;
-	view->view.build = build_libraries;
-	return &view->view;
-}
-
-static Project *evaluate(const ProjectView *view, SourceTree *edited, GError **error)
-{
-	const BuilderView *own = view->data;
-	return cmake_evaluate(edited, &own->settings, error);
-}
-
-const ProjectView *builder_evaluated_view(Builder *builder, SourceTree *tree)
-{
-	const ProjectView *known = find_view(builder, tree);
-	if (known)
-		return known;
-
-	const BuildTree *home = builder->home;
-	BuilderView *view = add_view(builder, tree);
-	view->settings.source_folder = path_below(home->top, home->real_source);
-	view->settings.system = build_tree_get(home, "CMAKE_SYSTEM_NAME", NULL);
-	view->view.reload = evaluate;
-	view->view.project = evaluate(&view->view, tree, NULL);
-	if (!view->view.project)
-		view->view.project = project_new();
-	return &view->view;
+	return builder->views;
 }
 
 GVariant *builder_changes(Builder *builder, SourceTree *edited, GError **error)

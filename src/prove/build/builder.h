@@ -7,7 +7,6 @@
 #include "cmake/tree/build_model.h"
 #include "cmake/tree/reads.h"
 #include "fix/fix.h"
-#include "prove/build/estimator.h"
 #include "prove/build/result.h"
 #include "prove/build/steps.h"
 
@@ -25,6 +24,7 @@ typedef struct {
 } BuilderOptions;
 
 typedef struct Builder Builder;
+typedef struct Views Views;
 
 /* `place` is where to work, and `home` is the user's tree that it stands for, often the same one.
  * Both, and the options, must outlive the builder. Runs nothing yet. */
@@ -47,6 +47,10 @@ void builder_say(const Builder *builder, const char *format, ...) G_GNUC_PRINTF(
 /* False, with the reason, once the time is up or the user has interrupted. */
 bool builder_may_go_on(const Builder *builder, GError **error);
 
+/* Call this first, or not at all. It gets the model of the unedited tree without CMake's generate
+ * step, if the rules in the build folder still hold. If not, builder_configure writes new ones. */
+bool builder_use_present_rules(Builder *builder);
+
 /* Configures `tree`, unless that was the last one, and gives a reference to its model. Where CMake
  * refuses, the error is ERROR_CONFIGURE and builder_configure_log has all that CMake said. */
 BuildModel *builder_configure(Builder *builder, SourceTree *tree, GError **error);
@@ -56,6 +60,9 @@ const GString *builder_configure_log(const Builder *builder);
  * A build that fails is a BuildResult; NULL means that it could not run to its end. */
 BuildResult *builder_build(Builder *builder, SourceTree *tree, const GPtrArray *targets,
                            GError **error);
+/* The same, with a `deadline` before that of the options. */
+BuildResult *builder_build_until(Builder *builder, SourceTree *tree, const GPtrArray *targets,
+                                 int64_t deadline, GError **error);
 
 /* A file that `tree` edits although the build makes it, as far as `model` and the runs so far
  * show; or NULL. The path belongs to the tree. */
@@ -69,14 +76,8 @@ GPtrArray *builder_reads(Builder *builder, const BuildModel *model, const GPtrAr
 /* How many builds have run, those for the fixers included. */
 guint builder_build_count(const Builder *builder);
 
-/* The view for fixers, on `tree`. It belongs to the builder, and lasts as long. */
-const ProjectView *builder_view(Builder *builder, SourceTree *tree, GError **error);
-
-/* The same for a tree that CMake refuses: the evaluator gives its model, and that of each edit. */
-const ProjectView *builder_evaluated_view(Builder *builder, SourceTree *tree);
-
-/* Until this is called with NULL, the views answer `reload` from `estimator`. */
-void builder_estimate_with(Builder *builder, Estimator *estimator);
+/* For views.h. */
+Views *builder_views(const Builder *builder);
 
 /* What `edited` changes, for changes_apply (prove/build/staged_edits.h). */
 GVariant *builder_changes(Builder *builder, SourceTree *edited, GError **error);

@@ -1,5 +1,6 @@
-/* A file(GLOB) is read only when CMake runs, and a new or deleted file does not make it run. We
- * always run it, so a build may pass for us and go on failing for the user. */
+/* A file(GLOB), the environment or a program's output is read only when CMake runs, and a change
+ * to it does not make CMake run. A proof does run it then, so a build may pass for us and go on
+ * failing for the user. */
 #pragma once
 
 #include "prove/build/builder.h"
@@ -13,5 +14,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OldRules, old_rules_free)
 
 /* Call this straight after the first configure, with its model. Returns a cause of `report`, not
  * yet among its causes, if the user has to run CMake again; else NULL. */
-Cause *stale_glob_find(const OldRules *rules, const Builder *builder, const BuildModel *model,
-                       Report *report);
+Cause *stale_rules_find(const OldRules *rules, const Builder *builder, const BuildModel *model,
+                        Report *report);
