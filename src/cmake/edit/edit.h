@@ -154,9 +154,10 @@ ProjectEdit *edit_list_output(const ProjectView *view, const Target *target, con
 ProjectEdit *edit_widen_condition(const ProjectView *view, const Project *other, const Call *call,
                                   const char *file, const char *option, const Target *user);
 
-/* `moved` and `anchor` are among the links of `target`. */
-ProjectEdit *edit_move_link_behind(const ProjectView *view, const Target *target, const Item *moved,
-                                   const Item *anchor);
+/* `link` and `anchor` are among the links of `target`. The link moves there if it may, and if only
+ * libraries stand between them. Otherwise it is named a second time. */
+ProjectEdit *edit_link_behind(const ProjectView *view, const Target *target, const Item *link,
+                              const Item *anchor, bool may_move);
 
 /* `folder` is one of the PRIVATE include folders of `library`. */
 ProjectEdit *edit_make_include_public(const ProjectView *view, const Target *library,
@@ -200,6 +201,10 @@ bool scripts_name_both(const ProjectView *view, const char *name, const char *ot
 /* New text, as from scripts_find_declaration: where the package is fetched, or sought in an if().
  */
 char *scripts_find_package(const ProjectView *view, const char *package);
+
+/* New text, "FILE:LINE": where the script of a find_package tells it which copy to take, in a way
+ * that a call in another folder cannot repeat. NULL if it does not. */
+char *scripts_find_search_setting(const ProjectView *view, const Call *call);
 
 /* The first of the commands for `target` that reads a variable whose name matches `pattern`, in any
  * case, if no script sets such a variable; else NULL. */
@@ -253,6 +258,9 @@ bool link_reaches_users(const Target *user, bool passed_on);
 /* Exports `library`, and what its users need, wherever `user` is exported. */
 ProjectEdit *edit_join_export_set(const ProjectView *view, const Target *user,
                                   const Target *library);
+/* Installs `libraries`, which `user` needs to run. `project` is the model of `tree`. */
+ProjectEdit *edit_install_with(SourceTree *tree, const Project *project, const Target *user,
+                               const GPtrArray *libraries);
 /* New text: the config file of the project's package, or its template; NULL unless there is one. */
 char *scripts_find_package_config(const SourceTree *tree);
 ProjectEdit *edit_find_dependency(SourceTree *tree, const char *config, const char *arguments);

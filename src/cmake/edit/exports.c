@@ -15,6 +15,7 @@
 #include "cmake/edit/conditions.h"
 #include "cmake/edit/mentions.h"
 #include "cmake/edit/result.h"
+#include "project/graph.h"
 
 #define ENDS_TARGETS \
 	"EXPORT APPEND FILE NAMESPACE DESTINATION ARCHIVE LIBRARY RUNTIME OBJECTS FRAMEWORK BUNDLE " \
@@ -147,7 +148,7 @@ static bool name_set_in_own_call(Scripts *scripts, GArray *splices, const Target
 }
 
 /* A call of the library's own, below its declaration and so under its conditions. */
-static bool copy_call(Scripts *scripts, GArray *splices, const Target *library, const Call *call)
+static bool add_own_call(Scripts *scripts, GArray *splices, const Target *library, const char *set)
 {
 	CallText declared;
 	if (!call_own_frame(scripts, library->call, library, &declared))
@@ -162,9 +163,11 @@ static bool copy_call(Scripts *scripts, GArray *splices, const Target *library, 
 	}
 
 	/* Without a destination, CMake takes the usual ones. */
-	g_autofree char *arguments =
-		g_strdup_printf("TARGETS %s EXPORT %s", library->name, set_of(call));
-	cmake_add_command(splices, declared.file, last, false, "install", arguments);
+	g_autoptr(GString) arguments = g_string_new("TARGETS ");
+	g_string_append(arguments, library->name);
+	if (set)
+		g_string_append_printf(arguments, " EXPORT %s", set);
+	cmake_add_command(splices, declared.file, last, false, "install", arguments->str);
 	return true;
 }
 
@@ -222,7 +225,7 @@ static bool join_call(Scripts *scripts, GArray *splices, const Project *project,
 	}
 
 	return is_install && (repeat_wrapper(scripts, splices, library, call) ||
-	                      copy_call(scripts, splices, library, call));
+	                      add_own_call(scripts, splices, library, set_of(call)));
 }
 
 /* `joined` has the libraries that have joined a set in this edit, and gains the new ones. */
@@ -281,6 +284,37 @@ ProjectEdit *edit_join_export_set(const ProjectView *view, const Target *user,
 		project_edit_new(scripts_apply(scripts, splices), summary, call->file, call->line);
 	g_ptr_array_add(edit->targets, (Target *)user);
 	return edit;
+}
+
+/* The install() of a shared library that `user` loads, outside any export set; or NULL. */
+static const Call *find_install_of_library(const Project *project, const Target *user)
+{
+	g_autoptr(GPtrArray) libraries = graph_dependencies(project, user);
+	FOR_EACH (const Target *, library, libraries)
+		FOR_EACH (const Call *, call, library->installs)
+			if (library->type == TARGET_SHARED && !is_exporting(call))
+				return call;
+	return NULL;
+}
+
+ProjectEdit *edit_install_with(SourceTree *tree, const Project *project, const Target *user,
+                               const GPtrArray *libraries)
+{
+	g_autoptr(Scripts) scripts = scripts_open(tree);
+	g_autoptr(GArray) splices = splices_new();
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	const Call *call = find_install_of_library(project, user);
+	FOR_EACH (const Target *, library, libraries) {
+		bool is_written = call ? join_call(scripts, splices, project, user, library, call)
+		                       : add_own_call(scripts, splices, library, NULL);
+		if (!is_written)
+			return NULL;
+		g_ptr_array_add(names, (char *)library->name);
+	}
+
+	g_autofree char *list = strings_enumerate(names, names->len);
+	return project_edit_new(scripts_apply(scripts, splices), g_strdup_printf("install %s", list),
+	                        user->call->file, user->call->line);
 }
 
 /* The package's config file */

@@ -72,6 +72,33 @@ static bool gave_link(const Project *project, const Mention *mention, const char
 	return false;
 }
 
+/* As in set(SERVICE tide_core), where the variable goes into a definition or a template, and into
+ * no command that takes a target. */
+static bool is_only_text(Scripts *scripts, const SourceTree *tree, const Mention *mention)
+{
+	const CmakeCommand *command = mention->written.command;
+	if (!mention_is_in(mention, "set") || command->argument_count != 2)
+		return false;
+
+	const char *variable = command->arguments[0].text;
+	g_autofree char *reference = g_strdup_printf("${%s}", variable);
+	g_autoptr(GPtrArray) reads = mentions_find(scripts, tree, variable);
+	FOR_EACH (const Mention *, read, reads)
+		if ((g_str_equal(read->text, reference) || g_str_equal(read->text, variable)) &&
+		    stands_for_target(read))
+			return false;
+	return true;
+}
+
+static bool is_written_outside_set(const GPtrArray *mentions, const char *name)
+{
+	FOR_EACH (const Mention *, mention, mentions)
+		if (g_str_equal(mention->text, name) && !mention_is_in(mention, "set") &&
+		    stands_for_target(mention))
+			return true;
+	return false;
+}
+
 ProjectEdit *edit_rename_target(const ProjectView *view, const char *wrong, const char *right)
 {
 	g_autoptr(Scripts) scripts = scripts_open(view->tree);
@@ -85,6 +112,10 @@ ProjectEdit *edit_rename_target(const ProjectView *view, const char *wrong, cons
 		if (!spelling || !stands_for_target(mention))
 			continue;
 		if (strchr(mention->text, '$') && !gave_link(view->project, mention, wrong))
+			continue;
+
+		/* A wrapper from outside may read a variable, so the only mention is always taken. */
+		if (is_only_text(scripts, view->tree, mention) && is_written_outside_set(mentions, wrong))
 			continue;
 
 		mention_replace(splices, mention, strlen(mention->text), spelling);

@@ -10,8 +10,8 @@
 #define MAX_COPIES 2 /* of the command, before one at the top serves better */
 
 #define FIND_OPTIONS "REQUIRED QUIET CONFIG MODULE NO_MODULE EXACT GLOBAL"
-#define ENDS_COMPONENTS \
-	FIND_OPTIONS " OPTIONAL_COMPONENTS NAMES HINTS PATHS PATH_SUFFIXES NO_DEFAULT_PATH"
+#define SEARCH_KEYWORDS "NAMES HINTS PATHS PATH_SUFFIXES NO_DEFAULT_PATH"
+#define ENDS_COMPONENTS FIND_OPTIONS " OPTIONAL_COMPONENTS " SEARCH_KEYWORDS
 
 static bool find_anchor(Scripts *scripts, const Project *project, const ScriptUse *use,
                         const char *name, bool outermost, CallText *anchor)
@@ -146,6 +146,70 @@ static void append_request(GString *arguments, const Call *example)
 			g_string_append_printf(arguments, " %s", *word);
 }
 
+/* The arguments from PATHS or its like on, as they are written; NULL without. */
+static char *find_search_arguments(Scripts *scripts, const Call *call)
+{
+	CallText written;
+	if (!scripts_find(scripts, call, &written))
+		return NULL;
+
+	g_autoptr(GString) words = g_string_new(NULL);
+	bool is_search = false;
+	for (unsigned at = 1; at < written.command->argument_count; at++) {
+		const CmakeArgument *argument = &written.command->arguments[at];
+		if (name_among(argument->text, SEARCH_KEYWORDS) ||
+		    g_str_has_prefix(argument->text, "NO_CMAKE"))
+			is_search = true;
+		else if (name_among(argument->text, FIND_OPTIONS " COMPONENTS OPTIONAL_COMPONENTS"))
+			is_search = false;
+
+		const char *text = g_bytes_get_data(written.file->text, NULL);
+		if (is_search)
+			g_string_append_printf(words, " %.*s", (int)(argument->end - argument->start),
+			                       text + argument->start);
+	}
+	return words->len ? g_strdup(words->str) : NULL;
+}
+
+/* Whether each variable in the text has the same value in every folder. */
+static bool means_same_everywhere(const Project *project, const char *text)
+{
+	for (const char *at = text; (at = strstr(at, "${")); at++) {
+		g_autofree char *name = g_strndup(at + 2, strcspn(at + 2, "}"));
+		if (!name_among(
+				name, "CMAKE_SOURCE_DIR CMAKE_BINARY_DIR PROJECT_SOURCE_DIR PROJECT_BINARY_DIR") &&
+		    !project_find_option(project, name))
+			return false;
+	}
+	return !strstr(text, " .");
+}
+
+char *scripts_find_search_setting(const ProjectView *view, const Call *call)
+{
+	g_autoptr(Scripts) scripts = scripts_open(view->tree);
+	CallText written;
+	if (!scripts_find(scripts, call, &written))
+		return NULL;
+
+	g_autofree char *search = find_search_arguments(scripts, call);
+	if (search && !means_same_everywhere(view->project, search))
+		return g_strdup_printf("%s:%u", call->file, call->line);
+
+	/* The top folder's variables reach the others. */
+	g_autofree char *folder = path_folder(written.path);
+	if (g_str_equal(folder, view->project->source_folder))
+		return NULL;
+
+	g_autofree char *name = g_regex_escape_string(call->arguments[0], -1);
+	g_autofree char *pattern = g_strdup_printf("^%s_(DIR|ROOT|ROOT_DIR|USE_\\w+)$", name);
+	for (const CmakeCommand *command = written.file->commands; command < written.command; command++)
+		if (g_str_equal(command->name, "set") && command->argument_count &&
+		    g_regex_match_simple(pattern, command->arguments[0].text,
+		                         G_REGEX_RAW | G_REGEX_CASELESS, 0))
+			return g_strdup_printf("%s:%u", written.path, command->line);
+	return NULL;
+}
+
 ProjectEdit *edit_add_package(const ProjectView *view, const char *package, const Call *example,
                               const GPtrArray *components, const GPtrArray *uses)
 {
@@ -158,6 +222,12 @@ ProjectEdit *edit_add_package(const ProjectView *view, const char *package, cons
 	g_autofree char *list = strings_join(components, " ");
 	if (components->len)
 		g_string_append_printf(arguments, " COMPONENTS %s", list);
+
+	/* The first call to run chooses the copy for all. */
+	g_autoptr(Scripts) scripts = scripts_open(view->tree);
+	g_autofree char *search = example ? find_search_arguments(scripts, example) : NULL;
+	if (search)
+		g_string_append(arguments, search);
 	return add_before_uses(view, "find_package", arguments->str, uses);
 }
 
@@ -223,22 +293,54 @@ ProjectEdit *edit_add_components(const ProjectView *view, const Call *call,
 	                        written.command->line);
 }
 
+/* The variables of a package bear its name, so if(Zlib_FOUND) would stay false after
+ * find_package(ZLIB). False if it cannot be told how the package spells one. */
+static bool rename_variables(GArray *splices, const Mention *mention, const char *wrong,
+                             const char *right)
+{
+	g_autofree char *capitals = g_ascii_strup(right, -1);
+	if (g_str_equal(wrong, capitals))
+		return true;
+
+	g_autofree char *pattern = g_strdup_printf(
+		"(?<![\\w/-])%s(_FOUND|_LIBRAR(?:Y|IES)|_INCLUDE_DIRS?|_VERSION\\w*|_ROOT)\\b", wrong);
+	g_autoptr(GRegex) variable = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	for (g_regex_match(variable, mention->text, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *ending = g_match_info_fetch(match, 1);
+		if (!g_str_equal(right, capitals) && !name_among(ending, "_FOUND _ROOT"))
+			return false;
+
+		int start;
+		g_match_info_fetch_pos(match, 0, &start, NULL);
+		size_t at = mention->start + start;
+		splices_add(splices, mention->written.file, at, at + strlen(wrong), g_strdup(right));
+	}
+	return true;
+}
+
 ProjectEdit *edit_rename_package(const ProjectView *view, const char *wrong, const char *right)
 {
 	g_autoptr(Scripts) scripts = scripts_open(view->tree);
+	g_autoptr(GArray) splices = splices_new();
 	g_autoptr(GPtrArray) mentions = mentions_find(scripts, view->tree, wrong);
+	const Mention *call = NULL;
 	FOR_EACH (const Mention *, mention, mentions) {
-		if (mention->at || !mention_is_in(mention, "find_package") ||
-		    !g_str_equal(mention->text, wrong))
-			continue;
-
-		g_autoptr(GArray) splices = splices_new();
-		mention_replace(splices, mention, strlen(wrong), right);
-		return project_edit_new(scripts_apply(scripts, splices),
-		                        g_strdup_printf("replace %s with %s", wrong, right),
-		                        mention->written.path, mention->written.command->line);
+		if (!call && !mention->at && mention_is_in(mention, "find_package") &&
+		    g_str_equal(mention->text, wrong)) {
+			mention_replace(splices, mention, strlen(wrong), right);
+			call = mention;
+		} else if (!rename_variables(splices, mention, wrong, right)) {
+			return NULL;
+		}
 	}
-	return NULL;
+	if (!call)
+		return NULL;
+
+	return project_edit_new(scripts_apply(scripts, splices),
+	                        g_strdup_printf("replace %s with %s", wrong, right), call->written.path,
+	                        call->written.command->line);
 }
 
 char *scripts_find_package(const ProjectView *view, const char *package)

@@ -1,7 +1,11 @@
 /* A shared library on the link line defines the symbol, and keeps it to itself. */
+#include "base/files.h"
 #include "fix/code/include_place.h"
 #include "fix/fixers/export_hidden.h"
 #include "fix/fixers/fixers.h"
+#include "fix/gates/definitions.h"
+#include "fix/gates/include_folders.h"
+#include "fix/gates/test_code.h"
 #include "fix/locate/carriers.h"
 #include "fix/locate/code_facts.h"
 
@@ -171,11 +175,25 @@ static void add_to_list(const Hidden *hidden, Patch *patch)
 	array_add_once(patch->libraries, hidden->scope.library);
 }
 
+/* A header with exported neighbours is public wherever it lies. */
+static bool is_outside_public_folders(const Hidden *hidden, const char *header)
+{
+	const Target *library = hidden->scope.library;
+	FOR_EACH (const Item *, folder, library->includes)
+		if (folder->scope != SCOPE_PRIVATE && path_below(folder->value, header))
+			return false;
+	return library_has_public_folder(library) &&
+	       g_strcmp0(g_array_index(hidden->macros, ExportMacro, 0).seen_in, header) != 0;
+}
+
 static void note_if_internal(const Hidden *hidden, Patch *patch)
 {
 	FixContext *context = hidden->scope.context;
 	const SourceMatch *place = hidden_first_place(hidden);
 	const char *why = export_why_internal(context, place);
+	if (!why && is_outside_public_folders(hidden, place->file))
+		why =
+			report_format(context->report, "%s is in no public folder of the library", place->file);
 
 	if (!why || place->entity->instantiation)
 		return;
@@ -253,6 +271,37 @@ static void propose(FixContext *context, Patch *patch)
 	g_ptr_array_unref(patch->libraries);
 }
 
+static bool reads_file(const FixContext *context, const SourceMatch *definition, const char *header)
+{
+	return unit_has_file(source_units_get(context->units, definition->file), header);
+}
+
+/* A library hides its helpers so that others may use their names. If the header that the user reads
+ * goes with another definition, the hidden one is such a helper. */
+static void set_aside_helpers(FixContext *context, Missing *symbol)
+{
+	const SourceMatch *seen = declaration_seen(context, symbol);
+	if (!seen || !source_is_header(seen->file))
+		return;
+
+	bool has_own = false;
+	FOR_EACH (const Definer *, definer, symbol->definers)
+		if (definer->source && definition_can_be_linked(definer->source) &&
+		    !test_code_has_target(context->tests, definer->target) &&
+		    reads_file(context, definer->source, seen->file))
+			has_own = true;
+
+	for (guint i = symbol->definers->len; has_own && i-- > 0;) {
+		const Definer *definer = symbol->definers->pdata[i];
+		const SourceMatch *source = definer->source;
+		if (source && definition_can_be_linked(source) &&
+		    !reads_file(context, source, seen->file) && carrier_find(context, definer->target)) {
+			definition_set_aside(context, symbol, source, NULL);
+			i = symbol->definers->len;
+		}
+	}
+}
+
 void fix_export(FixContext *context)
 {
 	Patch patches[VARIANTS];
@@ -260,6 +309,7 @@ void fix_export(FixContext *context)
 		patches[variant] = (Patch){ code_edit_new(), g_ptr_array_new(), g_ptr_array_new(),
 			                        g_ptr_array_new(), .libraries = g_ptr_array_new() };
 	FOR_EACH (Missing *, symbol, context->missing) {
+		set_aside_helpers(context, symbol);
 		FOR_EACH (const Definer *, definer, symbol->definers) {
 			Hidden hidden = { { context, carrier_find(context, definer->target) },
 				              symbol,

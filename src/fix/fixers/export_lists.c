@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "fix/locate/code_facts.h"
+#include "fix/locate/code_uses.h"
 #include "fix/locate/users.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
@@ -15,6 +16,7 @@
 
 typedef struct {
 	FixContext *context;
+	const Target *library;
 	const Missing *symbol;
 	const SourceMatch *declaration;
 	const Outline *outline; /* of the list, for its text */
@@ -240,12 +242,27 @@ static GPtrArray *find_neighbours(const Question *question)
 	return neighbours;
 }
 
-/* Whether `name*` would also export something else that the header declares. */
+static bool has_longer_name(const Outline *outline, const char *name)
+{
+	for (guint at = 0; outline && at < outline->entities->len; at++) {
+		const Entity *entity = outline->entities->pdata[at];
+		if (!entity->local && g_str_has_prefix(entity->leaf, name) &&
+		    !g_str_equal(entity->leaf, name))
+			return true;
+	}
+	return false;
+}
+
+/* Whether `name*` would also export something else of the header or of the library's sources. */
 static bool starts_another_name(const Question *question)
 {
-	const Entity *own = question->declaration->entity;
-	FOR_EACH (const Entity *, entity, question->declaration->outline->entities)
-		if (g_str_has_prefix(entity->leaf, own->leaf) && !g_str_equal(entity->leaf, own->leaf))
+	const char *name = question->declaration->entity->leaf;
+	g_autoptr(GPtrArray) files = code_files_of(question->library);
+	FOR_EACH (const SourceMatch *, match, question->symbol->matches)
+		strings_add_once(files, match->file);
+
+	FOR_EACH (const char *, file, files)
+		if (has_longer_name(source_index_outline(question->context->sources, file), name))
 			return true;
 	return false;
 }
@@ -341,7 +358,7 @@ Listing listing_find(FixContext *context, const Target *library, const Missing *
 	g_autoptr(ExportList) list = export_list_read(outline->text, facts_on_windows(context));
 	const char *linked = find_linked_name(context, library, symbol, declaration);
 	g_autofree char *readable = demangle(linked ? linked : symbol->name);
-	Question question = { context, symbol, declaration, outline, list, readable, linked };
+	Question question = { context, library, symbol, declaration, outline, list, readable, linked };
 
 	/* A name wins over a wildcard, on whichever side it stands. */
 	const ExportEntry *exporting = find_entry(&question, false);

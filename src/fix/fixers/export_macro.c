@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "cmake/edit/edit.h"
 #include "fix/code_edit.h"
+#include "fix/fixers/export_fit.h"
 #include "symbols/source_declarator.h"
 
 #define MAX_SOURCES 200   /* of the library, searched for a neighbour */
@@ -161,6 +162,8 @@ static void count_uses(const ExportScope *scope, const char *file, const Entity 
 	const Outline *outline = file ? source_index_outline(scope->context->sources, file) : NULL;
 	if (!outline || file_kind(file) == FILE_DEF)
 		return;
+
+	guint known = macros->len;
 	FOR_EACH (const Entity *, entity, outline->entities) {
 		ExportMark mark = entity->kind <= ENTITY_CLASS ? export_mark_read(scope, file, entity)
 		                                               : (ExportMark){ 0 };
@@ -177,6 +180,10 @@ static void count_uses(const ExportScope *scope, const char *file, const Entity 
 		  : entity->owner              ? &macro->on_members
 		                               : &macro->on_others) += 1;
 	}
+
+	for (guint at = macros->len; at-- > known;)
+		if (export_macro_is_unfit(scope, file, g_array_index(macros, ExportMacro, at).mark.text))
+			g_array_remove_index(macros, at);
 }
 
 /* The header that goes with a source: included by it, and of the same stem. */
@@ -264,7 +271,7 @@ static void add_defined(const ExportScope *scope, const char *file, GArray *macr
 		g_ptr_array_add(names, key->data);
 	strings_sort(names);
 	FOR_EACH (const char *, name, names)
-		if (kind_of(unit, name) == MARK_EXPORT)
+		if (kind_of(unit, name) == MARK_EXPORT && !export_macro_is_unfit(scope, file, name))
 			g_ptr_array_extend(all, g_hash_table_lookup(unit->macros, name), NULL, NULL);
 
 	bool has_plain = macros->len > 0;

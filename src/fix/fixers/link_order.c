@@ -1,5 +1,5 @@
 /* Two libraries from outside in the wrong order. CMake knows of no edge between them and keeps the
- * list as it is written, so the provider has to move behind the library that uses it. */
+ * list as it is written, so the provider has to stand behind the library that uses it. */
 #include "base/file_kinds.h"
 #include "base/files.h"
 #include "cmake/edit/edit.h"
@@ -18,14 +18,47 @@ static bool is_file(const Project *project, const char *item, const char *logged
 	return g_str_equal(path_name(file), path_name(logged)) || g_strcmp0(bare, stem) == 0;
 }
 
+static Binary *open_item(FixContext *context, const char *item)
+{
+	const Target *target = project_find_target(context->view->project, item);
+	if (target)
+		return context_binary(context, target);
+	return *item == '/' ? context_open_binary(context, item) : NULL;
+}
+
+static bool define_same_symbol(Binary *one, Binary *other)
+{
+	const GArray *symbols = binary_symbols(one);
+	for (guint i = 0; i < symbols->len; i++) {
+		const BinarySymbol *symbol = &g_array_index(symbols, BinarySymbol, i);
+		if (symbol->binding == BINDING_STRONG && binary_find_definition(other, symbol->name))
+			return true;
+	}
+	return false;
+}
+
+/* A library may stand early so that its definitions win over those that it would move behind. */
+static bool may_move(FixContext *context, const Target *target, const Item *provider,
+                     const Item *user)
+{
+	Binary *moved = open_item(context, provider->value);
+	bool is_passed = false;
+	FOR_EACH (const Item *, link, target->links) {
+		Binary *passed = is_passed ? open_item(context, link->value) : NULL;
+		if (moved && passed && define_same_symbol(moved, passed))
+			return false;
+		if (link == user)
+			break;
+		if (is_passed && (!moved || !passed))
+			return false;
+		is_passed = is_passed || link == provider;
+	}
+	return true;
+}
+
 static bool provides(FixContext *context, const char *item, const Missing *symbol)
 {
-	const Target *imported = project_find_target(context->view->project, item);
-	Binary *binary = NULL;
-	if (imported)
-		binary = context_binary(context, imported);
-	else if (*item == '/')
-		binary = context_open_binary(context, item);
+	Binary *binary = open_item(context, item);
 
 	if (binary)
 		return binary_find_definition(binary, symbol->name) != NULL;
@@ -49,7 +82,8 @@ static void look_at_target(FixContext *context, const Target *target, Missing *s
 
 	/* One move serves all the symbols of the provider. */
 	if (!context->candidates->len) {
-		g_autoptr(ProjectEdit) edit = edit_move_link_behind(context->view, target, provider, user);
+		g_autoptr(ProjectEdit) edit = edit_link_behind(context->view, target, provider, user,
+		                                               may_move(context, target, provider, user));
 		if (!edit)
 			return;
 		context_add_edit(context, edit);

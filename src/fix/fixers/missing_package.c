@@ -208,7 +208,16 @@ static void add_package(FixContext *context, const char *name, const char *packa
 	if (!edit)
 		return;
 
-	unknown_name_propose(context, edit, uses);
+	g_autofree char *setting = example ? scripts_find_search_setting(view, example) : NULL;
+	if (setting)
+		context_reject(
+			context, edit->summary,
+			report_format(context->report,
+		                  "%s chooses which %s is taken, and the new call could take another",
+		                  setting, package));
+	else
+		unknown_name_propose(context, edit, uses);
+
 	const char *advice = "Add the find_package before the use.";
 	if (example)
 		advice = "An imported target is seen only in the folder that finds its package, and in "
@@ -250,8 +259,38 @@ void fix_missing_package(FixContext *context)
 		add_component(context, name, seen, uses);
 }
 
+/* The command that gives `user` the file, if that stands in the script of `reading` under a
+ * condition of its own. Other builds do without the package. */
+static const Call *find_optional_use(const FixContext *context, const Target *user,
+                                     const char *file, const Call *reading)
+{
+	const ProjectView *view = context->view;
+	FOR_EACH (const Item *, source, user->sources) {
+		if (g_strcmp0(source->value, file) != 0 || !source->call ||
+		    g_strcmp0(source->call->file, reading->file) != 0)
+			continue;
+
+		g_autoptr(ConditionReader) reader = condition_reader_new(view->tree, view->project);
+		g_autoptr(GPtrArray) conditions = conditions_around(reader, source->call);
+		g_autoptr(GPtrArray) of_user = conditions_around(reader, user->call);
+		conditions_remove(conditions, of_user);
+		if (conditions->len)
+			return source->call;
+	}
+	return NULL;
+}
+
+/* Not if the variable is read before the package is found. */
+static bool brings_link(const ProjectView *view, const ProjectEdit *edit, const Target *user)
+{
+	g_autoptr(Project) project = view->reload(view, edit->tree, NULL);
+	const Target *target = project ? project_find_target(project, user->name) : NULL;
+	return target && target->links->len > user->links->len;
+}
+
 /* The link of a variable such as ${ZLIB_LIBRARIES} is there, and the variable is empty. */
-static bool find_for_variables(FixContext *context, const KnownLibrary *known, const Target *user)
+static bool find_for_variables(FixContext *context, const KnownLibrary *known, const Target *user,
+                               const char *file)
 {
 	g_autofree char *pattern = NULL;
 	if (g_str_equal(known->package, "Threads"))
@@ -283,6 +322,15 @@ static bool find_for_variables(FixContext *context, const KnownLibrary *known, c
 		return false;
 
 	candidate_touch(context_add_edit(context, edit), user);
+
+	/* The gates reject the first where it would make every build need the package. */
+	use.call = find_optional_use(context, user, file, call);
+	g_autoptr(ProjectEdit) guarded = NULL;
+	if (use.call)
+		guarded = edit_add_package(context->view, known->package, NULL, components, uses);
+	if (guarded && brings_link(context->view, guarded, user))
+		candidate_touch(context_add_edit(context, guarded), user);
+
 	context_conclude(context, REASON_MISSING_DEPENDENCY,
 	                 report_format(context->report,
 	                               "%s uses the variables of %s without find_package(%s)",
@@ -300,7 +348,9 @@ void fix_empty_variables(FixContext *context)
 		if (!known || !known->package || symbol->definers->len || symbol->objections->len ||
 		    !symbol->users->len)
 			continue;
-		if (!found && find_for_variables(context, known, symbol->users->pdata[0]))
+
+		const char *file = symbol->user_files->len == 1 ? symbol->user_files->pdata[0] : NULL;
+		if (!found && find_for_variables(context, known, symbol->users->pdata[0], file))
 			found = known;
 		if (found && g_str_equal(known->package, found->package))
 			context_account(context, symbol, known->package, known->title);
@@ -311,7 +361,8 @@ void fix_empty_variables(FixContext *context)
 	const KnownLibrary *known =
 		header ? known_library_for_header(header, context->view->project->system) : NULL;
 	if (known && known->package && context->failed->len)
-		find_for_variables(context, known, context->failed->pdata[0]);
+		find_for_variables(context, known, context->failed->pdata[0],
+		                   context_find_file(context, context->cause->file));
 }
 
 /* A package with a config file may well be installed under the name as it is written. */

@@ -3,6 +3,7 @@
 #include "cmake/edit/edit.h"
 #include "fix/gates/definitions.h"
 #include "fix/gates/generated.h"
+#include "fix/gates/installs.h"
 #include "fix/gates/package_config.h"
 #include "fix/gates/patch_text.h"
 #include "fix/gates/rewrite.h"
@@ -239,6 +240,7 @@ const char *gates_judge(Gates *gates, Candidate *candidate, PatchOrigin origin)
 		return why;
 
 	package_config_complete(context, candidate, trial.change, origin == PATCH_IS_OURS);
+	installs_complete(context, candidate, trial.change, origin == PATCH_IS_OURS);
 	note_cycle(gates, &trial);
 	note_needless_export(gates, &trial);
 	note_checks(gates, &trial);
