@@ -3,6 +3,7 @@
 #include "daemon/tasks/fix_offer.h"
 #include "git/commit.h"
 #include "git/push.h"
+#include "history/refutation.h"
 #include "history/status.h"
 
 const char *fix_ended_by_pull(const Delivery *delivery, const Pull *pull)
@@ -45,6 +46,13 @@ static bool is_overruled(Db *db, const Delivery *delivery)
 	return report->verdict == VERDICT_PROVEN && !fix_has_patch(delivery, report->patch);
 }
 
+/* Whoever asks for a fix has the refutation before them, on the build's page. */
+static bool is_refuted_in_another_job(Db *db, const Delivery *delivery)
+{
+	g_autoptr(CommitGraph) graph = commit_graph_open(db, delivery->project);
+	return !delivery->was_asked && refutation_of_build(graph, delivery->build);
+}
+
 /* Two builds may turn out to be of one branch only once the forge has named it. */
 static bool is_duplicate(Db *db, const Delivery *delivery)
 {
@@ -62,7 +70,7 @@ const char *fix_ended_by_builds(Store *store, const Delivery *delivery)
 	g_autoptr(Db) db = store_read(store);
 	if (fault_is_gone(db, delivery))
 		return "the failure is gone";
-	if (is_overruled(db, delivery))
+	if (is_overruled(db, delivery) || is_refuted_in_another_job(db, delivery))
 		return "a proof has since refuted the patch, or found another";
 	if (delivery->state == DELIVERY_WANTED && is_duplicate(db, delivery))
 		return "a fix for this failure is there already";

@@ -3,6 +3,7 @@
 
 #include "history/describe.h"
 #include "history/mute.h"
+#include "history/refutation.h"
 #include "store/builds.h"
 #include "store/causes.h"
 #include "store/times.h"
@@ -99,34 +100,9 @@ cJSON *view_commit(CommitGraph *graph, const char *prefix, GError **error)
 	return view;
 }
 
-static bool have_same_patch(Db *db, const Hit *one, const Hit *other)
-{
-	g_autoptr(cJSON) first = causes_get_json(db, one->failure);
-	g_autoptr(cJSON) second = causes_get_json(db, other->failure);
-	const char *patch = json_get_string(cJSON_GetArrayItem(json_get(first, "fixes"), 0), "patch");
-	const cJSON *other_fix = cJSON_GetArrayItem(json_get(second, "fixes"), 0);
-	return patch && g_strcmp0(patch, json_get_string(other_fix, "patch")) == 0;
-}
-
-static const Run *find_refutation(CommitGraph *graph, Node *node, const Run *own)
-{
-	const GPtrArray *runs = node_runs(graph, node), *hits = run_hits(own);
-	FOR_EACH (const Hit *, hit, hits) {
-		FOR_EACH (const Run *, run, runs) {
-			const Hit *tried = run == own ? NULL : run_find_hit(run, hit->fingerprint);
-			if (tried && tried->verdict == VERDICT_REFUTED &&
-			    have_same_patch(commit_graph_db(graph), hit, tried))
-				return run;
-		}
-	}
-	return NULL;
-}
-
 cJSON *view_refutation(CommitGraph *graph, int64_t build)
 {
-	Node *node = commit_graph_of_build(graph, build);
-	const Run *own = node ? node_find_run(graph, node, build) : NULL;
-	const Run *run = own ? find_refutation(graph, node, own) : NULL;
+	const Run *run = refutation_of_build(graph, build);
 	return run ? describe_run(run) : NULL;
 }
 

@@ -49,10 +49,13 @@ static void open_cause_free(void *cause)
 	g_free(cause);
 }
 
-static bool is_better_sighting(const Sighting *sighting, const Sighting *known, const Node *head)
+static bool is_better_sighting(const BranchStatus *status, const Sighting *sighting,
+                               const Sighting *known)
 {
+	CommitGraph *graph = status->line->graph;
+	const Node *head = status->line->newest->node;
 	if (sighting->node == known->node)
-		return sighting_rank(sighting) > sighting_rank(known);
+		return sighting_rank(graph, sighting) > sighting_rank(graph, known);
 	if (sighting->node == head || known->node == head)
 		return sighting->node == head;
 	return run_is_before(known->run, sighting->run);
@@ -68,7 +71,7 @@ static void open_cause(BranchStatus *status, GHashTable *causes, const Sighting 
 		g_ptr_array_add(status->open, cause);
 	}
 
-	if (is_better_sighting(sighting, &cause->sighting, status->line->newest->node))
+	if (is_better_sighting(status, sighting, &cause->sighting))
 		cause->sighting = *sighting;
 	array_add_once(cause->jobs, sighting->run->job);
 }

@@ -12,6 +12,7 @@
 #include "history/streak.h"
 
 #include "history/ancestry.h"
+#include "history/refutation.h"
 
 /* After this many commits that fail for other causes only, a walk stops expecting the cause. */
 #define MOST_HIDING_COMMITS 25
@@ -20,14 +21,17 @@
 /* How many merges a walk follows to their other sides. */
 #define MOST_DETOURS 32
 
-int sighting_rank(const Sighting *sighting)
+int sighting_rank(CommitGraph *graph, const Sighting *sighting)
 {
 	/* Another job's untried suggestion is most likely the very patch that a proof has refuted. */
 	static const int verdict_ranks[] = {
 		[VERDICT_UNPROVEN] = 1, [VERDICT_REFUTED] = 2, [VERDICT_PROVEN] = 3
 	};
-	return verdict_ranks[sighting->hit->verdict] +
-	       4 * run_is_on_main(sighting->node, sighting->run) + 8 * !sighting->run->flaky;
+	Verdict verdict = sighting->hit->verdict;
+	if (verdict == VERDICT_PROVEN && refutation_of_hit(graph, sighting->node, sighting->hit))
+		verdict = VERDICT_UNPROVEN;
+	return verdict_ranks[verdict] + 4 * run_is_on_main(sighting->node, sighting->run) +
+	       8 * !sighting->run->flaky;
 }
 
 Sighting sighting_at(CommitGraph *graph, Node *node, const char *fingerprint)
@@ -36,7 +40,8 @@ Sighting sighting_at(CommitGraph *graph, Node *node, const char *fingerprint)
 	const GPtrArray *runs = node_runs(graph, node);
 	FOR_EACH (const Run *, run, runs) {
 		Sighting sighting = { node, run, run_find_hit(run, fingerprint) };
-		if (sighting.hit && (!best.run || sighting_rank(&sighting) > sighting_rank(&best)))
+		if (sighting.hit &&
+		    (!best.run || sighting_rank(graph, &sighting) > sighting_rank(graph, &best)))
 			best = sighting;
 	}
 	return best;

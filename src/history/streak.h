@@ -19,7 +19,7 @@ typedef struct {
 Sighting sighting_at(CommitGraph *graph, Node *node, const char *fingerprint);
 Sighting sighting_in_build(CommitGraph *graph, int64_t build, const char *fingerprint);
 /* Highest for one that is not flaky, is the main branch's, and whose fix was tried. */
-int sighting_rank(const Sighting *sighting);
+int sighting_rank(CommitGraph *graph, const Sighting *sighting);
 
 /* What the builds of one commit say about the cause. Of two, the greater holds. */
 typedef enum {

@@ -153,6 +153,24 @@ def test_the_service_pushes_its_own_patch_and_not_an_uploaded_one(tmp_path, log,
 
 
 @pytest.mark.slow
+def test_a_fix_is_closed_when_another_job_refutes_it(tmp_path, log):
+    with hosted(tmp_path, HostingGitea, FIXING + PROOF) as team:
+        commit = team.push("main", BREAK)
+        team.built(commit, log)
+        [fix] = team.forge.fixes()
+        assert fix.state == "open"
+
+        build = team.service.upload(log, commit=commit, job="windows", branch="main")
+        team.service.wait_idle()
+        path = f"/api/v1/builds/{build['id']}"
+        report = {**team.service.get(path)["report"], "verdict": "refuted"}
+        report["causes"][0]["fixes"][0].update(verdict="refuted", why="it breaks the viewer")
+        team.service.request("PUT", f"{path}/report", report, status=200)
+        team.service.wait_idle()
+        assert team.forge.fixes() == [fix] and fix.state == "closed"
+
+
+@pytest.mark.slow
 def test_a_made_up_log_adds_nothing_to_what_is_pushed(tmp_path, log):
     files = {"CMakeLists.txt": LISTS + "add_executable(tool tool.c)\n",
              "tool.c": "int main(void) { return 0; }\n"}

@@ -178,13 +178,26 @@ def test_a_packed_log_is_shown_only_within_the_limit_on_logs(tmp_path):
         assert "max-log-size" in reply.json["error"]
 
 
-def test_a_refuted_patch_is_not_offered_by_way_of_a_job_that_never_tried_it(service):
-    patch = "--- a/one\n+++ b/one\n@@ -1 +1 @@\n-old\n+new\n"
-    for job, verdict in (("tried", "refuted"), ("untried", "unproven")):
-        build = service.upload(link_log(), job=job, branch="main")
-        report = {**build["report"], "verdict": verdict}
-        report["causes"][0]["fixes"] = [{"summary": "renew", "patch": patch, "verdict": verdict}]
-        service.request("PUT", f"/api/v1/builds/{build['id']}/report", report, status=200)
+def report_patch(service, job, verdict, new_line="new"):
+    patch = f"--- a/one\n+++ b/one\n@@ -1 +1 @@\n-old\n+{new_line}\n"
+    build = service.upload(link_log(), job=job, branch="main")
+    report = {**build["report"], "verdict": verdict, "patch": patch}
+    report["causes"][0]["fixes"] = [{"summary": "renew", "patch": patch, "verdict": verdict}]
+    service.request("PUT", f"/api/v1/builds/{build['id']}/report", report, status=200)
+    return build
+
+
+def test_a_proven_patch_is_shown_where_only_another_was_refuted(service):
+    report_patch(service, "tried", "refuted")
+    report_patch(service, "other", "proven", "newer")
+    (finding,) = service.get(f"{PROJECT}/overview")["open"]
+    assert finding["fix"]["verdict"] == "proven"
+
+
+@pytest.mark.parametrize("verdict", ["unproven", "proven"])
+def test_a_refuted_patch_is_not_offered_by_way_of_another_job(service, verdict):
+    report_patch(service, "tried", "refuted")
+    build = report_patch(service, "other", verdict)
 
     (finding,) = service.get(f"{PROJECT}/overview")["open"]
     assert finding["fix"]["verdict"] == "refuted"
