@@ -86,6 +86,8 @@ static const Fixer fixers[] = {
 	  .run = fix_moved_path, .accepts = has_subject },
 	{ "missing-module", COMPILE_ERRORS | KIND_BIT(KIND_MISSING_HEADER), .run = fix_missing_module,
 	  .accepts = names_module, .has_last_word = true },
+	{ "lost-folders", KIND_BIT(KIND_MISSING_HEADER), .run = fix_lost_folders,
+	  .accepts = has_subject, .has_last_word = true },
 	{ "missing-folder", UNKNOWN_LINKS | KIND_BIT(KIND_MISSING_HEADER), .run = fix_missing_folder,
 	  .accepts = has_subject, .has_last_word = true },
 	{ "wrong-target", UNKNOWN_LINKS | KIND_BIT(KIND_MISSING_HEADER), .run = fix_wrong_target,

@@ -240,7 +240,11 @@ typedef struct {
 
 ProjectEdit *edit_add_include_folders(const ProjectView *view, const Target *target,
                                       const GArray *folders, bool passed_on);
-/* The same for a package's folders, such as "${ZLIB_INCLUDE_DIRS}". */
+/* Puts back a call for include folders that the script had `before`, and has no more. */
+ProjectEdit *edit_restore_folders(SourceTree *tree, const char *path, GBytes *before);
+/* Whether the later of two versions of a script has a new call for include folders. */
+bool script_gained_folders(GBytes *before, GBytes *after);
+/* The same as edit_add_include_folders for a package's folders, such as "${ZLIB_INCLUDE_DIRS}". */
 ProjectEdit *edit_add_include_variable(const ProjectView *view, const Target *target,
                                        const char *variable, bool passed_on);
 /* New text: that variable, as the scripts have it; NULL if they do not, or `user` has it already.

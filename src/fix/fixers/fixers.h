@@ -31,6 +31,7 @@ void fix_package_name(FixContext *context);
 void fix_unknown_command(FixContext *context);
 void fix_export_set(FixContext *context);
 void fix_relocation(FixContext *context);
+void fix_lost_folders(FixContext *context);
 void fix_include_folder(FixContext *context);
 void fix_include_folder_last(FixContext *context);
 void fix_language_standard(FixContext *context);

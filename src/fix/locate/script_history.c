@@ -3,6 +3,8 @@
 #include "base/files.h"
 #include "fix/locate/renames.h"
 #include "git/changes.h"
+#include "symbols/source_lexer.h"
+#include "symbols/source_path.h"
 
 #define MAX_EVALUATIONS 2
 
@@ -33,6 +35,11 @@ bool history_has_deleted(const SourceTree *tree, const char *path)
 	return false;
 }
 
+static bool is_script(const char *path)
+{
+	return g_str_equal(path_name(path), "CMakeLists.txt") || g_str_has_suffix(path, ".cmake");
+}
+
 static guint count_in(GBytes *file, const char *name)
 {
 	guint count = 0;
@@ -51,7 +58,7 @@ static bool undo_change(ChangeWalk *walk, const GPtrArray *paths, SourceTree **t
 {
 	bool lost_mention = false;
 	FOR_EACH (const char *, path, paths) {
-		if (!g_str_equal(path_name(path), "CMakeLists.txt") && !g_str_has_suffix(path, ".cmake"))
+		if (!is_script(path))
 			continue;
 		g_autoptr(GBytes) before = change_walk_read_before(walk, path);
 		if (!before)
@@ -132,4 +139,67 @@ bool history_had_both_targets(const ProjectView *view, const char *name, const c
 	g_autoptr(Project) before = find_project_with(view, name);
 	const Target *target = before ? project_find_target(before, other) : NULL;
 	return target && target != project_find_target(before, name);
+}
+
+/* New text: the file's #include lines. */
+static char *list_includes(GBytes *file)
+{
+	GString *names = g_string_new(NULL);
+	g_autoptr(GPtrArray) directives = source_directives(file);
+	FOR_EACH (const char *, directive, directives) {
+		g_autofree char *header = directive_header(directive);
+		if (header)
+			g_string_append_printf(names, "%s\n", header);
+	}
+	return g_string_free(names, false);
+}
+
+/* Whether the file has come to name other folders, or to spell its #includes otherwise. */
+static bool finds_headers_otherwise(ChangeWalk *walk, const SourceTree *tree, const char *path)
+{
+	if (!is_script(path) && !source_is_code(path))
+		return false;
+
+	g_autoptr(GBytes) before = change_walk_read_before(walk, path);
+	g_autoptr(GBytes) now = tree_read(tree, path);
+	if (!before || !now)
+		return false;
+	if (is_script(path))
+		return script_gained_folders(before, now);
+
+	g_autofree char *old = list_includes(before);
+	g_autofree char *new = list_includes(now);
+	return !g_str_equal(old, new);
+}
+
+static ProjectEdit *restore_in_change(ChangeWalk *walk, SourceTree *tree, const GPtrArray *paths)
+{
+	FOR_EACH (const char *, path, paths) {
+		g_autoptr(GBytes) before = is_script(path) ? change_walk_read_before(walk, path) : NULL;
+		ProjectEdit *edit = before ? edit_restore_folders(tree, path, before) : NULL;
+		if (edit)
+			return edit;
+	}
+	return NULL;
+}
+
+ProjectEdit *history_restore_folders(const ProjectView *view, const char *includer)
+{
+	g_autoptr(ChangeWalk) walk = open_walk(view->tree);
+	const GPtrArray *paths;
+	for (guint step = 0; (paths = next_change(walk, view->tree, step)); step++) {
+		/* An #include that is newer than the deletion never had the folder. */
+		if (strings_have(paths, includer))
+			return NULL;
+
+		g_autoptr(ProjectEdit) edit = restore_in_change(walk, view->tree, paths);
+		if (!edit)
+			continue;
+
+		FOR_EACH (const char *, path, paths)
+			if (finds_headers_otherwise(walk, view->tree, path))
+				return NULL;
+		return g_steal_pointer(&edit);
+	}
+	return NULL;
 }
