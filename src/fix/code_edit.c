@@ -1,6 +1,5 @@
 #include "fix/code_edit.h"
 
-#include "base/files.h"
 #include "base/splice.h"
 #include "base/text.h"
 
@@ -112,18 +111,6 @@ const char *code_next_line(const Outline *outline, const char *place)
 			return feed + 1;
 		place = close + 2;
 	}
-}
-
-char *code_include_spelling(const char *file, const char *header, const Target *target)
-{
-	g_autofree char *folder = path_folder(file);
-	const char *below = path_below(folder, header);
-	for (guint at = 0; !below && target && at < target->includes->len; at++) {
-		const char *root = ((const Item *)target->includes->pdata[at])->value;
-		below = path_below(g_str_equal(root, ".") ? "" : root, header);
-	}
-	g_autofree char *way = below ? g_strdup(below) : source_path_from(folder, header);
-	return g_strdup_printf("\"%s\"", way);
 }
 
 static bool adds_lines(const Change *change)

@@ -24,7 +24,3 @@ Candidate *code_edit_propose(const CodeEdit *edit, FixContext *context, const ch
 const char *code_start_of_lines(const Outline *outline, const char *place);
 /* The start of the next line; a comment that opens on this one is passed. */
 const char *code_next_line(const Outline *outline, const char *place);
-
-/* How `file` can include `header`, with quotes: by an include folder of `target` (or NULL), else by
- * the way from its own folder. */
-char *code_include_spelling(const char *file, const char *header, const Target *target);

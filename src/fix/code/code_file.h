@@ -77,6 +77,13 @@ bool code_is_bare_name(const Token *token);
 /* How many arguments or parameters stand between `open` and its partner. */
 int code_count_arguments(const CodeFile *file, const Token *open);
 
+/* Whether the function that `declared` names can be called with that many arguments. */
+bool code_call_takes(const CodeFile *file, const Token *declared, int arguments);
+
+bool code_has_word(const CodeFile *file, const char *word, size_t length);
+/* Whether the file has a name that the header declares. */
+bool code_uses_header(const CodeFile *file, const CodeFile *header);
+
 /* Whether `inner` or a branch around it has that condition. */
 bool branch_has(const Branch *inner, const char *condition);
 /* Whether all that `outer` asks for holds in `inner`. */

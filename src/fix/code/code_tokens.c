@@ -2,6 +2,7 @@
 #include "fix/code/code_file.h"
 
 #include "symbols/source_declarator.h"
+#include "symbols/source_names.h"
 
 #define MAX_HEAD_TOKENS 512 /* that are read before a brace */
 
@@ -106,4 +107,38 @@ char *code_included(const Token *token)
 
 	size_t length = strcspn(open + 1, ">\"\n");
 	return open[length + 1] == '>' || open[length + 1] == '"' ? g_strndup(open, length + 2) : NULL;
+}
+
+bool code_has_word(const CodeFile *file, const char *word, size_t length)
+{
+	FOR_TOKENS (token, file->tokens, file->end)
+		if (token->length == length && memcmp(token->start, word, length) == 0)
+			return true;
+	return false;
+}
+
+bool code_uses_header(const CodeFile *file, const CodeFile *header)
+{
+	FOR_EACH (const Entity *, entity, header->outline->entities)
+		if (!entity->owner && code_has_word(file, entity->leaf, strlen(entity->leaf)))
+			return true;
+
+	g_autoptr(GArray) minors = source_minor_names(header->outline->text);
+	for (guint at = 0; at < minors->len; at++) {
+		const MinorName *minor = &g_array_index(minors, MinorName, at);
+		if (code_has_word(file, minor->start, minor->length))
+			return true;
+	}
+	return false;
+}
+
+bool code_call_takes(const CodeFile *file, const Token *declared, int arguments)
+{
+	if (token_mark(declared + 1) != '(')
+		return false;
+
+	int taken = code_count_arguments(file, declared + 1);
+	const Token *close = tokens_skip_group(declared + 1, file->end);
+	bool has_default = tokens_find_mark(declared + 2, close, '=') < close;
+	return arguments == taken || (has_default && arguments < taken) || token_is(close - 2, "...");
 }

@@ -114,6 +114,8 @@ static bool cure_unknown_name(Repair *repair, const CodeError *error)
 	bool is_member = error->token ? code_is_member_access(error->token)
 	                              : error->complaint->kind == COMPLAINT_NO_MEMBER;
 	bool is_settled = is_of_std;
+	if (repair->is_vetoed)
+		return false;
 	if ((!is_member || is_of_std) && cure_undeclared(repair, error, &is_settled))
 		return true;
 	return !is_settled && error->complaint->name && cure_by_same_words(repair, error, members);
@@ -257,7 +259,7 @@ void fix_compile_errors(FixContext *context)
 
 		CodeError error = { .site = site, .complaint = complaint };
 		bool is_cured = locate(repair, &error) && cure(repair, &error);
-		if (!is_cured && repair->at_first_error)
+		if (repair->is_vetoed || (!is_cured && repair->at_first_error))
 			return;
 
 		repair->at_first_error = false;

@@ -310,6 +310,12 @@ bool token_declares_member(const CodeFile *file, const CodeBlock *class, const T
 	       ((after && strchr("(;={[,:", after)) || token_looks_like_macro(token + 1));
 }
 
+bool token_names_base(const Token *token)
+{
+	return token->kind == TOKEN_WORD && !token_is(token + 1, "::") &&
+	       !token_among(token, " public protected private virtual ");
+}
+
 static void add_members(Repair *repair, const CodeFile *user, const char *name, GArray *members,
                         bool of_template_base, int depth)
 {
@@ -332,8 +338,7 @@ static void add_members(Repair *repair, const CodeFile *user, const char *name, 
 		bool has_arguments = token_mark(token + 1) == '<';
 		g_autofree char *base = token_text(token);
 		bool is_itself = g_str_has_prefix(class->name, base) && class->name[token->length] == ':';
-		if (token->kind == TOKEN_WORD && !token_is(token + 1, "::") && !is_itself &&
-		    !token_among(token, " public protected private virtual "))
+		if (token_names_base(token) && !is_itself)
 			add_members(repair, user, base, members, of_template_base || has_arguments, depth + 1);
 		token = has_arguments ? tokens_skip_group(token + 1, class->open) : token + 1;
 	}

@@ -49,5 +49,7 @@ const CodeBlock *lookup_class(Repair *repair, const CodeFile *user, const char *
 /* A new array of its Members, its own first; empty for a class that is not found. */
 GArray *lookup_members(Repair *repair, const CodeFile *user, const char *class);
 const Member *members_find(const GArray *members, const char *name);
+/* Whether a token in a class's list of bases is the last part of a name. */
+bool token_names_base(const Token *token);
 /* Whether the token is the name that a member's declaration in `class` declares. */
 bool token_declares_member(const CodeFile *file, const CodeBlock *class, const Token *token);

@@ -8,6 +8,7 @@
  * value, and that no one relies on to stop the program. */
 #include "base/text.h"
 #include "fix/code/cures.h"
+#include "fix/code/wrapping_header.h"
 #include "fix/fixers/fixers.h"
 #include "fix/locate/code_facts.h"
 #include "project/graph.h"
@@ -231,6 +232,15 @@ bool cure_by_guard(Repair *repair, const CodeError *error, const Declaration *de
 		                     "`%s` is declared only if %s. This build has %s, but %s does "
 		                     "not see it",
 		                     error->name, all, macro, file->path);
+
+	FOR_EACH (const char *, condition, conditions) {
+		const char *header = header_with_unseen_setting(repair, file, condition);
+		if (header)
+			return repair_refuse(repair,
+			                     "`%s` is declared only if %s. %s sets that, but %s does not "
+			                     "include it",
+			                     error->name, condition, header, file->path);
+	}
 
 	repair_conclude(repair, REASON_OPTION_DISABLED,
 	                "Put the use under the same condition, or build with that condition.",

@@ -267,6 +267,12 @@ static bool is_sure_beside(const WantedInclude *wanted, const Neighbour *neighbo
 void include_place(CodeEdit *edit, const WantedInclude *wanted)
 {
 	const CodeFile *file = wanted->file;
+	if (wanted->place) {
+		g_autofree char *line = include_line(wanted, NULL);
+		code_edit_insert(edit, file->path, file->outline, wanted->place, line);
+		return;
+	}
+
 	g_autoptr(GArray) neighbours = find_neighbours(wanted);
 	const Neighbour *best = NULL;
 	for (guint at = 0; at < neighbours->len; at++) {
@@ -308,6 +314,6 @@ void include_add(CodeEdit *edit, const char *path, const Outline *outline, const
 
 	g_autoptr(GPtrArray) no_conditions = g_ptr_array_new();
 	include_place(edit, &(WantedInclude){ file, (char *)spelled, NULL, HEADER_EVERYWHERE, code,
-	                                      no_conditions });
+	                                      no_conditions, NULL });
 	code_file_free(file);
 }

@@ -19,6 +19,7 @@ typedef struct {
 	Availability availability;
 	const Token *first_use;
 	GPtrArray *conditions; /* of const char *: those that hold at every use, outermost first */
+	const char *place;     /* in the file's text, if it has to go there; else NULL */
 } WantedInclude;
 
 void include_place(CodeEdit *edit, const WantedInclude *wanted);

@@ -204,6 +204,13 @@ static bool may_use_dots(const Way *way)
 	return way->uses_dots || !owners->len || array_has(owners, way->repair->user);
 }
 
+static char *spell_by_dots(const char *path, const char *header)
+{
+	g_autofree char *folder = path_folder(path);
+	g_autofree char *relative = source_path_from(folder, header);
+	return g_strdup_printf("\"%s\"", relative);
+}
+
 Reach include_reach(Repair *repair, const CodeFile *file, const char *header, char **spelled)
 {
 	g_auto(Way) way = {
@@ -215,8 +222,7 @@ Reach include_reach(Repair *repair, const CodeFile *file, const char *header, ch
 		text = spell_shortest(&way);
 
 	if (!text && may_use_dots(&way)) {
-		g_autofree char *relative = source_path_from(way.beside, header);
-		text = g_strdup_printf("\"%s\"", relative);
+		text = spell_by_dots(file->path, header);
 		reach = REACH_BY_DOTS;
 	} else if (!text && repair->user) {
 		text = spell_by_link(&way);
@@ -228,6 +234,19 @@ Reach include_reach(Repair *repair, const CodeFile *file, const char *header, ch
 	if (spelled)
 		*spelled = g_steal_pointer(&text);
 	return reach;
+}
+
+char *include_spelling(FixContext *context, const Target *target, const char *path,
+                       const char *header)
+{
+	g_autoptr(Repair) repair = repair_new(context);
+	repair->user = target;
+
+	const CodeFile *file = repair_file(repair, path);
+	g_autofree char *spelled = NULL;
+	if (file && include_reach(repair, file, header, &spelled) == REACH_AS_IT_IS)
+		return g_steal_pointer(&spelled);
+	return spell_by_dots(path, header);
 }
 
 const char *include_is_barred(Repair *repair, const CodeFile *file, const char *header)

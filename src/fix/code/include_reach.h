@@ -17,6 +17,11 @@ GPtrArray *include_folders(const Repair *repair, const CodeFile *file);
 /* Unless `spelled` is NULL or there is no way, it gets new text with the quotes or brackets. */
 Reach include_reach(Repair *repair, const CodeFile *file, const char *header, char **spelled);
 
+/* The same for a file of `target` (or NULL) that needs the header in any case: where no include
+ * folder leads to it, this is the way from the file's own folder. */
+char *include_spelling(FixContext *context, const Target *target, const char *path,
+                       const char *header);
+
 /* Whether the failed target has the code that belongs to the header, if there is any. */
 bool include_is_linked(Repair *repair, const char *header);
 /* Why the failed target must not have that header, in the report's pool; NULL if it may. */

@@ -19,19 +19,19 @@ static void add_use(WantedInclude *wanted, const Token *use)
 			g_ptr_array_remove_index(wanted->conditions, at);
 }
 
-void include_want(Repair *repair, const CodeFile *file, const Token *use, const char *spelled,
-                  const char *path, Availability availability)
+WantedInclude *include_want(Repair *repair, const CodeFile *file, const Token *use,
+                            const char *spelled, const char *path, Availability availability)
 {
 	FOR_EACH (WantedInclude *, earlier, repair->includes) {
 		if (earlier->file == file && g_str_equal(earlier->spelled, spelled)) {
 			add_use(earlier, use);
-			return;
+			return earlier;
 		}
 	}
 
 	WantedInclude *wanted = g_new(WantedInclude, 1);
-	*wanted =
-		(WantedInclude){ file, g_strdup(spelled), path, availability, use, g_ptr_array_new() };
+	*wanted = (WantedInclude){ file, g_strdup(spelled), path, availability,
+		                       use,  g_ptr_array_new(), NULL };
 	for (const Branch *branch = code_branch(file, use); branch; branch = branch->outer)
 		g_ptr_array_insert(wanted->conditions, 0, branch->condition);
 	g_ptr_array_add(repair->includes, wanted);
@@ -40,6 +40,18 @@ void include_want(Repair *repair, const CodeFile *file, const Token *use, const 
 	FOR_TOKENS (token, file->tokens, file->end)
 		if (use->kind == TOKEN_WORD && tokens_equal(token, use) && !code_is_member_access(token))
 			add_use(wanted, token);
+	return wanted;
+}
+
+bool include_is_in_unit(const Repair *repair, const char *path, const char *header)
+{
+	const FixContext *context = repair->context;
+	FOR_EACH (const char *, file, source_units_get(context->units, path)->files) {
+		g_autoptr(GPtrArray) includes = source_includes(context->view->tree, file);
+		if (strings_have(includes, header))
+			return true;
+	}
+	return false;
 }
 
 bool include_brings_word(Repair *repair, const CodeFile *file, const char *word)

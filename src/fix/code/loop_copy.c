@@ -89,13 +89,24 @@ static bool only_reads(const Loop *loop, const Token *token)
 	return is_owner && open && token_is(code_name_start(open - 1) - 1, "new");
 }
 
+/* Whether the expression starts from a variable or parameter of the function. After
+ * `auto &taken = seats_;`, `taken` is as little the function's own as `seats_` is. */
+static bool starts_from_local(const CodeFile *file, const Token *root)
+{
+	while (root < file->end && root->kind != TOKEN_WORD)
+		root++;
+
+	const Token *declared = lookup_local(file, root);
+	if (declared && code_body(file, declared) && token_among(declared - 1, " & * ") &&
+	    token_mark(declared + 1) == '=' && declared + 2 < root - 1)
+		return starts_from_local(file, declared + 2);
+	return declared;
+}
+
 /* A member or a global can be changed by a function that is not given it. */
 static bool is_open_to_calls(const Loop *loop)
 {
-	const Token *root = loop->colon + 1;
-	while (root < loop->close && root->kind != TOKEN_WORD)
-		root++;
-	if (lookup_local(loop->file, root))
+	if (starts_from_local(loop->file, loop->colon + 1))
 		return false;
 
 	const Token *body = code_body(loop->file, loop->open)->open;

@@ -3,8 +3,8 @@
 #include "base/files.h"
 #include "fix/code/include_reach.h"
 #include "fix/fixers/fixers.h"
+#include "fix/locate/platforms.h"
 #include "fix/locate/renames.h"
-#include "symbols/source_names.h"
 
 #define MAX_NAMESAKES 20
 
@@ -45,30 +45,6 @@ static bool path_ends_in(const char *path, const char *name,
 	       compare(rooted + strlen(rooted) - strlen(tail), tail) == 0;
 }
 
-static bool uses_word(const CodeFile *file, const char *word, size_t length)
-{
-	FOR_TOKENS (token, file->tokens, file->end)
-		if (token->length == length && memcmp(token->start, word, length) == 0)
-			return true;
-	return false;
-}
-
-/* Whether the file, or the source beside it, uses a name that the header declares. */
-static bool uses_header(const CodeFile *file, const CodeFile *header)
-{
-	FOR_EACH (const Entity *, entity, header->outline->entities)
-		if (!entity->owner && uses_word(file, entity->leaf, strlen(entity->leaf)))
-			return true;
-
-	g_autoptr(GArray) minors = source_minor_names(header->outline->text);
-	for (guint at = 0; at < minors->len; at++) {
-		const MinorName *minor = &g_array_index(minors, MinorName, at);
-		if (uses_word(file, minor->start, minor->length))
-			return true;
-	}
-	return false;
-}
-
 /* Whether a header of the stale one's file name has that namespace. */
 static bool has_namespace(const Move *move, const Token *name)
 {
@@ -76,7 +52,7 @@ static bool has_namespace(const Move *move, const Token *name)
 		source_units_named(move->repair->context->units, path_name(move->stale));
 	for (guint at = 0; at < MIN(paths->len, MAX_NAMESAKES); at++) {
 		const CodeFile *header = repair_file(move->repair, paths->pdata[at]);
-		if (header && uses_word(header, name->start, name->length))
+		if (header && code_has_word(header, name->start, name->length))
 			return true;
 	}
 	return false;
@@ -103,6 +79,36 @@ static bool may_be_own(const Move *move)
 	return *spelled == '"';
 }
 
+static char *without_digits(const char *text)
+{
+	GString *rest = g_string_new("");
+	for (; *text; text++)
+		if (!g_ascii_isdigit(*text))
+			g_string_append_c(rest, *text);
+	return g_string_free(rest, false);
+}
+
+/* v1/frame.h is not where v2/frame.h has gone, and neither is posix/clock.h for win32/clock.h. */
+static bool is_other_variant(const Move *move, const char *path)
+{
+	const char *system = move->repair->context->view->project->system;
+	if (platform_fit(path, system) * platform_fit(move->stale, system) < 0)
+		return true;
+
+	g_auto(GStrv) wanted = g_strsplit(move->stale, "/", -1);
+	g_auto(GStrv) found = g_strsplit(path, "/", -1);
+	for (char **one = wanted; *one; one++) {
+		g_autofree char *stem = without_digits(*one);
+		for (char **other = found; *other && !g_strv_contains((const char **)found, *one);
+		     other++) {
+			g_autofree char *other_stem = without_digits(*other);
+			if (g_str_equal(stem, other_stem))
+				return true;
+		}
+	}
+	return false;
+}
+
 /* Of the headers with that file name, those that the includer needs and may have. */
 static GPtrArray *find_namesakes(const Move *move)
 {
@@ -117,7 +123,7 @@ static GPtrArray *find_namesakes(const Move *move)
 		bool is_included = header && unit_includer(unit, header->path) == unit->files->pdata[0] &&
 		                   !path_ends_in(header->path, move->stale, strcmp);
 		if (!header || header == move->includer || is_included ||
-		    !uses_header(move->includer, header))
+		    is_other_variant(move, header->path) || !code_uses_header(move->includer, header))
 			continue;
 
 		const char *why = include_is_barred(repair, move->includer, header->path);

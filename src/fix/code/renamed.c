@@ -1,11 +1,18 @@
 /* The rest of a rename. A compiler's "did you mean" is no evidence of one, since it offers LockDoor
  * for UnlockDoor. Either git shows the rename, or one declared name has the same words. */
 #include "fix/code/cures.h"
+#include "fix/code/other_meaning.h"
 #include "fix/locate/renames.h"
+#include "fix/locate/stale_names.h"
 #include "fix/locate/users.h"
 #include "symbols/source_match.h"
 
 #define MAX_NAMES_TRACED 10
+
+typedef struct {
+	const char *name;
+	bool may_be_local; /* what was renamed is, as far as is known, of the user's own function */
+} NewName;
 
 static bool is_called(const Token *token)
 {
@@ -18,20 +25,57 @@ static bool is_used_alike(const Token *token, const Token *use)
 	       code_is_member_access(token) == code_is_member_access(use);
 }
 
+/* A parameter or local variable that has the new name already would take the use for itself. */
+static void rename_use(Repair *repair, const CodeFile *file, const Token *use, NewName to)
+{
+	repair_replace(repair, file, use, to.name);
+
+	const Entity *function = code_is_bare_name(use) ? code_function(file, use) : NULL;
+	if (to.may_be_local || !function || !function->parameters)
+		return;
+
+	FOR_TOKENS (token, code_token_at(file, function->parameters), use) {
+		const CodeBlock *block = code_block(file, token);
+		if (token_is(token, to.name) && lookup_local(file, token) == token &&
+		    (!block || block->close > use))
+			repair_veto(repair, "at %s:%u, a local `%s` would hide the one that is meant",
+			            file->path, code_line(file, use), to.name);
+	}
+}
+
+/* An #if compiles with a macro's old name too, and then takes the other branch. */
+static void rename_in_conditions(Repair *repair, const CodeFile *file, const char *from,
+                                 const char *to)
+{
+	FOR_TOKENS (token, file->tokens, file->end) {
+		const char *directive = directive_word(token);
+		if (!g_str_has_prefix(directive, "if") && !g_str_has_prefix(directive, "elif"))
+			continue;
+
+		g_autoptr(GArray) parts = tokens_between(directive, token->start + token->length);
+		for (guint at = 0; at < parts->len; at++)
+			if (token_is(&g_array_index(parts, Token, at), from))
+				repair_replace(repair, file, &g_array_index(parts, Token, at), to);
+	}
+}
+
 /* GCC names an undeclared identifier once for each function. */
-static void rename_uses(Repair *repair, const CodeError *error, const char *to)
+static void rename_uses(Repair *repair, const CodeError *error, NewName to)
 {
 	const CodeFile *file = error->file;
-	repair_replace(repair, file, error->token, to);
+	rename_use(repair, file, error->token, to);
 	if (code_is_bare_name(error->token))
 		FOR_TOKENS (token, error->token, code_end_of_definition(file, error->token))
 			if (is_used_alike(token, error->token) && code_is_bare_name(token) &&
 			    !lookup_local(file, token))
-				repair_replace(repair, file, token, to);
+				rename_use(repair, file, token, to);
 
-	repair_summarize(repair, "rename `%s` to `%s`", error->name, to);
+	if (code_is_bare_name(error->token))
+		rename_in_conditions(repair, file, error->name, to.name);
+
+	repair_summarize(repair, "rename `%s` to `%s`", error->name, to.name);
 	repair_conclude(repair, REASON_WRONG_NAME, "Use the new name wherever the old one is left.",
-	                "%s still uses `%s`, which is now `%s`", file->path, error->name, to);
+	                "%s still uses `%s`, which is now `%s`", file->path, error->name, to.name);
 }
 
 /* Whether the file declares the name, for a thing of its own. */
@@ -77,6 +121,8 @@ static void rename_elsewhere(Repair *repair, const CodeError *error, const char 
 
 	/* A name may also be that of a library outside, which the compiler has had no quarrel with. */
 	FOR_EACH (const CodeFile *, file, users) {
+		if (!class)
+			rename_in_conditions(repair, file, name, to);
 		FOR_TOKENS (token, file->tokens, file->end) {
 			if (!token_is(token, name) ||
 			    (file == error->file && code_is_member_access(token) && !code_branch(file, token)))
@@ -84,9 +130,19 @@ static void rename_elsewhere(Repair *repair, const CodeError *error, const char 
 			bool is_local =
 				code_is_bare_name(token) && code_body(file, token) && lookup_local(file, token);
 			if (!is_local && (class || !code_is_member_access(token)))
-				repair_replace(repair, file, token, to);
+				rename_use(repair, file, token, (NewName){ to, false });
 		}
 	}
+}
+
+/* The patch would make the build pass, and hide that a derived class no longer overrides. */
+static bool leaves_override_behind(Repair *repair, const char *old, const CodeFile *file,
+                                   const Token *member)
+{
+	const char *why = stale_name_hides_override(repair->context, code_function(file, member), old);
+	if (why)
+		repair_veto(repair, "%s", why);
+	return why;
 }
 
 static const Rename *trace(Repair *repair, const CodeError *error)
@@ -101,16 +157,23 @@ static const Rename *trace(Repair *repair, const CodeError *error)
 	return g_hash_table_lookup(repair->renames, error->name);
 }
 
+static bool is_of_same_function(Repair *repair, const CodeError *error, const Rename *rename)
+{
+	const CodeFile *file = repair_file(repair, rename->file);
+	const Entity *function = code_function(error->file, error->token);
+	return file == error->file && function &&
+	       function == code_function(file, code_token_on_line(file, rename->line));
+}
+
 /* Whether the use would find what was renamed, under its new name. */
 static bool reaches(Repair *repair, const CodeError *error, const Rename *rename)
 {
 	const CodeFile *file = repair_file(repair, rename->file);
 	const Token *declared = code_token_on_line(file, rename->line);
 	const CodeBlock *body = code_body(file, declared + 1);
-	const Entity *function = code_function(error->file, error->token);
 	if (code_is_member_access(error->token))
 		return !body;
-	if (file == error->file && function && function == code_function(file, declared))
+	if (is_of_same_function(repair, error, rename))
 		return true;
 
 	g_autoptr(GPtrArray) declarations = declaration_list_new();
@@ -134,7 +197,17 @@ bool cure_by_history(Repair *repair, const CodeError *error, const GArray *membe
 	if (!member && (is_of_other_class || !reaches(repair, error, rename)))
 		return false;
 
-	rename_uses(repair, error, rename->to);
+	const char *why = names_why_no_rename(rename->from, rename->to);
+	if (why) {
+		repair_veto(repair, "%s put `%s` in place of `%s`, but %s, so each use needs a look",
+		            rename->change, rename->to, rename->from, why);
+		return false;
+	}
+
+	if (member && leaves_override_behind(repair, error->name, member->file, member->token))
+		return false;
+
+	rename_uses(repair, error, (NewName){ rename->to, is_of_same_function(repair, error, rename) });
 	repair_explain(repair, "%s renamed `%s` to `%s` (%s:%u)", rename->change, rename->from,
 	               rename->to, rename->file, rename->line);
 
@@ -208,16 +281,9 @@ static size_t count_letter_s(const char *name)
 static bool takes_arguments(const CodeError *error, const Namesake *found)
 {
 	int given = code_count_arguments(error->file, error->token + 1);
-	FOR_TOKENS (token, found->token, found->file->end) {
-		if (!tokens_equal(token, found->token) || !is_called(token))
-			continue;
-
-		int taken = code_count_arguments(found->file, token + 1);
-		const Token *close = tokens_skip_group(token + 1, found->file->end);
-		bool has_default = tokens_find_mark(token + 2, close, '=') < close;
-		if (given == taken || (has_default && given < taken) || token_is(close - 2, "..."))
+	FOR_TOKENS (token, found->token, found->file->end)
+		if (tokens_equal(token, found->token) && code_call_takes(found->file, token, given))
 			return true;
-	}
 	return false;
 }
 
@@ -238,6 +304,8 @@ static const char *why_not_one_thing(const CodeError *error, const Namesake *fou
 	                   g_ascii_islower(*error->name);
 	if (is_variable && (differs_in_number || g_ascii_isupper(*found->name)))
 		return "it may be another thing";
+	if (differs_in_number && is_called(use) && code_count_arguments(error->file, use + 1))
+		return "an argument may stand for one thing in the one, and for many in the other";
 
 	const Entity *user = code_function(error->file, use);
 	if (user && g_str_equal(user->leaf, found->name))
@@ -283,13 +351,21 @@ bool cure_by_same_words(Repair *repair, const CodeError *error, const GArray *me
 	if (why)
 		return repair_refuse(repair, "`%s` has the same words, but %s", found.name, why);
 
+	Declaration namesake = { is_called(error->token) ? DECLARES_FUNCTION : DECLARES_VALUE,
+		                     found.file, found.token, NULL, NULL };
+	if (found.file && doubts_namesake(repair, error->file, error->token, &namesake))
+		return false;
+
+	if (found.is_member && leaves_override_behind(repair, error->name, found.file, found.token))
+		return false;
+
 	g_autoptr(Rename) begun = renames_find_name(repair->context->view->tree, found.name, NULL);
 	if (begun && g_str_equal(begun->to, error->name))
 		return repair_refuse(repair,
 		                     "%s renamed `%s` to `%s` at %s:%u, but a declaration has the old name",
 		                     begun->change, begun->from, begun->to, begun->file, begun->line);
 
-	rename_uses(repair, error, found.name);
+	rename_uses(repair, error, (NewName){ found.name, !found.file });
 	repair_explain(repair, "`%s` has the same words as `%s`, which nothing there declares",
 	               found.name, error->name);
 

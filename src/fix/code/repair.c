@@ -24,6 +24,20 @@ static void free_rename_or_null(void *rename)
 		rename_free(rename);
 }
 
+/* An EarlierFile, and the text that it points into. */
+typedef struct {
+	EarlierFile earlier;
+	GPtrArray *texts;
+} HeldFile;
+
+static void free_held_file(void *data)
+{
+	HeldFile *held = data;
+	code_file_free(held->earlier.file);
+	g_ptr_array_unref(held->texts);
+	g_free(held);
+}
+
 Repair *repair_new(FixContext *context)
 {
 	Repair *repair = g_new(Repair, 1);
@@ -36,6 +50,7 @@ Repair *repair_new(FixContext *context)
 		.at_first_error = true,
 		.files =
 			g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)code_file_free),
+		.earlier_files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 		.renames = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_rename_or_null),
 		.guards = g_ptr_array_new_with_free_func(g_free),
 		.summaries = g_ptr_array_new(),
@@ -50,6 +65,7 @@ void repair_free(Repair *repair)
 	g_ptr_array_unref(repair->includes);
 	g_ptr_array_unref(repair->follow_ups);
 	g_hash_table_unref(repair->files);
+	g_hash_table_unref(repair->earlier_files);
 	g_hash_table_unref(repair->renames);
 	g_ptr_array_unref(repair->guards);
 	g_ptr_array_unref(repair->summaries);
@@ -66,6 +82,23 @@ const CodeFile *repair_file(Repair *repair, const char *path)
 		g_hash_table_insert(repair->files, (char *)file->path, file);
 	}
 	return file;
+}
+
+const GPtrArray *repair_earlier_files(Repair *repair, const CodeFile *file)
+{
+	GPtrArray *files = g_hash_table_lookup(repair->earlier_files, file);
+	if (files)
+		return files;
+
+	files = g_ptr_array_new_with_free_func(free_held_file);
+	g_autoptr(GPtrArray) texts = earlier_texts(repair->context->view->tree, file->path);
+	FOR_EACH (const EarlierText *, text, texts) {
+		HeldFile held = { { code_file_new(file->path, text->outline), text->change },
+			              g_ptr_array_ref(texts) };
+		g_ptr_array_add(files, g_memdup2(&held, sizeof held));
+	}
+	g_hash_table_insert(repair->earlier_files, (CodeFile *)file, files);
+	return files;
 }
 
 bool repair_follows_patches(const Repair *repair)
@@ -166,6 +199,16 @@ bool repair_refuse(Repair *repair, const char *format, ...)
 	return false;
 }
 
+void repair_veto(Repair *repair, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = format_text(format, arguments);
+	va_end(arguments);
+	context_add_evidence(repair->context, "%s", text);
+	repair->is_vetoed = true;
+}
+
 Cause *repair_add_follow_up(Repair *repair, Kind kind)
 {
 	Cause *next = report_new_cause(repair->context->report);
@@ -179,6 +222,9 @@ Cause *repair_add_follow_up(Repair *repair, Kind kind)
 void repair_propose(Repair *repair)
 {
 	FixContext *context = repair->context;
+	if (repair->is_vetoed)
+		return;
+
 	include_place_all(repair);
 	write_guards(repair);
 	g_autofree char *summary = strings_enumerate(repair->summaries, MAX_SUMMARIES);

@@ -15,7 +15,9 @@ typedef struct {
 	/* Only while this is set does repair_conclude() speak: later errors follow from the first. */
 	bool at_first_error;
 
-	GHashTable *files, *renames;
+	bool is_vetoed;
+
+	GHashTable *files, *earlier_files, *renames;
 	GPtrArray *guards, *summaries, *evidence;
 } Repair;
 
@@ -36,6 +38,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repair, repair_free)
 
 /* It belongs to the repair. NULL for a file that cannot be read. */
 const CodeFile *repair_file(Repair *repair, const char *path);
+
+/* A file as it was before one of its recent changes. */
+typedef struct {
+	CodeFile *file;
+	const char *change; /* "commit 9f3c2ab" */
+} EarlierFile;
+
+/* Of EarlierFile, newest first. It belongs to the repair, and is empty without git. */
+const GPtrArray *repair_earlier_files(Repair *repair, const CodeFile *file);
+
 /* Whether the patches of earlier causes have changed the tree since the log. */
 bool repair_follows_patches(const Repair *repair);
 /* The target's C++ standard, with 3 for C++98; 0 if the model does not say. */
@@ -58,6 +70,8 @@ void repair_conclude(Repair *repair, Reason reason, const char *advice, const ch
 	G_GNUC_PRINTF(4, 5);
 /* Says why there is no patch, and returns false. */
 bool repair_refuse(Repair *repair, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Says why there is no patch at all: the cure of another error could silence this one wrongly. */
+void repair_veto(Repair *repair, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A new cause of the failed target among `follow_ups`. */
 Cause *repair_add_follow_up(Repair *repair, Kind kind);

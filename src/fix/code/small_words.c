@@ -1,6 +1,7 @@
 /* The errors that one word or sign cures: a qualifier, typename, this->, and -> for a dot. */
 #include "base/text.h"
 #include "fix/code/cures.h"
+#include "fix/code/other_meaning.h"
 #include "symbols/source_match.h"
 
 static void prefix_uses(Repair *repair, const CodeFile *file, const Token *use, const char *prefix)
@@ -70,6 +71,12 @@ bool cure_this(Repair *repair, const CodeError *error, const GArray *members)
 	               token_among(member->token - 1, " using struct class enum ")))
 		return false;
 
+	if (member && doubts_namesake(repair, file, use,
+	                              &(Declaration){ token_mark(use + 1) == '(' ? DECLARES_FUNCTION
+	                                                                         : DECLARES_VALUE,
+	                                              member->file, member->token, NULL, NULL }))
+		return false;
+
 	prefix_uses(repair, file, use, "this->");
 	repair_summarize(repair, "write `this->%s` in %s", error->name, file->path);
 	if (member)
@@ -95,6 +102,57 @@ static bool is_indexed(const CodeFile *file, const Token *variable)
 	return false;
 }
 
+/* Whether the `for` loop counts with a variable that its body never uses, and leaves the pointer
+ * where it is. */
+static bool loop_ignores_counter(const CodeFile *file, const Token *loop, const Token *pointer)
+{
+	const Token *body = tokens_skip_group(loop + 1, file->end);
+	const Token *end =
+		token_mark(body) == '{' ? tokens_skip_group(body, file->end) : code_statement_end(body);
+	const Token *counter = tokens_find_mark(loop + 2, body, '=') - 1;
+	if (!end || pointer < body || pointer > end || counter + 1 == body)
+		return false;
+
+	FOR_TOKENS (token, loop, end) {
+		if (token >= body && tokens_equal(token, counter))
+			return false;
+		if (tokens_equal(token, pointer) && !code_is_member_access(token + 2))
+			return false;
+	}
+	return true;
+}
+
+/* A call such as `socket.retry()` may well be repeated as it is, unless the name is a plural. */
+static bool is_in_loop_over_it(const CodeFile *file, const Token *variable)
+{
+	const CodeBlock *body = code_body(file, variable);
+	if (!body || (token_mark(variable + 3) == '(' && variable->start[variable->length - 1] != 's'))
+		return false;
+
+	FOR_TOKENS (token, body->open, variable)
+		if (token_is(token, "for") && loop_ignores_counter(file, token, variable))
+			return true;
+	return false;
+}
+
+/* The class in the message's "holder<Class>", as new text, if that class has the member. */
+static char *find_held_class(Repair *repair, const CodeError *error, const Token *member)
+{
+	const char *arguments = strrchr(error->site->message, '{');
+	arguments = strchr(arguments ? arguments : error->site->message, '<');
+	if (!arguments)
+		return NULL;
+
+	g_autofree char *first = g_strndup(arguments + 1, strcspn(arguments + 1, "<>,*"));
+	g_strchomp(first);
+	const char *space = strrchr(first, ' ');
+	const char *class = space ? space + 1 : first;
+
+	g_autofree char *name = token_text(member);
+	g_autoptr(GArray) members = lookup_members(repair, error->file, class);
+	return members_find(members, name) ? g_strdup(class) : NULL;
+}
+
 /* Then the sign suits the template's other users, and the fault is in this one's argument. */
 static bool has_parameter_as_type(const CodeFile *file, const Token *variable)
 {
@@ -116,14 +174,23 @@ static bool has_parameter_as_type(const CodeFile *file, const Token *variable)
 static bool swap_sign(Repair *repair, const CodeError *error, const Token *sign)
 {
 	const Token *variable = sign - 1;
-	if (is_indexed(error->file, variable))
+	bool is_arrow = token_is(sign, "->");
+	if (is_indexed(error->file, variable) ||
+	    (!is_arrow && is_in_loop_over_it(error->file, variable)))
 		return repair_refuse(repair, "`%.*s` is used as an array, so an index may be missing",
 		                     (int)variable->length, variable->start);
 	if (has_parameter_as_type(error->file, variable))
 		return repair_refuse(repair, "the template's argument decides which sign `%.*s` needs",
 		                     (int)variable->length, variable->start);
 
-	const char *wanted = token_is(sign, "->") ? "." : "->";
+	/* A weak_ptr<Timer> has a reset() of its own, and a vector<Cell *> a clear(). */
+	g_autofree char *held = is_arrow ? find_held_class(repair, error, sign + 1) : NULL;
+	if (held)
+		return repair_refuse(repair, "the `%.*s` of the %s in `%.*s` may be meant",
+		                     (int)sign[1].length, sign[1].start, held, (int)variable->length,
+		                     variable->start);
+
+	const char *wanted = is_arrow ? "." : "->";
 	repair_replace(repair, error->file, sign, wanted);
 	repair_summarize(repair, "write `%s%.*s` in %s", wanted, (int)sign[1].length, sign[1].start,
 	                 error->file->path);
@@ -185,14 +252,6 @@ bool cure_smart_pointer(Repair *repair, const CodeError *error)
 		return false;
 	bool is_pointer = name_among(holder, "unique_ptr shared_ptr optional __normal_iterator") ||
 	                  (g_str_has_prefix(scope, "std::") && g_str_has_suffix(holder, "iterator"));
-	const char *arguments = strrchr(error->site->message, '{');
-	arguments = strchr(arguments ? arguments : error->site->message, '<');
-	if (!is_pointer || !arguments)
-		return false;
-
-	g_autofree char *first = g_strndup(arguments + 1, strcspn(arguments + 1, "<>,*"));
-	g_strchomp(first);
-	const char *space = strrchr(first, ' ');
-	g_autoptr(GArray) members = lookup_members(repair, error->file, space ? space + 1 : first);
-	return members_find(members, error->name) && swap_sign(repair, error, error->token - 1);
+	g_autofree char *held = is_pointer ? find_held_class(repair, error, error->token) : NULL;
+	return held && swap_sign(repair, error, error->token - 1);
 }

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "fix/code/cures.h"
 #include "fix/code/include_wants.h"
+#include "fix/code/other_meaning.h"
+#include "fix/code/wrapping_header.h"
 #include "fix/locate/code_facts.h"
 #include "symbols/standard.h"
 
@@ -202,17 +204,6 @@ static bool is_included(const NameUse *use, const StandardName *row, const char 
 	return false;
 }
 
-static bool is_in_unit(Repair *repair, const CodeFile *file, const char *header)
-{
-	const FixContext *context = repair->context;
-	FOR_EACH (const char *, path, source_units_get(context->units, file->path)->files) {
-		g_autoptr(GPtrArray) includes = source_includes(context->view->tree, path);
-		if (strings_have(includes, header))
-			return true;
-	}
-	return false;
-}
-
 static Availability availability_of(const CodeFile *file, const StandardName *row,
                                     const char *header)
 {
@@ -272,18 +263,27 @@ bool cure_standard_name(Repair *repair, const NameUse *use)
 		return repair_refuse(repair, "`std::%s` is of C++%d, and %s is compiled as C++%02d",
 		                     use->name, row->since, repair->user->name, standard);
 
+	bool is_type = row && row->kind == STANDARD_TYPE;
+	if (!is_type && doubts_standard_name(repair, error->file, use->token, header))
+		return false;
+
 	bool needs_std = row && lacks_std(use, row);
 	if (needs_std)
 		add_std(repair, use);
-	if (needs_std && (is_suggested(repair, use) || is_in_unit(repair, error->file, header)))
+	if (needs_std &&
+	    (is_suggested(repair, use) || include_is_in_unit(repair, error->file->path, header)))
 		return true;
 	if (is_included(use, row, header))
 		return needs_std || repair_follows_patches(repair);
 
+	expect_math_library(repair, use, header);
+	WrapperChoice wrapper = wrapper_choose(repair, use, header, true);
+	if (wrapper != WRAPPER_NONE)
+		return wrapper == WRAPPER_INCLUDED;
+
 	g_autofree char *spelled = g_strdup_printf("<%s>", header);
 	include_want(repair, error->file, use->token ? use->token : error->at, spelled, NULL,
 	             availability_of(error->file, row, header));
-	expect_math_library(repair, use, header);
 
 	repair_explain(repair, "%s declares `%s%s`", spelled, use->qualifier, use->name);
 	repair_conclude(repair, REASON_MISSING_INCLUDE,

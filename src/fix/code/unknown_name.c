@@ -3,7 +3,9 @@
  * come before the standard's. */
 #include "base/files.h"
 #include "fix/code/include_wants.h"
+#include "fix/code/other_meaning.h"
 #include "fix/code/readings.h"
+#include "fix/code/wrapping_header.h"
 #include "fix/gates/test_code.h"
 #include "fix/locate/code_facts.h"
 #include "symbols/source_match.h"
@@ -94,6 +96,12 @@ static bool add_include(Repair *repair, const NameUse *use, const Declaration *d
 		return repair_refuse(repair, "%s declares `%s`, but it includes %s itself", header,
 		                     use->name, path);
 
+	WrapperChoice wrapper = wrapper_choose(repair, use, header, false);
+	if (wrapper == WRAPPER_INCLUDED)
+		expect_undefined_symbol(repair, use, declaration);
+	if (wrapper != WRAPPER_NONE)
+		return wrapper == WRAPPER_INCLUDED;
+
 	g_autofree char *spelled = NULL;
 	if (include_reach(repair, error->file, header, &spelled) == REACH_BY_LINK)
 		include_expect_missing(repair, error->file, spelled);
@@ -169,6 +177,13 @@ static bool follow_reading(Repair *repair, const NameUse *use, const Reading *re
 		return repair_refuse(repair, "there is a `%s`, but nothing shows that it is meant",
 		                     declaration->qualified);
 
+	if (doubts_namesake(repair, use->error->file, use->token, declaration))
+		return false;
+
+	if (needs_qualifier &&
+	    doubts_qualifier(repair, use->error->file, use->token, declaration->qualified))
+		return false;
+
 	if (!reading->is_included && !add_include(repair, use, declaration))
 		return false;
 	if (needs_qualifier)
@@ -223,9 +238,28 @@ static bool follow_suggestion(Repair *repair, const NameUse *use)
 	return true;
 }
 
+/* The header that an earlier error needs has this name too, and would give it a meaning unasked. */
+static void check_brought_name(Repair *repair, const NameUse *use)
+{
+	const CodeFile *file = use->error->file;
+	g_autoptr(GPtrArray) declarations = declarations_find(repair, use->name);
+	FOR_EACH (const WantedInclude *, wanted, repair->includes) {
+		if (!wanted->path)
+			continue;
+
+		const SourceUnit *brought = source_units_get(repair->context->units, wanted->path);
+		FOR_EACH (const Declaration *, one, declarations)
+			if (unit_has_file(brought, one->file->path) &&
+			    lookup_finds(file, use->error->at, use->name, one->qualified) &&
+			    doubts_namesake(repair, file, use->token, one))
+				return;
+	}
+}
+
 static bool cure_use(Repair *repair, const NameUse *use, bool *is_settled)
 {
 	if (!repair->at_first_error && include_brings_word(repair, use->error->file, use->name)) {
+		check_brought_name(repair, use);
 		*is_settled = true;
 		return false;
 	}

@@ -5,7 +5,8 @@
  *     void OnIdle(int ms) override {}               a base class or a callback sets the parameters
  */
 #include "fix/code/cures.h"
-#include "fix/locate/renames.h"
+#include "fix/code/wrapping_header.h"
+#include "fix/locate/name_words.h"
 #include "symbols/source_declarator.h"
 
 #define CXX_WITH_MAYBE_UNUSED 17
@@ -53,6 +54,20 @@ static const Token *find_hidden_use(Repair *repair, const CodeFile *file, const 
 			found = token;
 	}
 	return found;
+}
+
+/* If the use is left out only for want of a header, the warning has found a bug. */
+static bool is_hidden_by_mistake(Repair *repair, const CodeFile *file, const Token *use)
+{
+	for (const Branch *branch = code_branch(file, use); branch; branch = branch->outer) {
+		const char *header = header_with_unseen_setting(repair, file, branch->condition);
+		if (header) {
+			repair_refuse(repair, "`%.*s` is read if %s. %s sets that, but %s does not include it",
+			              (int)use->length, use->start, branch->condition, header, file->path);
+			return true;
+		}
+	}
+	return false;
 }
 
 static bool has_maybe_unused(Repair *repair, const CodeFile *file)
@@ -202,6 +217,8 @@ static bool cure_parameter(Repair *repair, const CodeError *error, const Token *
 		                     "nothing shows why `%s` is unused, so its use may have been "
 		                     "forgotten",
 		                     error->name);
+	if (use && is_hidden_by_mistake(repair, file, use))
+		return false;
 	if (use)
 		repair_explain(repair, "`%s` is read only at %s:%u, which this build leaves out",
 		               error->name, file->path, code_line(file, use));
@@ -251,6 +268,8 @@ static bool cure_binding(Repair *repair, const CodeError *error)
 			name->kind == TOKEN_WORD ? find_hidden_use(repair, file, name, block->close) : NULL;
 		if (!use)
 			continue;
+		if (is_hidden_by_mistake(repair, file, use))
+			return false;
 
 		repair_explain(repair, "`%.*s` is read only at %s:%u, which this build leaves out",
 		               (int)name->length, name->start, file->path, code_line(file, use));
@@ -274,6 +293,8 @@ static bool cure_variable(Repair *repair, const CodeError *error)
 		                     "been forgotten",
 		                     error->name);
 
+	if (is_hidden_by_mistake(repair, file, use))
+		return false;
 	if (is_local && hides_another(repair, error))
 		return repair_refuse(repair,
 		                     "`%s` hides another variable, which may be the one that was to be set",

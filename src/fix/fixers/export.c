@@ -1,6 +1,7 @@
 /* A shared library on the link line defines the symbol, and keeps it to itself. */
 #include "base/files.h"
 #include "fix/code/include_place.h"
+#include "fix/code/include_reach.h"
 #include "fix/fixers/export_hidden.h"
 #include "fix/fixers/fixers.h"
 #include "fix/gates/definitions.h"
@@ -104,8 +105,8 @@ static void include_header(const Hidden *hidden, const SourceMatch *header, Patc
 {
 	const SourceMatch *definition = hidden->definition;
 	Report *report = hidden->scope.context->report;
-	g_autofree char *spelling =
-		code_include_spelling(definition->file, header->file, hidden->definer->target);
+	g_autofree char *spelling = include_spelling(hidden->scope.context, hidden->definer->target,
+	                                             definition->file, header->file);
 	include_add(patch->edit, definition->file, definition->outline, spelling);
 	report_add_line(report, patch->names, "%s", hidden->symbol->parsed->qualified);
 	report_add_line(report, patch->macros, "the declaration in %s", header->file);

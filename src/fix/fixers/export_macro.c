@@ -3,6 +3,7 @@
 #include "base/file_kinds.h"
 #include "base/files.h"
 #include "cmake/edit/edit.h"
+#include "fix/code/include_reach.h"
 #include "fix/code_edit.h"
 #include "fix/fixers/export_fit.h"
 #include "symbols/source_declarator.h"
@@ -383,6 +384,6 @@ char *export_macro_include(const ExportScope *scope, const ExportMacro *macro, c
 				return copy;
 		}
 	}
-	return macro->header ? code_include_spelling(file, macro->header, scope->library)
+	return macro->header ? include_spelling(scope->context, scope->library, file, macro->header)
 	                     : g_strdup(macro->spelling);
 }

@@ -81,32 +81,19 @@ static const char *find_second_body(const FixContext *context, const Missing *sy
 	return NULL;
 }
 
-/* A new array of the definitions, such as "DEPTH=3", with which `target` compiles. */
-static GPtrArray *find_definitions(const Project *project, const Target *target)
+static bool sets_macro(const Item *definition, const char *name)
 {
-	GPtrArray *definitions = g_ptr_array_new();
-	if (!target)
-		return definitions;
-
-	FOR_EACH (const Item *, item, target->definitions)
-		if (item->scope != SCOPE_INTERFACE)
-			strings_add_once(definitions, item->value);
-
-	g_autoptr(GPtrArray) libraries = graph_declared(project, target);
-	FOR_EACH (const Target *, library, libraries)
-		FOR_EACH (const Item *, item, library->definitions)
-			if (item->scope == SCOPE_PUBLIC || item->scope == SCOPE_INTERFACE)
-				strings_add_once(definitions, item->value);
-	return definitions;
+	return g_str_has_prefix(definition->value, name) &&
+	       strcspn(definition->value, "=") == strlen(name);
 }
 
 /* Adds all that `file` and its target say about a macro, and about those that it is made of. */
 static void describe_macro(const FixContext *context, const char *file,
                            const GPtrArray *definitions, const char *name, GPtrArray *texts)
 {
-	FOR_EACH (const char *, definition, definitions)
-		if (g_str_has_prefix(definition, name) && strcspn(definition, "=") == strlen(name))
-			strings_add_once(texts, definition);
+	FOR_EACH (const Item *, item, definitions)
+		if (sets_macro(item, name))
+			strings_add_once(texts, item->value);
 
 	const SourceUnit *unit = source_units_get(context->units, file);
 	const GPtrArray *macros = g_hash_table_lookup(unit->macros, name);
@@ -124,16 +111,39 @@ static void describe_macro(const FixContext *context, const char *file,
 	}
 }
 
+/* The model lacks a macro that is passed as a plain flag, or for one source. Such a one may differ.
+ */
+static bool is_set_by_flag(const FixContext *context, const Target *owner,
+                           const GPtrArray *definitions, const char *name)
+{
+	g_autoptr(GBytes) script =
+		owner && owner->call ? tree_read(context->view->tree, owner->call->file) : NULL;
+	if (!script || !g_bytes_get_size(script) || !strstr(g_bytes_get_data(script, NULL), name))
+		return false;
+
+	FOR_EACH (const Item *, item, definitions)
+		if (sets_macro(item, name))
+			return false;
+
+	g_autofree char *pattern =
+		g_strdup_printf("([\\s\":][-/]D|COMPILE_DEFINITIONS[^)]*\\b)\\Q%s\\E\\b", name);
+	return g_regex_match_simple(pattern, g_bytes_get_data(script, NULL), G_REGEX_RAW, 0);
+}
+
 /* The first of `words` that is not the same macro in all the files; or NULL. */
 static const char *find_differing_macro(const FixContext *context, const GPtrArray *includers,
                                         const GPtrArray *words)
 {
 	g_autoptr(GPtrArray) in_first = g_ptr_array_new_with_free_func(g_free);
 	FOR_EACH (const char *, file, includers) {
+		const Target *owner = facts_linked_owner(context, file);
 		g_autoptr(GPtrArray) definitions =
-			find_definitions(context->view->project, facts_linked_owner(context, file));
+			owner ? graph_definitions(context->view->project, owner) : g_ptr_array_new();
 
 		FOR_EACH (const char *, word, words) {
+			if (is_set_by_flag(context, owner, definitions, word))
+				return word;
+
 			g_autoptr(GPtrArray) texts = g_ptr_array_new();
 			describe_macro(context, file, definitions, word, texts);
 			g_autofree char *joined = strings_join(texts, "\n");
@@ -191,7 +201,7 @@ static const char *find_difference(const FixContext *context, const SourceMatch 
 	g_autoptr(GPtrArray) words = read_words(function);
 	const char *macro = find_differing_macro(context, includers, words);
 	if (macro)
-		return report_format(context->report, "the files that include it differ in %s", macro);
+		return report_format(context->report, "the files that include it may differ in %s", macro);
 
 	FOR_EACH (const char *, file, includers) {
 		const char *name = find_local_name(context, file, words);

@@ -14,6 +14,14 @@
 #include "symbols/source_signature.h"
 #include "symbols/source_types.h"
 
+#define C_STRING "(?<!signed )\\bchar( const)? ?[*[]"
+#define COMPARES "[=!]=| [<>]=? |\\b(min|max|sort|find|count|\\w*map|\\w*set) ?[(<]"
+#define OWNS_MEMORY \
+	"\\b(w?string|string_view|vector|deque|list|\\w*map|\\w*set|\\w+_ptr|function)\\b"
+#define HANDLES_BYTES \
+	"\\b(mem(cpy|move|cmp|set)|f(read|write)|realloc)\\s*\\(|reinterpret_cast<[^>]*(char|byte|" \
+	"int8_t)"
+
 typedef struct {
 	FixContext *context;
 	const Missing *symbol;
@@ -271,6 +279,45 @@ static const SourceMatch *choose_template(const Missing *symbol, const GPtrArray
 	return fitting->len == 1 ? fitting->pdata[0] : NULL;
 }
 
+/* Whether the new arguments have something of `pattern`, and no instantiation in the list has. */
+static bool is_first_of_its_sort(const Wanted *wanted, const Sibling *last, const char *pattern)
+{
+	g_autofree char *arguments = strings_join(wanted->arguments, ", ");
+	if (!g_regex_match_simple(pattern, arguments, G_REGEX_RAW, 0))
+		return false;
+
+	g_autoptr(GString) listed = g_string_new("");
+	if (!last->entity)
+		g_string_append_len(listed, last->start, last->end - last->start);
+	FOR_EACH (const Entity *, entity, last->outline->entities) {
+		if (!is_sibling(wanted, last->outline, entity))
+			continue;
+
+		const char *from = entity->arguments ? entity->arguments : entity->name;
+		const char *to = entity->arguments && entity->parameters ? entity->parameters : entity->end;
+		g_string_append_len(listed, from, to - from);
+	}
+	return !g_regex_match_simple(pattern, listed->str, G_REGEX_RAW, 0);
+}
+
+/* A list may be all the types that the body is right for, though it compiles for others. */
+static const char *why_type_is_left_out(const Wanted *wanted, const Sibling *last)
+{
+
+	/* The instantiation of a class brings all its members. */
+	const Entity *template = wanted->template->entity;
+	g_autofree char *body = template->arguments
+	                            ? g_strdup(wanted->template->outline->text)
+	                            : g_strndup(template->name, template->end - template->name);
+	if (g_regex_match_simple(COMPARES, body, G_REGEX_RAW, 0) &&
+	    is_first_of_its_sort(wanted, last, C_STRING))
+		return "the body would compare the addresses of texts, and not the texts";
+	if (g_regex_match_simple(HANDLES_BYTES, body, G_REGEX_RAW, 0) &&
+	    is_first_of_its_sort(wanted, last, OWNS_MEMORY))
+		return "the body handles a value's bytes, and this type keeps its contents elsewhere";
+	return NULL;
+}
+
 /* Returns the file with the list, if the instantiation could be added to `edit`. */
 static const char *instantiate(Wanted *wanted, CodeEdit *edit)
 {
@@ -280,6 +327,13 @@ static const char *instantiate(Wanted *wanted, CodeEdit *edit)
 	    tokens_have_word(template->name, template->end, "static_assert") ||
 	    !find_sibling(wanted, &sibling))
 		return NULL;
+
+	const char *why = why_type_is_left_out(wanted, &sibling);
+	if (why) {
+		context_add_evidence(wanted->context, "the list in %s may lack this type on purpose: %s",
+		                     sibling.file, why);
+		return NULL;
+	}
 
 	respell_arguments(wanted, &sibling);
 	g_autoptr(GPtrArray) headers = g_ptr_array_new_with_free_func(g_free);

@@ -1,6 +1,7 @@
 /* One side of a call has C linkage and the other C++ linkage, so they mean two symbols. */
 #include "base/files.h"
 #include "fix/code/include_place.h"
+#include "fix/code/include_reach.h"
 #include "fix/fixers/fixers.h"
 #include "fix/locate/code_facts.h"
 #include "symbols/binary.h"
@@ -262,7 +263,46 @@ static const Target *linked_binary_with(FixContext *context, const char *c_name)
 	return NULL;
 }
 
-/* The definitions that other files can use, if all have the linkage asked for; else NULL. */
+/* The declaration that the callers see, if the definition has other types; else NULL. */
+static const SourceMatch *find_contradicted(const Plan *plan, const Missing *symbol,
+                                            const SourceMatch *definition)
+{
+	const SourceMatch *contradicted = NULL;
+	FOR_EACH (const SourceMatch *, match, symbol->matches) {
+		if (match->kind != MATCH_DECLARATION ||
+		    !missing_users_see(plan->context, symbol, match->file))
+			continue;
+		if (!source_index_prototypes_differ(plan->context->sources, match->entity,
+		                                    definition->entity))
+			return NULL;
+		contradicted = match;
+	}
+	return contradicted;
+}
+
+/* A C name carries no types, so with C linkage a call through a wrong declaration would link. */
+static bool take_as_mismatch(Plan *plan, Missing *symbol, const SourceMatch *definition)
+{
+	FixContext *context = plan->context;
+	const SourceMatch *declaration = find_contradicted(plan, symbol, definition);
+	if (!declaration)
+		return false;
+
+	const char *place = facts_place(context, definition);
+	context_account(context, symbol, owner_name(plan, definition), place);
+	context_add_evidence(context, "wanted:  %s  (%s)", declaration->signature,
+	                     facts_place(context, declaration));
+	context_add_evidence(context, "defined: %s  (%s)", definition->signature, place);
+	context_conclude(context, REASON_SIGNATURE_MISMATCH,
+	                 report_format(context->report, "`%s` is defined with another signature",
+	                               symbol->parsed->leaf),
+	                 "One side is C and the other C++, but extern \"C\" alone would link a call "
+	                 "with the wrong types. Make the declaration and the definition agree first.");
+	return true;
+}
+
+/* A definition that other files can use, if all have the linkage asked for; else NULL. It is a
+ * linked one if there is any, and among overloads the one that the callers declare. */
 static const SourceMatch *only_definition(Plan *plan, const Missing *symbol, bool as_c)
 {
 	const SourceMatch *found = NULL;
@@ -273,7 +313,8 @@ static const SourceMatch *only_definition(Plan *plan, const Missing *symbol, boo
 			continue;
 		if (is_defined_as_c(plan, symbol, match) != as_c)
 			return NULL;
-		if (!found_linked) {
+		if (!found_linked || (find_contradicted(plan, symbol, found) &&
+		                      facts_linked_owner(plan->context, match->file))) {
 			found = match;
 			found_linked = facts_linked_owner(plan->context, match->file) != NULL;
 		}
@@ -302,6 +343,8 @@ static void examine_cxx_use(Plan *plan, Missing *symbol)
 	FixContext *context = plan->context;
 	const char *leaf = symbol->parsed->leaf;
 	const SourceMatch *definition = only_definition(plan, symbol, true);
+	if (definition && take_as_mismatch(plan, symbol, definition))
+		return;
 	if (definition) {
 		mend_declarations(plan, symbol, NULL);
 		take(plan, symbol, owner_name(plan, definition), facts_place(context, definition), true);
@@ -331,6 +374,9 @@ static void examine_c_use(Plan *plan, Missing *symbol)
 	if (!owner || symbol->known || g_str_equal(definition->entity->leaf, "main") ||
 	    (definition->entity->kind == ENTITY_DATA && !facts_on_windows(plan->context)))
 		return;
+	if (take_as_mismatch(plan, symbol, definition))
+		return;
+
 	const SourceUnit *unit = source_units_get(plan->context->units, definition->file);
 	if (!mend_declarations(plan, symbol, unit)) {
 		const SourceMatch *header = NULL;
@@ -341,7 +387,7 @@ static void examine_c_use(Plan *plan, Missing *symbol)
 				header = match;
 		if (header) {
 			g_autofree char *spelling =
-				code_include_spelling(definition->file, header->file, owner);
+				include_spelling(plan->context, owner, definition->file, header->file);
 			include_add(plan->edit, definition->file, definition->outline, spelling);
 			strings_add_once(plan->files, definition->file);
 		} else {

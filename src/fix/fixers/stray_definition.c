@@ -182,6 +182,12 @@ static const SourceMatch *finish_rename(FixContext *context, const SourceMatch *
 	if (!stray)
 		return NULL;
 
+	const char *why = stale_name_hides_override(context, declaration->entity, stray->entity->leaf);
+	if (why) {
+		context_add_evidence(context, "%s", why);
+		return NULL;
+	}
+
 	strings_add_once(patch->evidence, evidence);
 	write_rename(context, stray, declaration, patch);
 	return stray;

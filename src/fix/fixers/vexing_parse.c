@@ -191,6 +191,20 @@ static void propose(FixContext *context, const GPtrArray *suspects, const char *
 			                site->line, site->name);
 }
 
+/* "std::unique_lock<std::mutex> lock();" has lost its mutex, and as an object it would compile. */
+static const VexingSite *find_empty_lock(const GPtrArray *suspects)
+{
+	FOR_EACH (const Suspect *, suspect, suspects) {
+		FOR_EACH (const VexingSite *, site, suspect->chosen) {
+			g_autofree char *head = g_strndup(site->start, site->open - site->start);
+			if (!site->first && !site->uses->len &&
+			    g_regex_match_simple("\\b(unique|shared|scoped)_lock\\b", head, G_REGEX_RAW, 0))
+				return site;
+		}
+	}
+	return NULL;
+}
+
 void fix_vexing_parse(FixContext *context)
 {
 	g_autoptr(GPtrArray) suspects = find_suspects(context);
@@ -214,6 +228,14 @@ void fix_vexing_parse(FixContext *context)
 	                 "C++ reads whatever can be a declaration as one. Put a second pair of "
 	                 "parentheses around the first argument, or write empty braces where there is "
 	                 "none. Braces around arguments could select an initializer_list constructor.");
+
+	const VexingSite *lock = find_empty_lock(suspects);
+	if (lock) {
+		context_add_evidence(context, "as an object without its mutex, `%s` would lock nothing",
+		                     lock->name);
+		return;
+	}
+
 	g_autofree char *summary =
 		g_strdup_printf("make %s %s (%u site%s)", list, names->len == 1 ? "an object" : "objects",
 	                    count, text_plural(count));

@@ -11,6 +11,7 @@
 #define NUMBER \
 	"((unsigned|signed|long|short|int|float|double) ?)+|(std::)?(s?size_t|u?int\\d+_t|ptrdiff_t)"
 #define COUNTS_UP "^\\+\\+@|@\\s*(\\[[^]]*]\\s*)?(\\+[+=]|\\|=|\\.fetch_add\\b)"
+#define COUNTS_DOWN "^--@|@\\s*(-[-=]|\\.fetch_sub\\b)"
 #define IS_ASSIGNED "@\\s*=(?!=)"
 #define IS_FILLED \
 	"@\\s*(\\.((push|emplace|insert|try_emplace)\\w*|append)\\(|\\+=|" \
@@ -61,8 +62,10 @@ static void add_uses(const Outline *outline, const char *name, GPtrArray *uses)
 		while (start > outline->text && (g_ascii_isalnum(start[-1]) || strchr("_:", start[-1])))
 			start--;
 
-		bool after_increment = start - outline->text >= 2 && g_str_has_prefix(start - 2, "++");
-		g_ptr_array_add(uses, g_strdup_printf("%s@%.*s", after_increment ? "++" : "", USE_BYTES,
+		bool after_step = start - outline->text >= 2 &&
+		                  (g_str_has_prefix(start - 2, "++") || g_str_has_prefix(start - 2, "--"));
+		int step = after_step ? 2 : 0;
+		g_ptr_array_add(uses, g_strdup_printf("%.*s@%.*s", step, start - step, USE_BYTES,
 		                                      place + strlen(name)));
 	}
 }
@@ -108,13 +111,26 @@ static bool follows_count(const Outline *home, const GPtrArray *uses)
 	return has_use(uses, follows) && !has_use(uses, departs);
 }
 
+/* What is taken from before it is added to is a supply, whatever it is called. */
+static bool goes_down_first(const GPtrArray *uses)
+{
+	FOR_EACH (const char *, use, uses) {
+		if (matches(COUNTS_UP, use))
+			return false;
+		if (matches(COUNTS_DOWN, use))
+			return true;
+	}
+	return false;
+}
+
 /* Whether the name and the uses leave no room for another first value. */
 static bool rules_out_choice(size_t row, const char *name, const GPtrArray *uses)
 {
 	if (*empty_starts[row].initialiser && matches(NAMES_A_SUPPLY, name))
 		return false;
 	if (row <= ROW_OF_ATOMICS && has_use(uses, COUNTS_UP))
-		return matches(NAMES_A_TALLY, name) && !has_use(uses, IS_SET_TO_MORE);
+		return matches(NAMES_A_TALLY, name) && !has_use(uses, IS_SET_TO_MORE) &&
+		       !goes_down_first(uses);
 
 	/* A pointer that is followed and never tested was to start from some default. */
 	if (row == ROW_OF_POINTERS && has_use(uses, "@\\s*->"))

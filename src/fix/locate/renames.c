@@ -11,65 +11,18 @@
 #include "base/diff.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "git/changes.h"
 #include "git/patch.h"
 #include "symbols/source_outline.h"
 #include "symbols/source_path.h"
 
-#define MAX_BYTES_READ (64 << 20)
 #define MAX_LINES_PAIRED 200 /* of one run of changed lines */
 #define MAX_NEW_FILES 2000
-#define HASH_DIGITS 7
 
-typedef struct {
-	const SourceTree *tree;
-	ChangeWalk *walk;
-	guint steps;
-	int64_t bytes_left;
-} History;
-
-static void history_clear(History *history)
-{
-	g_clear_pointer(&history->walk, change_walk_free);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
-
-static History history_open(const SourceTree *tree)
-{
-	History history = { .tree = tree, .bytes_left = MAX_BYTES_READ };
-	const char *revision = tree_revision(tree) ? tree_revision(tree) : "HEAD";
-	if (tree_repository(tree))
-		history.walk = change_walk_open(tree_repository(tree), revision, NULL);
-	return history;
-}
-
-/* The paths of the next older change; NULL at the end. */
-static const GPtrArray *history_next(History *history)
-{
-	if (!history->walk || history->steps > RENAMES_MAX_COMMITS || history->bytes_left < 0)
-		return NULL;
-	if (history->steps++ == 0 && !tree_revision(history->tree))
-		return change_walk_uncommitted(history->walk, tree_files(history->tree));
-	return change_walk_next(history->walk);
-}
-
-static GBytes *history_read_before(History *history, const char *path)
-{
-	GBytes *bytes = history->bytes_left < 0 ? NULL : change_walk_read_before(history->walk, path);
-	if (bytes)
-		history->bytes_left -= (int64_t)g_bytes_get_size(bytes);
-	return bytes;
-}
-
-static Rename *rename_new(const History *history, const char *from, const char *to,
+static Rename *rename_new(const RecentChanges *changes, const char *from, const char *to,
                           const char *file, unsigned line)
 {
-	g_autofree char *hash = change_walk_hash(history->walk);
-	Rename rename = { g_strdup(from), g_strdup(to), g_strdup(file), line, NULL };
-	if (hash)
-		rename.change = g_strdup_printf("commit %.*s", HASH_DIGITS, hash);
-	else
-		rename.change = g_strdup("the uncommitted change");
+	Rename rename = { g_strdup(from), g_strdup(to), g_strdup(file), line,
+		              recent_changes_name(changes) };
 	return g_memdup2(&rename, sizeof rename);
 }
 
@@ -102,7 +55,7 @@ static bool has_word(GBytes *bytes, const char *word)
 
 /* What one change shows of one name. */
 typedef struct {
-	History *history;
+	RecentChanges *changes;
 	const char *name;
 	Rename *found;
 	bool is_ambiguous;
@@ -188,7 +141,7 @@ static void note_replacement(Findings *findings, const Versions *file, unsigned 
 	if (has_word(file->before, name))
 		return;
 	if (!findings->found)
-		findings->found = rename_new(findings->history, findings->name, name, file->path, line);
+		findings->found = rename_new(findings->changes, findings->name, name, file->path, line);
 	else if (!g_str_equal(findings->found->to, name))
 		findings->is_ambiguous = true;
 }
@@ -226,8 +179,8 @@ static SourceTree *with_plain_lines(const SourceTree *tree, const char *path, GB
 
 static void compare_file(Findings *findings, const char *path)
 {
-	const SourceTree *tree = findings->history->tree;
-	g_autoptr(GBytes) before = history_read_before(findings->history, path);
+	const SourceTree *tree = findings->changes->tree;
+	g_autoptr(GBytes) before = recent_changes_read_before(findings->changes, path);
 	if (!before || !has_word(before, findings->name))
 		return;
 	g_autoptr(GBytes) now = tree_read(tree, path);
@@ -237,12 +190,12 @@ static void compare_file(Findings *findings, const char *path)
 	g_autoptr(SourceTree) old_tree = with_plain_lines(tree, path, before);
 	g_autoptr(SourceTree) new_tree = with_plain_lines(tree, path, now);
 	g_autofree char *patch = patch_between(old_tree, new_tree);
-	g_autoptr(GPtrArray) changes = diff_changes(patch);
-	FOR_EACH (const DiffChange *, change, changes)
+	g_autoptr(GPtrArray) runs = diff_changes(patch);
+	FOR_EACH (const DiffChange *, change, runs)
 		pair_lines(findings, &(Versions){ path, before, now }, change);
 }
 
-/* Appends the bodies of the file's functions called `name`, without that name. */
+/* Appends the parameters and bodies of the file's functions called `name`, without that name. */
 static void append_bodies(GString *bodies, GBytes *file, const char *name)
 {
 	if (!file || !has_word(file, name))
@@ -253,24 +206,26 @@ static void append_bodies(GString *bodies, GBytes *file, const char *name)
 		if (entity->kind != ENTITY_FUNCTION || !entity->defined || !g_str_equal(entity->leaf, name))
 			continue;
 
-		g_autoptr(GArray) tokens = tokens_between(entity->head_end, entity->end);
+		const char *start = entity->parameters ? entity->parameters : entity->head_end;
+		g_autoptr(GArray) tokens = tokens_between(start, entity->end);
 		for (const Token *token = (const Token *)tokens->data; token->kind != TOKEN_END; token++)
 			if (!token_is(token, name))
 				g_string_append_len(bodies, token->start, token->length);
 	}
 }
 
-static bool body_has_changed(History *history, const GPtrArray *paths, const Rename *rename)
+static bool body_has_changed(RecentChanges *changes, const GPtrArray *paths, const Rename *rename)
 {
 	g_autoptr(GString) old = g_string_new("");
 	g_autoptr(GString) now = g_string_new("");
 	FOR_EACH (const char *, path, paths) {
-		g_autoptr(GBytes) before = source_is_code(path) ? history_read_before(history, path) : NULL;
+		g_autoptr(GBytes) before =
+			source_is_code(path) ? recent_changes_read_before(changes, path) : NULL;
 		if (!before || !has_word(before, rename->from))
 			continue;
 
 		/* A definition that still has the old name is only left behind. */
-		g_autoptr(GBytes) after = tree_read(history->tree, path);
+		g_autoptr(GBytes) after = tree_read(changes->tree, path);
 		append_bodies(old, before, rename->from);
 		append_bodies(now, after, rename->to);
 		append_bodies(now, after, rename->from);
@@ -282,7 +237,7 @@ static bool is_confirmed(Findings *findings, const GPtrArray *paths)
 {
 	if (findings->is_ambiguous)
 		return false;
-	if (!body_has_changed(findings->history, paths, findings->found))
+	if (!body_has_changed(findings->changes, paths, findings->found))
 		return true;
 
 	FOR_EACH (const char *, path, paths)
@@ -293,10 +248,10 @@ static bool is_confirmed(Findings *findings, const GPtrArray *paths)
 
 Rename *renames_find_name(const SourceTree *tree, const char *name, const GPtrArray *files)
 {
-	g_auto(History) history = history_open(tree);
-	for (const GPtrArray *paths; (paths = history_next(&history));) {
+	g_auto(RecentChanges) changes = recent_changes_open(tree);
+	for (const GPtrArray *paths; (paths = recent_changes_next(&changes));) {
 		g_autoptr(GPtrArray) in_callers = g_ptr_array_new_with_free_func(g_free);
-		Findings findings = { .history = &history, .name = name, .in_callers = in_callers };
+		Findings findings = { .changes = &changes, .name = name, .in_callers = in_callers };
 		FOR_EACH (const char *, path, paths)
 			if (source_is_code(path) && (!files || strings_have(files, path)))
 				compare_file(&findings, path);
@@ -339,7 +294,7 @@ static double share_kept(GHashTable *old, GBytes *file)
 	return (double)kept / MAX(1, g_hash_table_size(old));
 }
 
-static Rename *find_successor(History *history, const GPtrArray *paths, const char *gone,
+static Rename *find_successor(RecentChanges *changes, const GPtrArray *paths, const char *gone,
                               GBytes *before)
 {
 	g_autoptr(GHashTable) old = telling_lines(before);
@@ -350,8 +305,8 @@ static Rename *find_successor(History *history, const GPtrArray *paths, const ch
 		if (source_is_header(path) != source_is_header(gone) ||
 		    source_is_code(path) != source_is_code(gone) || compared == MAX_NEW_FILES)
 			continue;
-		g_autoptr(GBytes) earlier = history_read_before(history, path);
-		g_autoptr(GBytes) now = earlier ? NULL : tree_read(history->tree, path);
+		g_autoptr(GBytes) earlier = recent_changes_read_before(changes, path);
+		g_autoptr(GBytes) now = earlier ? NULL : tree_read(changes->tree, path);
 		if (!now)
 			continue;
 
@@ -361,88 +316,23 @@ static Rename *find_successor(History *history, const GPtrArray *paths, const ch
 			best = share > best_share ? path : NULL;
 		best_share = MAX(share, best_share);
 	}
-	return best ? rename_new(history, gone, best, best, 0) : NULL;
+	return best ? rename_new(changes, gone, best, best, 0) : NULL;
 }
 
 Rename *renames_find_file(const SourceTree *tree, const char *path)
 {
 	g_autofree char *tail = g_canonicalize_filename(path, "/");
-	g_auto(History) history = history_open(tree);
-	for (const GPtrArray *paths; (paths = history_next(&history));) {
+	g_auto(RecentChanges) changes = recent_changes_open(tree);
+	for (const GPtrArray *paths; (paths = recent_changes_next(&changes));) {
 		FOR_EACH (const char *, changed, paths) {
 			bool is_meant = g_str_has_suffix(changed, tail) || g_str_equal(changed, tail + 1);
 			if (!is_meant || tree_has_file(tree, changed))
 				continue;
 
-			g_autoptr(GBytes) before = history_read_before(&history, changed);
+			g_autoptr(GBytes) before = recent_changes_read_before(&changes, changed);
 			if (before)
-				return find_successor(&history, paths, changed, before);
+				return find_successor(&changes, paths, changed, before);
 		}
 	}
 	return NULL;
-}
-
-/* Words */
-
-static bool starts_word(const char *name, const char *at)
-{
-	if (at == name || !g_ascii_isupper(*at))
-		return false;
-	return !g_ascii_isupper(at[-1]) || g_ascii_islower(at[1]);
-}
-
-/* In lower case and in the singular. */
-static GPtrArray *words_of(const char *name)
-{
-	g_autoptr(GString) spaced = g_string_new("");
-	for (const char *at = name; *at; at++) {
-		if (starts_word(name, at))
-			g_string_append_c(spaced, '_');
-		g_string_append_c(spaced, g_ascii_tolower(*at));
-	}
-
-	GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
-	g_auto(GStrv) parts = g_strsplit(spaced->str, "_", -1);
-	for (char **part = parts; *part; part++) {
-		size_t length = strlen(*part);
-		bool is_plural = length > strlen("abs") && g_str_has_suffix(*part, "s") &&
-		                 !g_str_has_suffix(*part, "ss") && !name_among(*part, "https msecs secs");
-		bool is_prefix = part == parts && part[1] && name_among(*part, "k m"); /* kMost, m_count */
-		if (length && !is_prefix)
-			g_ptr_array_add(words, g_strndup(*part, length - is_plural));
-	}
-	return words;
-}
-
-/* ResetCounter is counter_reset, but row_column is not column_row. */
-static bool has_verb(const GPtrArray *words)
-{
-	FOR_EACH (const char *, word, words)
-		if (name_among(word, "add append build check clear close count create delete destroy draw "
-		                     "dump find flush free get init insert load lock make new open parse "
-		                     "pop print push put read remove reset run save send set start stop "
-		                     "update write"))
-			return true;
-	return false;
-}
-
-bool names_have_same_words(const char *one, const char *other)
-{
-	g_autoptr(GPtrArray) left = words_of(one);
-	g_autoptr(GPtrArray) right = words_of(other);
-	if (has_verb(left) && left->len == 2) {
-		strings_sort(left);
-		strings_sort(right);
-	}
-
-	g_autofree char *left_text = strings_join(left, "");
-	g_autofree char *right_text = strings_join(right, "");
-	return *left_text && g_str_equal(left_text, right_text);
-}
-
-char *name_plain_letters(const char *name)
-{
-	GString *letters = g_string_ascii_down(g_string_new(name));
-	g_string_replace(letters, "_", "", 0);
-	return g_string_free(letters, false);
 }

@@ -1,9 +1,8 @@
 /* What the uncommitted change, or a recent commit, has renamed or moved. */
 #pragma once
 
-#include "git/tree.h"
-
-#define RENAMES_MAX_COMMITS 30
+#include "fix/locate/name_words.h"
+#include "fix/locate/recent_changes.h"
 
 typedef struct {
 	char *from, *to; /* two unqualified identifiers, or two paths of the tree */
@@ -22,9 +21,3 @@ Rename *renames_find_name(const SourceTree *tree, const char *name, const GPtrAr
 /* A file that is gone, and whose path was `path` or ended in "/" and `path`, lives on under another
  * path with most of its lines. NULL without history, and if two files would fit. */
 Rename *renames_find_file(const SourceTree *tree, const char *path);
-
-/* Whether two identifiers differ only in letter case, underscores, a leading k or m_, the order of
- * two words and plurals, as ResetCounter and reset_counters do. */
-bool names_have_same_words(const char *one, const char *other);
-/* In small letters and without underscores, as new text. */
-char *name_plain_letters(const char *name);

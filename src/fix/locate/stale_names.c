@@ -1,5 +1,6 @@
 #include "fix/locate/stale_names.h"
 
+#include "fix/locate/mentions.h"
 #include "fix/locate/renames.h"
 #include "fix/locate/strays.h"
 
@@ -18,6 +19,9 @@ static const char *find_named_evidence(const FixContext *context, const SourceMa
 {
 	const char *old = stray->entity->leaf;
 	const char *new = declaration->entity->leaf;
+	if (names_why_no_rename(old, new))
+		return NULL;
+
 	g_autoptr(Rename) rename = find_rename(context, old, new, declaration->file);
 	if (rename)
 		return report_format(context->report, "%s renamed `%s` to `%s` in %s", rename->change, old,
@@ -42,6 +46,36 @@ static bool has_own_attribute(const Entity *stray, const Entity *declaration)
 	return false;
 }
 
+/* Whether git shows two functions: a file had both names, or the declaration is new and the stray
+ * was there before it. */
+static bool history_tells_apart(const FixContext *context, const SourceMatch *stray,
+                                const SourceMatch *declaration)
+{
+	const char *old = stray->entity->leaf;
+	const char *new = declaration->entity->leaf;
+	bool is_one_file = stray->outline == declaration->outline;
+
+	bool stray_is_new = false;
+	g_autoptr(GPtrArray) sources = earlier_texts(context->view->tree, stray->file);
+	FOR_EACH (const EarlierText *, text, sources) {
+		stray_is_new |= !earlier_text_has_word(text, old);
+		FOR_EACH (const Entity *, entity, text->outline->entities)
+			if (entity->defined && g_str_equal(entity->leaf, new) &&
+			    earlier_text_has_word(text, old))
+				return true;
+	}
+
+	g_autoptr(GPtrArray) headers = earlier_texts(context->view->tree, declaration->file);
+	FOR_EACH (const EarlierText *, text, headers) {
+		bool had_old = !is_one_file && earlier_text_has_word(text, old);
+		if (!earlier_text_has_word(text, new))
+			return !is_one_file && !had_old && !stray_is_new;
+		if (had_old)
+			return true;
+	}
+	return false;
+}
+
 /* The only unused stray of the declaration's type, if that is the only one without a definition. */
 static const SourceMatch *find_only_pair(const FixContext *context, const SourceMatch *declaration,
                                          const GArray *strays)
@@ -58,7 +92,8 @@ static const SourceMatch *find_only_pair(const FixContext *context, const Source
 	/* Any two variables of one type would pass for a pair. */
 	if (!only || only->entity->kind != ENTITY_FUNCTION ||
 	    has_own_attribute(only->entity, declaration->entity) ||
-	    names_are_opposites(only->entity->leaf, declaration->entity->leaf))
+	    names_why_no_rename(only->entity->leaf, declaration->entity->leaf) ||
+	    history_tells_apart(context, only, declaration))
 		return NULL;
 
 	g_autoptr(GArray) wanting = strays_find_declarations(context, only, STRAY_HAS_OTHER_NAME);
@@ -97,4 +132,27 @@ const char *stale_name_is_newer(const FixContext *context, const SourceMatch *st
 	g_autoptr(Rename) rename =
 		find_rename(context, declaration->entity->leaf, stray->entity->leaf, stray->file);
 	return rename ? report_keep(context->report, rename->change) : NULL;
+}
+
+const char *stale_name_hides_override(const FixContext *context, const Entity *renamed,
+                                      const char *old)
+{
+	if (!renamed || !renamed->is_virtual || renamed->pure || !renamed->owner)
+		return NULL;
+
+	g_autoptr(GPtrArray) files = mentions_find_files(context, old);
+	FOR_EACH (const char *, file, files) {
+		const Outline *outline = source_index_outline(context->sources, file);
+		for (guint at = 0; outline && at < outline->entities->len; at++) {
+			const Entity *member = outline->entities->pdata[at];
+			const Entity *class = member->owner;
+			if (class && class != renamed->owner && g_str_equal(member->leaf, old) &&
+			    tokens_have_word(class->name, class->head_end, renamed->owner->leaf) &&
+			    !tokens_have_word(member->name, member->end, "override"))
+				return report_format(
+					context->report, "%s:%u still has %s::%s, which no longer overrides `%s`", file,
+					outline_line(outline, member->name), class->leaf, old, renamed->leaf);
+		}
+	}
+	return NULL;
 }

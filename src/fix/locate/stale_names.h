@@ -14,3 +14,8 @@ const SourceMatch *stale_name_choose(const FixContext *context, const SourceMatc
  * NULL if git shows none. */
 const char *stale_name_is_newer(const FixContext *context, const SourceMatch *stray,
                                 const SourceMatch *declaration);
+
+/* `renamed` (or NULL) had the name `old`. If it is virtual and a derived class still has that name
+ * without `override`, this says so, in the report's pool; else NULL. */
+const char *stale_name_hides_override(const FixContext *context, const Entity *renamed,
+                                      const char *old);

@@ -1,30 +1,9 @@
 #include "fix/locate/strays.h"
 
 #include "fix/locate/mentions.h"
-#include "fix/locate/renames.h"
 #include "fix/locate/users.h"
 #include "symbols/source_match.h"
 #include "symbols/source_types.h"
-
-/* Two names that differ in one of these pairs are two functions, whatever else speaks for one. */
-static const char *const opposites[][2] = {
-	{ "open", "close" },     { "start", "stop" },
-	{ "begin", "end" },      { "enable", "disable" },
-	{ "add", "remove" },     { "push", "pop" },
-	{ "min", "max" },        { "read", "write" },
-	{ "load", "save" },      { "load", "store" },
-	{ "get", "set" },        { "first", "last" },
-	{ "encode", "decode" },  { "encrypt", "decrypt" },
-	{ "show", "hide" },      { "up", "down" },
-	{ "create", "destroy" }, { "acquire", "release" },
-	{ "left", "right" },     { "on", "off" },
-	{ "allow", "deny" },     { "grant", "revoke" },
-	{ "send", "receive" },   { "next", "prev" },
-	{ "attach", "detach" },  { "insert", "erase" },
-	{ "inc", "dec" },        { "", "un" },
-	{ "", "dis" },           { "", "de" },
-	{ "", "not" },           { "", "in" },
-};
 
 SourceMatch match_of_entity(const char *file, const Outline *outline, const Entity *entity)
 {
@@ -260,31 +239,5 @@ bool stray_is_used(const FixContext *context, const SourceMatch *stray,
 			if (!is_inside(stray, outline, place))
 				return true;
 	}
-	return false;
-}
-
-/* Whether `one` becomes `other` when `to` takes the place of one `from`. */
-static bool becomes(const char *one, const char *other, const char *from, const char *to)
-{
-	for (const char *at = one; *at; at++) {
-		if (!g_str_has_prefix(at, from))
-			continue;
-
-		g_autofree char *changed =
-			g_strdup_printf("%.*s%s%s", (int)(at - one), one, to, at + strlen(from));
-		if (g_str_equal(changed, other))
-			return true;
-	}
-	return false;
-}
-
-bool names_are_opposites(const char *one_name, const char *other_name)
-{
-	g_autofree char *one = name_plain_letters(one_name);
-	g_autofree char *other = name_plain_letters(other_name);
-	for (size_t row = 0; row < G_N_ELEMENTS(opposites); row++)
-		if (becomes(one, other, opposites[row][0], opposites[row][1]) ||
-		    becomes(other, one, opposites[row][0], opposites[row][1]))
-			return true;
 	return false;
 }

@@ -26,6 +26,3 @@ GArray *strays_find_declarations(const FixContext *context, const SourceMatch *d
 /* Whether any code may reach the stray as it is written now. */
 bool stray_is_used(const FixContext *context, const SourceMatch *stray,
                    const SourceMatch *declaration);
-
-/* As `lock` and `unlock` are, or `OpenDoor` and `close_door`. */
-bool names_are_opposites(const char *one_name, const char *other_name);
