@@ -32,6 +32,7 @@ Project *project_new(void)
 	project->noted_calls = g_ptr_array_new();
 	project->unknown_calls = g_ptr_array_new();
 	project->stray_calls = g_ptr_array_new();
+	project->fatal_calls = g_ptr_array_new();
 	project->folder_calls = g_hash_table_new(g_str_hash, g_str_equal);
 	project->by_name = g_hash_table_new(value_hash, g_str_equal);
 	project->strings = g_hash_table_new(value_hash, g_str_equal);
@@ -50,6 +51,7 @@ static void clear_project(void *data)
 	g_ptr_array_unref(project->noted_calls);
 	g_ptr_array_unref(project->unknown_calls);
 	g_ptr_array_unref(project->stray_calls);
+	g_ptr_array_unref(project->fatal_calls);
 	g_hash_table_unref(project->folder_calls);
 	g_ptr_array_unref(project->blocks);
 	g_hash_table_unref(project->by_name);

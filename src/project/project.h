@@ -98,6 +98,7 @@ typedef struct {
 	GPtrArray *noted_calls;    /* of Call: those of the commands of project_notes_command() */
 	GPtrArray *unknown_calls;  /* of Call: those of commands that the evaluator could not see */
 	GPtrArray *stray_calls;    /* of Call: those for an alias or a missing target; evaluator only */
+	GPtrArray *fatal_calls;    /* of Call: each message() that stops CMake; evaluator only */
 	GHashTable *folder_calls;  /* a folder to the Call of add_subdirectory that added it */
 	bool incomplete;           /* the evaluator stopped at a limit */
 

@@ -273,6 +273,37 @@ GPtrArray *condition_settings(ConditionReader *reader, const Condition *conditio
 	return configurations;
 }
 
+static bool is_disabled_package(const char *name, const char *const *settings)
+{
+	if (!g_str_has_suffix(name, "_FOUND"))
+		return false;
+
+	int length = (int)(strlen(name) - strlen("_FOUND"));
+	g_autofree char *disabled = g_strdup_printf(SETTING_DISABLE_PACKAGE "%.*s=ON", length, name);
+	for (; *settings; settings++)
+		if (g_ascii_strcasecmp(*settings, disabled) == 0)
+			return true;
+	return false;
+}
+
+bool condition_is_certain(ConditionReader *reader, const Condition *condition,
+                          const char *const *settings)
+{
+	g_autoptr(CmakeFile) file = condition_parse(condition->text);
+	if (!file->command_count)
+		return false;
+
+	for (unsigned i = 0; i < file->commands[0].argument_count; i++) {
+		const CmakeArgument *argument = &file->commands[0].arguments[i];
+		g_autofree char *expanded = variable_of(argument);
+		const char *name = expanded ? expanded : argument->text;
+		if (!name_among(name, "( ) NOT AND OR WIN32 UNIX APPLE") &&
+		    !project_find_option(reader->project, name) && !is_disabled_package(name, settings))
+			return false;
+	}
+	return true;
+}
+
 static bool asks_about(const CmakeFile *file, const char *names)
 {
 	for (unsigned i = 0; file && i < file->command_count; i++) {

@@ -123,15 +123,18 @@ static void add_branch(GPtrArray *conditions, const CmakeFile *file, const Cmake
 	}
 }
 
+char *condition_opposite(const char *text)
+{
+	if (strstr(text, " AND ") || strstr(text, " OR "))
+		return g_strdup_printf("NOT (%s)", text);
+	if (g_str_has_prefix(text, "NOT "))
+		return g_strdup(text + strlen("NOT "));
+	return g_strconcat("NOT ", text, NULL);
+}
+
 static void add_opposite(GPtrArray *conditions, const char *text, bool in_function)
 {
-	g_autofree char *opposite = NULL;
-	if (strstr(text, " AND ") || strstr(text, " OR "))
-		opposite = g_strdup_printf("NOT (%s)", text);
-	else if (g_str_has_prefix(text, "NOT "))
-		opposite = g_strdup(text + strlen("NOT "));
-	else
-		opposite = g_strconcat("NOT ", text, NULL);
+	g_autofree char *opposite = condition_opposite(text);
 	conditions_add(conditions, opposite, in_function);
 }
 

@@ -20,5 +20,8 @@ GPtrArray *conditions_of_call(Scripts *scripts, const Project *project, const Ca
 /* New text for an if() that holds where all `conditions` do. */
 char *conditions_join(const GPtrArray *conditions);
 
+/* New text for an if() that holds where `text` does not. */
+char *condition_opposite(const char *text);
+
 /* The if() with that text, as the only command of a new file. */
 CmakeFile *condition_parse(const char *text);

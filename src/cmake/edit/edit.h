@@ -66,7 +66,7 @@ GPtrArray *conditions_around_source(ConditionReader *reader, const Item *source)
 /* Adds those that may reach the call through a function's parameter or a loop's list. */
 void conditions_add_indirect(GPtrArray *conditions, ConditionReader *reader, const Call *call);
 /* A new array of "VAR=VALUE", each of which takes the call's item out of a cached list that a loop
- * around it goes through. */
+ * around it goes through, or chooses another folder or script than the call's. */
 GPtrArray *settings_without_call(ConditionReader *reader, const Call *call);
 /* A new array of the Conditions that were written or removed since `before`, and of those around
  * removed lines. */
@@ -84,6 +84,28 @@ typedef struct {
 /* A new array of NamedTarget, for the commands that were written since `before`. */
 GPtrArray *targets_named_since(ConditionReader *reader, SourceTree *before);
 
+/* An argument that is written under an if(). */
+typedef struct {
+	const char *text;
+	const char *subject; /* the command's first argument */
+	const char *script;
+	unsigned line;
+	char *condition;    /* under which the command runs */
+	Condition opposite; /* under which it does not */
+} BranchWord;
+
+typedef bool WordTest(const char *text, const void *data);
+
+/* A new array of the wanted BranchWords in the scripts that lead to `targets`. The conditions of
+ * `user` are taken for granted. */
+GPtrArray *branch_words_find(ConditionReader *reader, const GPtrArray *targets, const Target *user,
+                             WordTest *is_wanted, const void *data);
+
+/* Whether the condition asks only about what `settings` and the model's options decide, so that no
+ * guess of the evaluator has a say in it. */
+bool condition_is_certain(ConditionReader *reader, const Condition *condition,
+                          const char *const *settings);
+
 /* A new array of GStrv, each with "VAR=VALUE" settings that may turn the condition. */
 GPtrArray *condition_settings(ConditionReader *reader, const Condition *condition);
 
@@ -96,9 +118,10 @@ typedef struct {
 	GPtrArray *packages;    /* of char *: to be found first */
 	GHashTable *package_of; /* an item to the one of those that it needs */
 	bool passed_on;         /* the target's users need the items too; a PRIVATE one is moved */
-	bool last;        /* the items go behind the target's other links, even in a sorted list */
-	GPtrArray *guard; /* of Condition: link them only under these; or NULL */
-	bool if_exists;   /* link each only where it is a target */
+	bool last;          /* the items go behind the target's other links, even in a sorted list */
+	GPtrArray *guard;   /* of Condition: link them only under these; or NULL */
+	bool if_exists;     /* link each only where it is a target */
+	bool may_be_static; /* the target is static in another configuration, and exported there */
 } LinkRequest;
 
 /* A new array of LinkRequest pointers, one for each target and guard. */

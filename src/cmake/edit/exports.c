@@ -259,7 +259,7 @@ void exports_follow_links(Scripts *scripts, GArray *splices, const Project *proj
 	for (guint i = 0; i < count; i++) {
 		const Target *user = requests[i]->target;
 		if (!target_property(user, PROPERTY_EXPORTED) ||
-		    !link_reaches_users(user, requests[i]->passed_on))
+		    !link_reaches_users(user, requests[i]->passed_on || requests[i]->may_be_static))
 			continue;
 		FOR_EACH (const char *, item, requests[i]->items)
 			join(scripts, splices, project, user, project_find_target(project, item), libraries);

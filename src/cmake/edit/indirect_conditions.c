@@ -8,13 +8,17 @@
  *
  *     set(MODULES "text;audio" CACHE STRING "")      the same, and the user writes the list
  *
+ *     add_subdirectory(stores/${STORE})              the setting names the folder
+ *
  * These are guesses, like those of condition_settings.c. The model under each shows what it does.
  */
+#include "base/files.h"
 #include "base/text.h"
 #include "cmake/edit/conditions.h"
 #include "project/value.h"
 
 #define MAX_FRAMES 256
+#define MAX_OTHER_SCRIPTS 2 /* of those that one setting may choose */
 
 /* New text: the variable that an argument such as NAME or ${NAME} may mean. */
 static char *name_in(const CmakeArgument *argument)
@@ -116,14 +120,59 @@ static char *setting_without(const Option *option, const Call *frame)
 	return g_strconcat(option->name, "=", value, NULL);
 }
 
+/* The values of the option that would lead to a script beside `script`, whose path has its value.
+ */
+static void add_other_scripts(GPtrArray *settings, const SourceTree *tree, const Option *option,
+                              const char *script)
+{
+	const char *value = g_strrstr(script, option->value);
+	if (!value)
+		return;
+
+	g_autofree char *start = g_strndup(script, value - script);
+	const char *end = value + strlen(option->value);
+	guint limit = settings->len + MAX_OTHER_SCRIPTS;
+	FOR_EACH (const char *, path, tree_files(tree)) {
+		if (settings->len == limit || !g_str_has_prefix(path, start) ||
+		    !g_str_has_suffix(path + strlen(start), end) || g_str_equal(path, script))
+			continue;
+
+		g_autofree char *other =
+			g_strndup(path + strlen(start), strlen(path) - strlen(start) - strlen(end));
+		if (*other && !strchr(other, '/'))
+			g_ptr_array_add(settings, g_strconcat(option->name, "=", other, NULL));
+	}
+}
+
+/* `written` is the command of `frame`, and may have led into `script`. */
+static void add_other_choices(GPtrArray *settings, const ConditionReader *reader,
+                              const CallText *written, const Call *frame, const char *script)
+{
+	if (!call_enters_file(frame) || !written->command->argument_count || !frame->arguments[0] ||
+	    !strchr(written->command->arguments[0].text, '$'))
+		return;
+
+	/* The value must have come from a variable, which may be a copy of the option. */
+	FOR_EACH (const Option *, option, reader->project->options)
+		if (option->value && *option->value &&
+		    strstr(path_name(frame->arguments[0]), option->value) &&
+		    !strstr(written->command->arguments[0].text, option->value) &&
+		    !value_is_on(option->value) && !value_is_off(option->value))
+			add_other_scripts(settings, reader->tree, option, script);
+}
+
 GPtrArray *settings_without_call(ConditionReader *reader, const Call *call)
 {
 	GPtrArray *settings = g_ptr_array_new_with_free_func(g_free);
+	const char *inner_script = "";
 	for (unsigned depth = 0; call && depth < MAX_FRAMES; depth++) {
 		CallText written;
 		g_autoptr(GPtrArray) lists = NULL;
-		if (scripts_find(reader->scripts, call, &written))
+		if (scripts_find(reader->scripts, call, &written)) {
 			lists = find_lists(&written);
+			add_other_choices(settings, reader, &written, call, inner_script);
+		}
+		inner_script = call->file;
 
 		for (guint i = 0; lists && i < lists->len; i++) {
 			const Option *option = project_find_option(reader->project, lists->pdata[i]);

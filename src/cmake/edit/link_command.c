@@ -1,5 +1,6 @@
 /* The last resort for a link: a new target_link_libraries, in the signature that CMake will take.
  */
+#include "base/text.h"
 #include "cmake/edit/link_search.h"
 #include "cmake/edit/wrapper_keywords.h"
 
@@ -10,26 +11,45 @@ typedef enum {
 	SIGNATURE_PLAIN = 1,
 } Signature;
 
+static Signature signature_with(const char *second_argument)
+{
+	if (name_among(second_argument, "PRIVATE PUBLIC INTERFACE"))
+		return SIGNATURE_KEYWORD;
+	return SIGNATURE_PLAIN;
+}
+
 static Signature signature_of(const Target *target)
 {
-	static const char *const keywords[] = { "PRIVATE", "PUBLIC", "INTERFACE", NULL };
-	FOR_EACH (const Call *, call, target->link_calls) {
-		if (!call->arguments[0] || !call->arguments[1] || !*call->arguments[1])
-			continue;
+	FOR_EACH (const Call *, call, target->link_calls)
+		if (call->arguments[0] && call->arguments[1] && *call->arguments[1])
+			return signature_with(call->arguments[1]);
+	return SIGNATURE_NONE;
+}
 
-		if (g_strv_contains(keywords, call->arguments[1]))
-			return SIGNATURE_KEYWORD;
-		return SIGNATURE_PLAIN;
+/* That of a call for `word` which runs only in another configuration. With `path`, in that file. */
+static Signature written_signature(Scripts *scripts, const char *word, const char *path)
+{
+	g_autoptr(GArray) calls = scripts_starting_with(scripts, word);
+	for (guint i = 0; i < calls->len; i++) {
+		const CallText *written = &g_array_index(calls, CallText, i);
+		const CmakeCommand *command = written->command;
+		if (g_str_equal(command->name, "target_link_libraries") && command->argument_count > 1 &&
+		    (!path || g_str_equal(path, written->path)))
+			return signature_with(command->arguments[1].text);
 	}
 	return SIGNATURE_NONE;
 }
 
 /* CMake refuses both signatures on one target. A target with neither follows the most of its
  * folder, or else of the project. */
-static bool wants_plain_signature(const LinkSearch *search)
+static bool wants_plain_signature(const LinkSearch *search, const char *word, const char *path)
 {
 	const Target *target = search->target;
 	Signature own = signature_of(target);
+	if (own == SIGNATURE_NONE)
+		own = written_signature(search->scripts, target->name, NULL);
+	if (own == SIGNATURE_NONE && !g_str_equal(word, target->name))
+		own = written_signature(search->scripts, word, path);
 	if (own != SIGNATURE_NONE)
 		return own == SIGNATURE_PLAIN;
 
@@ -55,12 +75,13 @@ static bool wants_plain_signature(const LinkSearch *search)
 	return in_project > 0;
 }
 
-/* NULL for the plain signature. */
-static const char *scope_for_new_command(const LinkSearch *search)
+/* NULL for the plain signature. The script at `path` calls the target `word`. */
+static const char *scope_for_new_command(const LinkSearch *search, const char *word,
+                                         const char *path)
 {
 	if (search->target->type == TARGET_INTERFACE)
 		return "INTERFACE";
-	if (wants_plain_signature(search))
+	if (wants_plain_signature(search, word, path))
 		return NULL;
 	return places_wanted_scope(search);
 }
@@ -88,7 +109,7 @@ void places_add_new_command(LinkSearch *search)
 			                           search->guard, &written);
 
 		places_add(search, PLACE_COMMAND, written.path, whole_command(&guarded.after),
-		           scope_for_new_command(search), RANK_NEW_COMMAND);
+		           scope_for_new_command(search, word, written.path), RANK_NEW_COMMAND);
 		LinkPlace *added = &g_array_index(search->places, LinkPlace, search->places->len - 1);
 		added->target_word = word;
 		added->new_block = guarded.new_block != NULL;

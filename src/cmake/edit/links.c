@@ -122,6 +122,7 @@ static void copy_item(LinkRequest *request, const LinkRequest *original, const c
 	add_item(request, item, g_hash_table_lookup(original->package_of, item));
 	request->passed_on = original->passed_on;
 	request->last = original->last;
+	request->may_be_static |= original->may_be_static;
 }
 
 void link_requests_add_guarded(GPtrArray *requests, const LinkRequest *original, const char *item,

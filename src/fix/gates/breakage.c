@@ -75,7 +75,9 @@ static const Gain *find_present_gain(const Survey *survey, const Gain *other)
 	return found;
 }
 
-static const char *find_rival(const Uses *uses, const Change *there, const Gain *gain)
+/* A file that defines the same, or that includes the new one. */
+static const char *find_rival(const Survey *survey, const Uses *uses, const Change *there,
+                              const Gain *gain)
 {
 	g_autoptr(GPtrArray) parts = graph_link_line(there->after, gain->user);
 	g_ptr_array_add(parts, (Target *)gain->user);
@@ -83,6 +85,13 @@ static const char *find_rival(const Uses *uses, const Change *there, const Gain 
 		FOR_EACH (const Target *, part, parts)
 			if (target_has_source(part, file))
 				return file;
+
+	const FixContext *context = survey->context;
+	FOR_EACH (const Target *, part, parts)
+		FOR_EACH (const Item *, source, part->sources)
+			if (!context_owners(context, source->value)->len &&
+			    uses_file_includes(context, source->value, gain->value))
+				return source->value;
 	return NULL;
 }
 
@@ -90,7 +99,7 @@ static const char *why_source_harms(const Survey *survey, const Uses *uses, cons
                                     const Gain *gain)
 {
 	Report *report = survey->context->report;
-	const char *rival = find_rival(uses, there, gain);
+	const char *rival = find_rival(survey, uses, there, gain);
 	if (rival)
 		return report_format(report, "%s would have both %s and %s", gain->user->name, gain->value,
 		                     rival);
@@ -120,8 +129,7 @@ static const char *why_library_harms(const Survey *survey, const Configuration *
 	return NULL;
 }
 
-static const char *why_shared_build_suffers(const Survey *survey, const Change *there,
-                                            const Gain *gain)
+static const char *why_link_harms(const Survey *survey, const Change *there, const Gain *gain)
 {
 	if (graph_link_closes_forbidden_cycle(there->after, gain->user, gain->provider))
 		return report_format(survey->context->report,
@@ -139,6 +147,36 @@ static void note_harm(Survey *survey, const Configuration *configuration, const 
 			report_format(survey->context->report, "with %s, %s", configuration->name, why);
 }
 
+/* The users of a static library link even its PRIVATE items, so CMake wants those exported too. */
+static bool leaves_export_set(const Change *there, const Gain *gain)
+{
+	if (gain->user->type != TARGET_STATIC || !target_property(gain->user, PROPERTY_EXPORTED) ||
+	    target_property(gain->provider, PROPERTY_EXPORTED))
+		return false;
+
+	/* $<BUILD_INTERFACE:...> keeps it from them. */
+	FOR_EACH (const Item *, link, gain->user->links)
+		if (link_is_item(there->after, link, gain->value) && link->call &&
+		    g_strv_contains(link->call->arguments, link->value))
+			return true;
+	return false;
+}
+
+static void judge_export(Survey *survey, const Configuration *configuration, const Change *there,
+                         const Gain *gain)
+{
+	if (gain->kind != GAIN_LINK || gain_is_outside(gain) || !leaves_export_set(there, gain))
+		return;
+
+	note_harm(survey, configuration,
+	          report_format(survey->context->report,
+	                        "%s would be static and exported, and %s is in no export set",
+	                        gain->user->name, gain->provider->name));
+	const Gain *present = find_present_gain(survey, gain);
+	if (present)
+		array_add_once(survey->to_export, present);
+}
+
 static void judge_gain(Survey *survey, Configuration *configuration, const Change *there,
                        const Gain *gain)
 {
@@ -152,9 +190,8 @@ static void judge_gain(Survey *survey, Configuration *configuration, const Chang
 		why = why_source_harms(survey, uses, there, gain);
 	else if (uses)
 		why = why_library_harms(survey, configuration, uses, there, gain);
-	else if (gain->kind == GAIN_LINK && gain->provider &&
-	         g_str_equal(configuration->name, SHARED_SETTING))
-		why = why_shared_build_suffers(survey, there, gain);
+	else if (gain->kind == GAIN_LINK && gain->provider)
+		why = why_link_harms(survey, there, gain);
 
 	if (why) {
 		note_harm(survey, configuration, why);
@@ -211,8 +248,10 @@ static void judge_names(Survey *survey, Configuration *configuration, const Chan
 
 void survey_judge(Survey *survey, Configuration *configuration, const Change *there)
 {
-	FOR_EACH (const Gain *, gain, there->gains)
+	FOR_EACH (const Gain *, gain, there->gains) {
 		judge_gain(survey, configuration, there, gain);
+		judge_export(survey, configuration, there, gain);
+	}
 	judge_losses(survey, configuration, there);
 	judge_names(survey, configuration, there);
 }

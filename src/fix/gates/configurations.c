@@ -84,7 +84,8 @@ static Outcome try_configuration(Survey *survey, Configuration *configuration)
 	Project *before = survey_estimate(survey, settings);
 	if (!before)
 		return OUTCOME_UNKNOWN;
-	if (!concerns(survey, configuration, before))
+	if (!concerns(survey, configuration, before) ||
+	    survey_turn_past_refusal(survey, configuration, before))
 		return OUTCOME_UNTOUCHED;
 
 	g_autoptr(Project) after = view->estimate(view, survey->edited, settings);
@@ -109,6 +110,7 @@ Survey *survey_run(const FixContext *context, GHashTable *estimates, SourceTree 
 		.configurations = g_ptr_array_new_with_free_func(free_configuration),
 		.turns = g_ptr_array_new_with_free_func(free_turn),
 		.for_names = g_ptr_array_new(),
+		.to_export = g_ptr_array_new(),
 		.uses = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)uses_free),
 	};
 
@@ -123,6 +125,7 @@ void survey_free(Survey *survey)
 {
 	g_hash_table_unref(survey->uses);
 	g_ptr_array_unref(survey->for_names);
+	g_ptr_array_unref(survey->to_export);
 	g_ptr_array_unref(survey->turns);
 	g_ptr_array_unref(survey->configurations);
 	condition_reader_free(survey->reader);
@@ -133,6 +136,11 @@ void survey_free(Survey *survey)
 const char *survey_harm(const Survey *survey)
 {
 	return survey->harm;
+}
+
+bool survey_wants_export(const Survey *survey, const Gain *gain)
+{
+	return array_has(survey->to_export, gain);
 }
 
 static bool leads_to(const Turn *turn, const Gain *gain, const char *condition,

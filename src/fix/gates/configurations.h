@@ -23,5 +23,8 @@ const char *survey_harm(const Survey *survey);
  * none. */
 GPtrArray *survey_guard(const Survey *survey, const Gain *gain);
 
+/* Whether the library that `gain` links has to join its user's export set for one of them. */
+bool survey_wants_export(const Survey *survey, const Gain *gain);
+
 /* Fills the candidate's `to_confirm`, and its fix's `checked_in`. */
 void survey_record(const Survey *survey, Candidate *candidate);

@@ -2,7 +2,7 @@
  *
  *     1. the right definition         definitions.c, with test_code.c, doubles.c, copies.c,
  *                                     own_symbols.c, rivals.c and side_effects.c
- *     2. other configurations work    configurations.c and uses.c
+ *     2. other configurations work    configurations.c, with turns.c, breakage.c and uses.c
  *     3. it builds from nothing       generated.c, as far as the model shows it
  *
  * A new kind of fixer needs to do nothing for this: the gates look at what its patch changes. */

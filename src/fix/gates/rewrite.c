@@ -27,10 +27,12 @@ static GPtrArray *guard_links(const Candidate *candidate, const Change *change,
 		FOR_EACH (const char *, item, original->items) {
 			const Gain *gain = find_gain(change, GAIN_LINK, original->target, item);
 			g_autoptr(GPtrArray) guard = gain ? survey_guard(survey, gain) : NULL;
+			LinkRequest wanted = *original;
+			wanted.may_be_static = survey_wants_export(survey, gain);
 			if (guard && style == GUARD_BY_EXISTENCE && gain->provider)
-				link_requests_add_if_exists(requests, original, item);
+				link_requests_add_if_exists(requests, &wanted, item);
 			else
-				link_requests_add_guarded(requests, original, item, guard);
+				link_requests_add_guarded(requests, &wanted, item, guard);
 		}
 	}
 	return requests;

@@ -4,11 +4,10 @@
 
 #include "fix/gates/configurations.h"
 
-#define SHARED_SETTING "BUILD_SHARED_LIBS=ON"
 #define SYSTEM_SETTING "CMAKE_SYSTEM_NAME="
 
 typedef enum {
-	OUTCOME_UNTOUCHED, /* the patch's targets do not exist there */
+	OUTCOME_UNTOUCHED, /* the patch's targets do not exist there, or the project refuses it */
 	OUTCOME_CHECKED,
 	OUTCOME_UNKNOWN, /* past a limit */
 } Outcome;
@@ -36,6 +35,7 @@ struct Survey {
 	GPtrArray *configurations, *turns;
 	GHashTable *uses;     /* Gain to Uses, for outside libraries and sources */
 	GPtrArray *for_names; /* of Configuration: those that may lack a target which the patch names */
+	GPtrArray *to_export; /* of Gain: links that are private here, and leave an export set there */
 	const char *harm;
 };
 
@@ -44,6 +44,10 @@ Project *survey_estimate(const Survey *survey, const char *const *settings);
 
 /* Fills `turns`, `configurations`, `uses` and `for_names`. */
 void survey_find_turns(Survey *survey);
+
+/* Whether the project stops CMake in that configuration, whose model is `before`. If so, the
+ * nearest configurations that it may accept take over the turns. */
+bool survey_turn_past_refusal(Survey *survey, const Configuration *refused, const Project *before);
 
 /* Notes how the patch breaks a configuration, in which it makes the change `there`. */
 void survey_judge(Survey *survey, Configuration *configuration, const Change *there);

@@ -1,12 +1,16 @@
 /* Gate 2: which other configurations could a patch break? Each costs an evaluation and, in a proof,
  * a run of CMake. So a setting is turned only where a script ties it to something that the patch
  * adds. */
+#include "base/files.h"
 #include "fix/choose/outside.h"
 #include "fix/gates/copies.h"
 #include "fix/gates/survey.h"
 #include "fix/gates/uses.h"
 #include "project/graph.h"
 #include "project/value.h"
+
+#define MAX_TYPE_OPTIONS 3
+#define MAX_LIBRARIES_READ 32 /* of those that a provider brings, for links in other branches */
 
 static Configuration *configuration_for(Survey *survey, GStrv settings)
 {
@@ -101,6 +105,38 @@ static void turn_package(Survey *survey, const Gain *gain)
 	}
 }
 
+static bool names_source(const char *text, G_GNUC_UNUSED const void *data)
+{
+	return source_is_code(text) && !source_is_header(text);
+}
+
+/* Whether a word of a script may name a file that would bring the new source's code a second time.
+ */
+static bool names_rival(const Survey *survey, const Uses *uses, const Gain *gain, const char *word)
+{
+	const FixContext *context = survey->context;
+	g_autoptr(GPtrArray) files = source_units_named(context->units, path_name(word));
+	FOR_EACH (const char *, file, files)
+		if (!context_owners(context, file)->len && (strings_have(uses_rival_files(uses), file) ||
+		                                            uses_file_includes(context, file, gain->value)))
+			return true;
+	return false;
+}
+
+static void turn_rival_sources(Survey *survey, const Uses *uses, const Gain *gain)
+{
+	g_autoptr(GPtrArray) users = g_ptr_array_new();
+	g_ptr_array_add(users, (Target *)gain->user);
+	g_autoptr(GPtrArray) words =
+		branch_words_find(survey->reader, users, gain->user, names_source, NULL);
+
+	g_autoptr(GPtrArray) conditions = conditions_new();
+	FOR_EACH (const BranchWord *, word, words)
+		if (names_rival(survey, uses, gain, word->text))
+			conditions_add(conditions, word->opposite.text, word->opposite.in_function);
+	turn_conditions(survey, gain, conditions);
+}
+
 /* A library of the project that exists everywhere does no harm where nothing uses it. One from
  * outside may not be installed there, and a source may not compile. */
 static void turn_uses(Survey *survey, const Gain *gain)
@@ -113,6 +149,9 @@ static void turn_uses(Survey *survey, const Gain *gain)
 		g_autoptr(GPtrArray) conditions = uses_conditions(uses, survey->reader);
 		turn_conditions(survey, gain, conditions);
 	}
+
+	if (gain->kind == GAIN_SOURCE)
+		turn_rival_sources(survey, uses, gain);
 
 	bool is_platforms = library && library->systems && library->systems[0];
 	if (uses_ask_for_platform(uses))
@@ -134,17 +173,88 @@ static bool may_be_copied(const Survey *survey, const Target *library)
 	return dependents->len && copies_matter(survey->context->copies, library);
 }
 
-/* No if() asks for BUILD_SHARED_LIBS, and yet it decides which cycles and copies there are. */
+/* Turns BUILD_SHARED_LIBS, and the project's own switches for the same, towards `wanted`. */
+static void turn_type_options(Survey *survey, const Gain *gain, TargetType wanted)
+{
+	guint count = 0;
+	FOR_EACH (const Option *, option, survey->change->after->options) {
+		bool means_shared = strcasestr(option->name, "SHARED");
+		if (!means_shared && !strcasestr(option->name, "STATIC"))
+			continue;
+
+		bool to_on = means_shared == (wanted == TARGET_SHARED);
+		bool is_change = to_on ? value_is_off(option->value) : value_is_on(option->value);
+		g_autofree char *setting = g_strconcat(option->name, to_on ? "=ON" : "=OFF", NULL);
+		if (is_change && count++ < MAX_TYPE_OPTIONS)
+			add_turn(survey, gain, (char *[]){ setting, NULL }, NULL);
+	}
+}
+
+/* No if() need ask for the libraries' type, and yet it decides which cycles and copies there are,
+ * and what an export set needs. */
 static void turn_library_type(Survey *survey, const Gain *gain)
 {
 	const Project *project = survey->change->after;
-	const Option *option = project_find_option(project, "BUILD_SHARED_LIBS");
-	if (!option || !value_is_off(option->value))
+	const Target *user = gain->user;
+	g_autoptr(GPtrArray) way_back = graph_path(project, gain->provider, user);
+	if (way_back->len || may_be_copied(survey, gain->provider))
+		turn_type_options(survey, gain, TARGET_SHARED);
+
+	if (user->type != TARGET_SHARED || !target_property(user, PROPERTY_EXPORTED) ||
+	    target_property(gain->provider, PROPERTY_EXPORTED))
 		return;
 
-	g_autoptr(GPtrArray) way_back = graph_path(project, gain->provider, gain->user);
-	if (way_back->len || may_be_copied(survey, gain->provider))
-		add_turn(survey, gain, (char *[]){ SHARED_SETTING, NULL }, NULL);
+	turn_type_options(survey, gain, TARGET_STATIC);
+	if (user->call && !g_strv_contains(user->call->arguments, "SHARED"))
+		add_turn(survey, gain, (char *[]){ "BUILD_SHARED_LIBS=OFF", NULL }, NULL);
+}
+
+static bool is_among(const char *text, const void *names)
+{
+	return g_hash_table_contains((GHashTable *)names, text);
+}
+
+/* A new set: all that a script could call the library, and those that depend on it. */
+static GHashTable *names_leading_to(const Project *project, const Target *library)
+{
+	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) targets = graph_dependents(project, library);
+	g_ptr_array_add(targets, (Target *)library);
+	FOR_EACH (const Target *, target, targets) {
+		if (!target_is_library(target))
+			continue;
+
+		g_hash_table_add(names, (char *)target->name);
+		FOR_EACH (char *, alias, target->aliases)
+			g_hash_table_add(names, alias);
+	}
+	return names;
+}
+
+/* In another branch the provider may link its new user, which only static libraries may. */
+static void turn_ways_back(Survey *survey, const Gain *gain)
+{
+	const Project *project = survey->change->after;
+	if (!target_is_library(gain->user) ||
+	    (gain->user->type == TARGET_STATIC && gain->provider->type == TARGET_STATIC))
+		return;
+
+	g_autoptr(GPtrArray) brought = graph_dependencies(project, gain->provider);
+	g_ptr_array_insert(brought, 0, (Target *)gain->provider);
+	g_ptr_array_set_size(brought, (int)MIN(brought->len, MAX_LIBRARIES_READ));
+	g_autoptr(GHashTable) names = names_leading_to(project, gain->user);
+	g_autoptr(GPtrArray) words =
+		branch_words_find(survey->reader, brought, gain->user, is_among, names);
+
+	g_autoptr(GPtrArray) conditions = conditions_new();
+	FOR_EACH (const BranchWord *, word, words) {
+		/* A variable in the provider's own script may be its list of links. */
+		const Target *subject = project_find_target(project, word->subject);
+		g_autofree char *folder = path_folder(word->script);
+		if (subject ? array_has(brought, subject) : g_str_equal(folder, gain->provider->folder))
+			conditions_add(conditions, word->opposite.text, word->opposite.in_function);
+	}
+	turn_conditions(survey, gain, conditions);
 }
 
 static void turn_provider(Survey *survey, const Gain *gain)
@@ -179,10 +289,12 @@ void survey_find_turns(Survey *survey)
 	FOR_EACH (const Gain *, gain, survey->change->gains) {
 		if (gain->provider && gain->provider->call)
 			turn_provider(survey, gain);
-		if (gain_is_outside(gain))
+		if (gain_is_outside(gain)) {
 			turn_package(survey, gain);
-		else if (gain->kind == GAIN_LINK && gain->provider)
+		} else if (gain->kind == GAIN_LINK) {
 			turn_library_type(survey, gain);
+			turn_ways_back(survey, gain);
+		}
 		if (gain_is_outside(gain) || gain->kind == GAIN_SOURCE)
 			turn_uses(survey, gain);
 	}
@@ -195,4 +307,79 @@ void survey_find_turns(Survey *survey)
 	g_autoptr(GPtrArray) names = targets_named_since(survey->reader, survey->context->view->tree);
 	FOR_EACH (const NamedTarget *, named, names)
 		turn_named_target(survey, named);
+}
+
+static bool is_fatal_in(const Project *project, const Call *call)
+{
+	FOR_EACH (const Call *, other, project->fatal_calls)
+		if (other->line == call->line && g_strcmp0(other->file, call->file) == 0)
+			return true;
+	return false;
+}
+
+/* A new array of the Conditions around an error that the settings surely cause; NULL without one.
+ */
+static GPtrArray *find_refusal(const Survey *survey, ConditionReader *reader,
+                               const Configuration *configuration, const Project *before)
+{
+	const Project *present = survey_estimate(survey, NULL);
+	FOR_EACH (const Call *, call, before->fatal_calls) {
+		if (!present || is_fatal_in(present, call))
+			continue;
+
+		g_autoptr(GPtrArray) conditions = conditions_around(reader, call);
+		bool is_certain = conditions->len > 0;
+		FOR_EACH (const Condition *, condition, conditions)
+			if (!condition_is_certain(reader, condition,
+			                          (const char *const *)configuration->settings))
+				is_certain = false;
+		if (is_certain)
+			return g_steal_pointer(&conditions);
+	}
+	return NULL;
+}
+
+/* A new list with both; NULL if `more` would undo one of `settings`. */
+static GStrv join_settings(GStrv settings, GStrv more)
+{
+	for (char **added = more; *added; added++)
+		for (char **setting = settings; *setting; setting++)
+			if (strncmp(*setting, *added, strcspn(*added, "=") + 1) == 0)
+				return NULL;
+
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_strv_builder_addv(builder, (const char **)settings);
+	g_strv_builder_addv(builder, (const char **)more);
+	return g_strv_builder_end(builder);
+}
+
+static void move_turns(Survey *survey, const Configuration *refused, GStrv settings)
+{
+	if (array_has(survey->for_names, refused))
+		array_add_once(survey->for_names, configuration_for(survey, settings));
+	FOR_EACH (const Turn *, turn, survey->turns)
+		if (turn->configuration == refused)
+			add_turn(survey, turn->gain, settings, turn->condition);
+}
+
+/* "TLS needs CRYPTO" rules out CRYPTO=OFF alone. With TLS=OFF too, the user may still be built. */
+bool survey_turn_past_refusal(Survey *survey, const Configuration *refused, const Project *before)
+{
+	if (!before->fatal_calls->len)
+		return false;
+
+	g_autoptr(ConditionReader) reader = condition_reader_new(survey->context->view->tree, before);
+	g_autoptr(GPtrArray) conditions = find_refusal(survey, reader, refused, before);
+	if (!conditions)
+		return false;
+
+	FOR_EACH (const Condition *, condition, conditions) {
+		g_autoptr(GPtrArray) turned = condition_settings(reader, condition);
+		FOR_EACH (GStrv, more, turned) {
+			g_auto(GStrv) settings = join_settings(refused->settings, more);
+			if (settings)
+				move_turns(survey, refused, settings);
+		}
+	}
+	return true;
 }

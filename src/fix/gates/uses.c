@@ -203,6 +203,12 @@ const GPtrArray *uses_rival_files(const Uses *uses)
 	return uses->rival_files;
 }
 
+bool uses_file_includes(const FixContext *context, const char *source, const char *file)
+{
+	return source_is_code(source) && !source_is_header(source) && !g_str_equal(source, file) &&
+	       unit_has_file(source_units_get(context->units, source), file);
+}
+
 /* NULL for a macro that does not tell the platform. */
 static const char *systems_defining(const char *macro)
 {

@@ -17,6 +17,9 @@ const KnownLibrary *uses_library(const Uses *uses);
 /* The other files that define what the gain's file does. */
 const GPtrArray *uses_rival_files(const Uses *uses);
 
+/* Whether `source` is a source that includes another one, `file`, as an amalgamation does. */
+bool uses_file_includes(const FixContext *context, const char *source, const char *file);
+
 /* Whether an #if around them asks for the platform. */
 bool uses_ask_for_platform(const Uses *uses);
 /* A new array of the Conditions that decide the other macros around them, and their files. */

@@ -40,7 +40,9 @@ static void run_return(Evaluator *ev, const Words *args)
 static void run_message(Evaluator *ev, const Words *args)
 {
 	bool is_error = name_among(word(args, 0), "FATAL_ERROR SEND_ERROR");
-	if (!is_error && !ev->options->messages)
+	if (is_error)
+		g_ptr_array_add(ev->project->fatal_calls, (Call *)current_call(ev));
+	else if (!ev->options->messages)
 		return;
 
 	bool has_mode = is_error || name_among(word(args, 0), "STATUS NOTICE WARNING AUTHOR_WARNING "
