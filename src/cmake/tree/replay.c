@@ -162,6 +162,20 @@ static void run_add_dependencies(Replay *replay)
 	set_property(replay, word(args, 0), PROPERTY_WAITS_FOR, names, ";");
 }
 
+static void add_compile_option(Declarations *state, Target *target, const char *item, Scope scope)
+{
+	if (scope != SCOPE_PRIVATE)
+		set_property(state->data, target->name, "INTERFACE_COMPILE_OPTIONS", item, ";");
+	if (scope != SCOPE_INTERFACE)
+		set_property(state->data, target->name, "COMPILE_OPTIONS", item, ";");
+}
+
+static void run_target_compile_options(Replay *replay)
+{
+	g_autoptr(Words) args = words_of(trace_call(replay->trace)->arguments);
+	declarations_take_scoped(replay->declarations, args, add_compile_option);
+}
+
 static void run_declaring(Replay *replay, const char *name)
 {
 	for (const DeclaringCommand *command = declaring_commands; command->name; command++) {
@@ -199,6 +213,8 @@ static void run_command(Replay *replay)
 		replay->folder_call = trace_call(replay->trace);
 	else if (g_str_equal(name, "add_dependencies"))
 		run_add_dependencies(replay);
+	else if (g_str_equal(name, "target_compile_options"))
+		run_target_compile_options(replay);
 	else
 		run_declaring(replay, name);
 }

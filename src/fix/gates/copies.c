@@ -7,11 +7,13 @@
  * same goes for a twin: a second library from the same sources, such as engine_static. */
 #include "fix/gates/copies.h"
 
+#include "fix/gates/state.h"
 #include "project/graph.h"
 #include "project/value.h"
-#include "symbols/source_bodies.h"
 
-#define MAX_PROGRAMS 32 /* of those that depend on the user; the failed ones come first */
+#define MAX_PROGRAMS 32     /* of those that depend on the user; the failed ones come first */
+#define MAX_SOURCES_READ 64 /* of a program, to see whether it loads plugins */
+#define OPENS_LIBRARY "\\b(dlopen|LoadLibrary\\w*|g_module_open|QPluginLoader|uv_dlopen)\\b"
 
 struct Copies {
 	const FixContext *context;
@@ -62,17 +64,6 @@ static GPtrArray *files_of(const Project *project, const Target *target)
 	return files;
 }
 
-/* A generated source cannot be read, and may have anything. */
-static bool file_has_state(const Copies *copies, const char *file)
-{
-	g_autoptr(GBytes) text = tree_read(copies->context->view->tree, file);
-	if (!text)
-		return true;
-
-	g_autoptr(Outline) outline = outline_read(text);
-	return outline_has_state(outline);
-}
-
 bool copies_matter(Copies *copies, const Target *library)
 {
 	if (g_hash_table_contains(copies->states, library))
@@ -81,7 +72,7 @@ bool copies_matter(Copies *copies, const Target *library)
 	bool has_state = false;
 	g_autoptr(GPtrArray) files = files_of(copies->project, library);
 	for (guint i = 0; i < files->len && !has_state; i++)
-		has_state = file_has_state(copies, files->pdata[i]);
+		has_state = state_is_in_file(copies->context, files->pdata[i]);
 
 	g_hash_table_insert(copies->states, (Target *)library, GINT_TO_POINTER(has_state));
 	return has_state;
@@ -232,6 +223,27 @@ static const Target *find_twin(const Copies *copies, const GPtrArray *parts, con
 	return NULL;
 }
 
+/* Whether `user` would take any state from one of the `archives` that it gains. A static user hands
+ * them on to code that is not known here. */
+static bool takes_state(Copies *copies, const Target *user, const Target *archive,
+                        const GPtrArray *archives)
+{
+	if (!copies_matter(copies, archive))
+		return false;
+	if (archive->type != TARGET_STATIC || !target_is_linked(user))
+		return true;
+
+	g_autoptr(GPtrArray) others = graph_link_line(copies->project, user);
+	g_ptr_array_extend(others, (GPtrArray *)archives, NULL, NULL);
+	g_autoptr(GPtrArray) users = files_of(copies->project, user);
+	FOR_EACH (const Target *, other, others)
+		if (other != archive && is_archived(other))
+			g_ptr_array_extend_and_steal(users, files_of(copies->project, other));
+
+	g_autoptr(GPtrArray) members = files_of(copies->project, archive);
+	return state_is_reached(copies->context, members, users);
+}
+
 static const char *why_second_copy(Copies *copies, const GPtrArray *parts, const Target *user,
                                    const Target *library, const GPtrArray *archives)
 {
@@ -250,7 +262,7 @@ static const char *why_second_copy(Copies *copies, const GPtrArray *parts, const
 		else if (archive != library)
 			holder = find_twin(copies, parts, archive);
 
-		if (holder && copies_matter(copies, archive))
+		if (holder && takes_state(copies, user, archive, archives))
 			return report_format(report,
 			                     "%s holds the code of %s already, so %s would have two copies of "
 			                     "its variables",
@@ -259,22 +271,46 @@ static const char *why_second_copy(Copies *copies, const GPtrArray *parts, const
 	return NULL;
 }
 
-/* A module is in no link, but runs in the program that exports its symbols for modules. */
-static const char *why_host_has_copy(Copies *copies, const Target *module,
+static bool opens_libraries(const Copies *copies, const Target *program)
+{
+	g_autoptr(GPtrArray) files = files_of(copies->project, program);
+	for (guint i = 0; i < MIN(files->len, MAX_SOURCES_READ); i++) {
+		g_autoptr(GBytes) text = tree_read(copies->context->view->tree, files->pdata[i]);
+		if (text && g_bytes_get_size(text) &&
+		    g_regex_match_simple(OPENS_LIBRARY, g_bytes_get_data(text, NULL), G_REGEX_RAW, 0))
+			return true;
+	}
+	return false;
+}
+
+/* A shared library may be a plugin too, but only for a program that has it built first. */
+static bool may_load(const Copies *copies, const Target *host, const Target *plugin)
+{
+	g_autoptr(GPtrArray) awaited = target_waits_for(copies->project, host);
+	if (plugin->type != TARGET_MODULE)
+		return array_has(awaited, plugin) && opens_libraries(copies, host);
+
+	const char *exports = target_property(host, "ENABLE_EXPORTS");
+	return (exports && value_is_on(exports)) || array_has(awaited, plugin) ||
+	       opens_libraries(copies, host);
+}
+
+/* A plugin is in no link, but runs in the program that loads it. */
+static const char *why_host_has_copy(Copies *copies, const Target *plugin,
                                      const GPtrArray *archives)
 {
 	FOR_EACH (const Target *, host, copies->project->targets) {
-		const char *exports = target_property(host, "ENABLE_EXPORTS");
-		if (host->type != TARGET_EXECUTABLE || !exports || !value_is_on(exports))
+		if (host->type != TARGET_EXECUTABLE ||
+		    (plugin->type != TARGET_MODULE && !target_property(host, PROPERTY_WAITS_FOR)))
 			continue;
 
 		FOR_EACH (const Target *, archive, archives)
-			if (holds(copies, host, archive) && !holds(copies, module, archive) &&
-			    copies_matter(copies, archive))
+			if (holds(copies, host, archive) && !holds(copies, plugin, archive) &&
+			    copies_matter(copies, archive) && may_load(copies, host, plugin))
 				return report_format(copies->context->report,
-				                     "%s exports the code of %s to modules, so %s would have a "
-				                     "second copy of its variables",
-				                     host->name, archive->name, module->name);
+				                     "%s holds the code of %s and loads plugins, so %s would have "
+				                     "a second copy of its variables",
+				                     host->name, archive->name, plugin->name);
 	}
 	return NULL;
 }
@@ -299,7 +335,7 @@ const char *copies_bar_library(Copies *copies, const Project *patched, const Tar
 	FOR_EACH (const Target *, program, programs) {
 		g_autoptr(GPtrArray) parts = find_parts(copies, patched, program);
 		const char *why = why_second_copy(copies, parts, user, library, archives);
-		if (!why && program->type == TARGET_MODULE)
+		if (!why && program->type != TARGET_EXECUTABLE)
 			why = why_host_has_copy(copies, program, archives);
 		if (why)
 			return why;
@@ -312,7 +348,7 @@ const char *copies_bar_file(Copies *copies, const Project *patched, const Target
 {
 	const GPtrArray *owners = context_owners(copies->context, file);
 	user = project_find_target(copies->project, user->name);
-	if (!user || !owners->len || !file_has_state(copies, file))
+	if (!user || !owners->len || !state_is_in_file(copies->context, file))
 		return NULL;
 
 	g_autoptr(GPtrArray) programs = find_programs(copies, user);

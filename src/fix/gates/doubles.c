@@ -6,7 +6,8 @@
  *     orders_spec     links both
  *
  * The role: a test gives it to the product's code, behind a header that is not its own. The sign:
- * it gives a canned answer, a test steers it, it lies with that test, or its text says so. */
+ * it gives a canned answer, a test steers it, it lies with that test, its text says so, or the test
+ * adds it to a library that it links. */
 #include "fix/gates/doubles.h"
 
 #include "base/files.h"
@@ -149,13 +150,21 @@ static bool is_test_source(const FixContext *context, const SourceMatch *match, 
 
 /* `header` is NULL where the user declares the symbol for itself. */
 static const char *describe_sign(const FixContext *context, const Missing *symbol,
-                                 const SourceMatch *match, const char *header, const Target *test)
+                                 const SourceMatch *match, const char *header,
+                                 const Target *product, const Target *test)
 {
 	if (header && definition_is_canned(match->outline, match->entity))
 		return "it gives a canned answer";
 	if (g_regex_match_simple(SPEAKS_OF_A_DOUBLE, match->outline->text,
 	                         G_REGEX_CASELESS | G_REGEX_RAW, 0))
 		return "its own text says so";
+
+	/* Had the file been the library's, a test that links the library would not have listed it. */
+	if (target_is_library(product) && target_has_source(test, match->file)) {
+		g_autoptr(GPtrArray) line = graph_link_line(context->view->project, test);
+		if (array_has(line, product))
+			return "the test links that library, and adds the file itself";
+	}
 
 	for (guint i = 0; i < MIN(test->sources->len, MAX_SOURCES_READ); i++) {
 		const char *file = ((const Item *)test->sources->pdata[i])->value;
@@ -188,7 +197,7 @@ const char *doubles_bar_definition(const FixContext *context, const Missing *sym
 		if (!runs_use(context, symbol, product, test))
 			continue;
 
-		const char *sign = describe_sign(context, symbol, match, header, test);
+		const char *sign = describe_sign(context, symbol, match, header, product, test);
 		if (sign)
 			return report_format(context->report,
 			                     "%s is a double that %s gives to the code of %s (%s)", match->file,

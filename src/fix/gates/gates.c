@@ -4,6 +4,7 @@
 #include "fix/gates/definitions.h"
 #include "fix/gates/generated.h"
 #include "fix/gates/installs.h"
+#include "fix/gates/left_out.h"
 #include "fix/gates/package_config.h"
 #include "fix/gates/patch_text.h"
 #include "fix/gates/rewrite.h"
@@ -87,28 +88,6 @@ static bool try_guards(const Gates *gates, Trial *trial, GuardStyle style)
 	return true;
 }
 
-/* To undo what a script does on purpose is the maintainer's choice. A main() is taken out of a
- * library's list so that the program can have it. */
-static const char *why_left_out(const FixContext *context, const Gain *gain)
-{
-	if (gain->kind != GAIN_SOURCE || context_owners(context, gain->value)->len)
-		return NULL;
-
-	/* A file that has moved, or that comes with its folder, keeps the conditions that it has. */
-	if (context->cause->reason == REASON_WRONG_NAME ||
-	    !project_find_target(context->view->project, gain->user->name))
-		return NULL;
-	FOR_EACH (const Missing *, symbol, context->missing)
-		if (g_str_equal(symbol->name, "main"))
-			return NULL;
-
-	g_autofree char *place = scripts_find_exclusion(context->view, gain->value);
-	if (!place)
-		return NULL;
-	return report_format(context->report, "%s leaves %s out of this build on purpose", place,
-	                     gain->value);
-}
-
 static const char *pass_definitions(const Gates *gates, const Trial *trial, PatchOrigin origin)
 {
 	const FixContext *context = gates->context;
@@ -122,7 +101,7 @@ static const char *pass_definitions(const Gates *gates, const Trial *trial, Patc
 		if (!why)
 			why = side_effects_bar_link(context, trial->change, gain);
 		if (!why && origin == PATCH_IS_OURS)
-			why = why_left_out(context, gain);
+			why = left_out_bars_gain(context, gain);
 		if (why)
 			return why;
 	}

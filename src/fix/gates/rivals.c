@@ -300,6 +300,9 @@ static Standing standing_against(const FixContext *context, const Rival *rival, 
 	if (other->named_like_header && !rival->named_like_header) {
 		if (rival->only_tests_link || rival->named_like_test)
 			return STANDING_DOUBLE;
+		/* Objects that only tests take may be their double, whatever they are called. */
+		if (other->only_tests_link && other->library->type == TARGET_OBJECT)
+			return STANDING_EQUAL;
 		return product_links(context, rival) ? STANDING_EQUAL : STANDING_OUTRANKED;
 	}
 	if (rival->named_like_header && !other->named_like_header)

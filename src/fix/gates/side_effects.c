@@ -1,6 +1,7 @@
 /* A library brings more than the function that was missing. Each of these builds:
  *
  *     a PUBLIC definition          turns an #ifdef in the user's source the other way
+ *     a PUBLIC compiler flag       packs the user's structs, or takes its assertions away
  *     a PUBLIC include folder      has a config.h that comes before the one that the user reads
  *     a definition of malloc()     replaces the allocator of the whole program
  *     a PRIVATE definition         gives the library other types than its header gives the user
@@ -20,6 +21,13 @@
 #define MAX_SOURCES_READ 64 /* of one target */
 #define MAX_HEADERS_READ 64 /* from a declaration's header on, for the types that it names */
 #define ALLOCATOR "malloc calloc realloc free"
+
+/* What changes the layout of types or the results of code, although no #if asks about it. */
+#define CHANGES_MEANING \
+	"(?<![\\w-])(-f(pack-struct|short-enums|short-wchar|(un)?signed-char|fast-math|finite-math-" \
+	"only)|" \
+	"-Ofast|-mms-bitfields|[-/](Zp\\d*|J|fp:fast))(?![\\w-])"
+#define LAYOUT_MACROS "_GLIBCXX_USE_CXX11_ABI _GLIBCXX_DEBUG _ITERATOR_DEBUG_LEVEL _TIME_BITS"
 
 typedef struct {
 	const FixContext *context;
@@ -72,6 +80,52 @@ static bool is_written_for_provider(const Link *link)
 	return false;
 }
 
+static bool is_changed_by(GBytes *source, const char *macro)
+{
+	if (name_among(macro, LAYOUT_MACROS) || source_asks_about(source, macro))
+		return true;
+
+	const char *text = g_bytes_get_data(source, NULL);
+	return text && g_str_equal(macro, "NDEBUG") &&
+	       tokens_have_word(text, strchr(text, '\0'), "assert");
+}
+
+/* A new array of new text: the flags of that sort which the target has, or is passed. */
+static GPtrArray *find_meaningful_flags(const Project *project, const Target *target)
+{
+	g_autoptr(GString) all = g_string_new(target_property(target, "COMPILE_OPTIONS"));
+	g_autoptr(GPtrArray) libraries = graph_declared(project, target);
+	FOR_EACH (const Target *, library, libraries) {
+		const char *options = target_property(library, "INTERFACE_COMPILE_OPTIONS");
+		if (options)
+			g_string_append_printf(all, ";%s", options);
+	}
+
+	GPtrArray *flags = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GRegex) regex = g_regex_new(CHANGES_MEANING, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	g_regex_match(regex, all->str, 0, &match);
+	for (; g_match_info_matches(match); g_match_info_next(match, NULL))
+		g_ptr_array_add(flags, g_match_info_fetch(match, 0));
+	return flags;
+}
+
+static const char *why_flag_is_brought(const Link *link)
+{
+	g_autoptr(GPtrArray) has = find_meaningful_flags(link->change->after, link->user);
+	if (!has->len)
+		return NULL;
+
+	g_autoptr(GPtrArray) had = find_meaningful_flags(link->change->before, link->earlier);
+	FOR_EACH (const char *, flag, has)
+		if (!strings_have(had, flag) && !is_written_for_provider(link))
+			return report_format(
+				link->context->report,
+				"the link would compile %s with %s, which changes what its code means",
+				link->user->name, flag);
+	return NULL;
+}
+
 static const char *why_code_is_switched(const Link *link)
 {
 	const Change *change = link->change;
@@ -88,7 +142,7 @@ static const char *why_code_is_switched(const Link *link)
 	FOR_EACH (const char *, file, link->files) {
 		g_autoptr(GBytes) text = tree_read(link->context->view->tree, file);
 		FOR_EACH (const char *, macro, macros)
-			if (text && source_asks_about(text, macro))
+			if (text && is_changed_by(text, macro))
 				return report_format(link->context->report,
 				                     "the link would define %s, which changes what %s compiles",
 				                     macro, file);
@@ -320,6 +374,8 @@ const char *side_effects_bar_link(const FixContext *context, const Change *chang
 	const char *why = why_header_is_hidden(&link);
 	if (!why)
 		why = why_code_is_switched(&link);
+	if (!why)
+		why = why_flag_is_brought(&link);
 	if (!why)
 		why = why_allocator_is_replaced(&link);
 	return why ? why : why_types_differ(&link);

@@ -15,13 +15,17 @@
 #include "cmake/edit/edit.h"
 #include "fix/gates/definitions.h"
 #include "project/graph.h"
+#include "symbols/source_guards.h"
 
 #define MAX_SOURCES_READ 64 /* of a target, for the headers that it includes */
 
 #define TEST_FOLDERS \
 	"test tests testing unittest unittests unit_test unit_tests unit-tests testsuite testlib " \
 	"testutil testutils test_util test_utils test-utils test_support test-support mock mocks " \
-	"fakes example examples bench benches benchmark benchmarks fuzz fuzzing fuzzers"
+	"fakes tutorial tutorials example examples bench benches benchmark " \
+	"benchmarks fuzz fuzzing fuzzers"
+/* Further down, these may be a product's code for documents or sound. */
+#define TOP_TEST_FOLDERS "doc docs demos samples"
 /* A library of such a name is a double, even if nothing links it yet. */
 #define DOUBLE_WORDS "mock mocks mocked fake fakes gmock"
 #define CONDITION_WORDS \
@@ -30,6 +34,13 @@
 #define TEST_WORDS \
 	DOUBLE_WORDS " " CONDITION_WORDS " tester testlib testutil testutils testharness gtest stub " \
 				 "stubs dummy sample spec fixture fixtures fuzzer"
+/* An option's help text, such as "Build the example programs". */
+#define DESCRIBES_TESTS \
+	"^\\W*(whether to )?(build|enable|compile|generate)s? (?:(?!and |or |for |with |self)\\S+ " \
+	"){0,2}" \
+	"(tests|test suite|examples?|samples|demos?|tutorials?|benchmarks?|fuzzers)( programs| apps| " \
+	"code)?\\W*$"
+#define ONLY_FOR_TESTS "TESTONLY TEST_ONLY TESTING_ONLY FOR_TESTS FOR_TESTING"
 #define FRAMEWORKS \
 	"(^|::)(gtest|gmock|catch2|doctest|cmocka|unit_test_framework|benchmark_main)|^benchmark::"
 
@@ -113,10 +124,11 @@ static char *test_folder_of(const TestCode *tests, const char *folder)
 		return NULL;
 
 	char *found = NULL;
-	for (const char *part = within_project(tests, folder); *part;) {
+	const char *top = within_project(tests, folder);
+	for (const char *part = top; *part;) {
 		size_t length = strcspn(part, "/");
 		g_autofree char *name = g_ascii_strdown(part, (gssize)length);
-		if (name_among(name, TEST_FOLDERS)) {
+		if (name_among(name, TEST_FOLDERS) || (part == top && name_among(name, TOP_TEST_FOLDERS))) {
 			g_free(found);
 			found = g_strndup(folder, part + length - folder);
 		}
@@ -151,8 +163,14 @@ static char *test_folder_of_target(const TestCode *tests, const Target *target)
 }
 
 /* BUILD_TESTING is such a condition, and "BUILD_TESTING OR BUILD_TOOLS" is not. */
-static bool asks_for_tests(const char *condition)
+static bool asks_for_tests(const TestCode *tests, const char *condition)
 {
+	const Option *option = project_find_option(tests->project, condition);
+	const char *const *declared = option && option->call ? option->call->arguments : NULL;
+	if (declared && declared[0] && declared[1] &&
+	    g_regex_match_simple(DESCRIBES_TESTS, declared[1], G_REGEX_CASELESS | G_REGEX_RAW, 0))
+		return true;
+
 	if (g_str_has_prefix(condition, "NOT ") || has_word(condition, "self no disable skip without"))
 		return false;
 
@@ -171,13 +189,18 @@ static const char *describe_test_place(TestCode *tests, const Target *target)
 	if (folder)
 		return report_format(report, "it lies in %s/", folder);
 
+	for (const Call *frame = target->call; frame; frame = frame->caller)
+		for (const char *const *word = frame->arguments; word && *word; word++)
+			if (name_among(*word, ONLY_FOR_TESTS))
+				return report_format(report, "it is declared %s", *word);
+
 	/* A target that a patch adds has no call in the scripts that are read here. */
 	if (project_find_target(tests->project, target->name) != target)
 		return NULL;
 
 	g_autoptr(GPtrArray) conditions = conditions_around(tests->conditions, target->call);
 	FOR_EACH (const Condition *, condition, conditions)
-		if (asks_for_tests(condition->text))
+		if (asks_for_tests(tests, condition->text))
 			return report_format(report, "it is built only if %s", condition->text);
 	return NULL;
 }
@@ -228,6 +251,20 @@ static bool looks_like_main_program(const TestCode *tests, const Target *program
 	return true;
 }
 
+/* As by add_custom_target(benchmark COMMAND program). Such a step may run the product too. */
+static bool is_run_by_test_step(const TestCode *tests, const Target *program)
+{
+	if (!target_property(program, "EXCLUDE_FROM_ALL"))
+		return false;
+
+	FOR_EACH (const Target *, step, tests->project->targets)
+		if (step->type == TARGET_UTILITY && step->call &&
+		    g_strv_contains(step->call->arguments, program->name) &&
+		    has_word(step->name, CONDITION_WORDS " check perf"))
+			return true;
+	return false;
+}
+
 static bool is_test_program(TestCode *tests, const Target *program)
 {
 	bool named = is_named(tests, program, TEST_WORDS " check checks");
@@ -235,7 +272,7 @@ static bool is_test_program(TestCode *tests, const Target *program)
 	if (is_installed(program))
 		return named && (run_as_test || describe_test_place(tests, program));
 
-	if (named || links_framework(tests, program))
+	if (named || links_framework(tests, program) || is_run_by_test_step(tests, program))
 		return true;
 	if (run_as_test && !looks_like_main_program(tests, program))
 		return true;
@@ -339,10 +376,57 @@ static bool hands_out_sources(const Target *library)
 	return false;
 }
 
+static bool has_definition(const Target *target, const char *definition)
+{
+	FOR_EACH (const Item *, item, target->definitions)
+		if (g_str_equal(item->value, definition))
+			return true;
+	return false;
+}
+
+/* The macro for tests by which the library's `file` differs from the twin's; or NULL. */
+static const char *find_test_macro(TestCode *tests, const Target *library, const Target *twin,
+                                   const char *file)
+{
+	FOR_EACH (const Item *, definition, library->definitions) {
+		g_autofree char *macro = g_strndup(definition->value, strcspn(definition->value, "="));
+		if (has_definition(twin, definition->value) || has_word(macro, "no disable without"))
+			continue;
+
+		bool is_for_tests = has_word(macro, TEST_WORDS) ||
+		                    (!is_installed(library) && test_code_alone_links(tests, library) &&
+		                     !test_code_alone_links(tests, twin));
+		g_autoptr(GBytes) text = is_for_tests ? tree_read(tests->context->view->tree, file) : NULL;
+		if (text && source_asks_about(text, macro))
+			return definition->value;
+	}
+	return NULL;
+}
+
+/* A second build of a library's sources, with a macro that changes them for tests. */
+static const char *describe_test_build(TestCode *tests, const Target *library)
+{
+	for (guint i = 0; i < MIN(library->sources->len, MAX_SOURCES_READ); i++) {
+		const char *file = ((const Item *)library->sources->pdata[i])->value;
+		FOR_EACH (const Target *, twin, context_owners(tests->context, file)) {
+			if (twin == library || !target_is_library(twin))
+				continue;
+
+			const char *macro = find_test_macro(tests, library, twin, file);
+			if (macro)
+				return report_format(tests->context->report, "it is %s built with %s", twin->name,
+				                     macro);
+		}
+	}
+	return NULL;
+}
+
 static Finding examine_library(TestCode *tests, const Target *library)
 {
 	const Finding product = { ROLE_PRODUCT, NULL };
 	const char *place = describe_test_place(tests, library);
+	if (!place)
+		place = describe_test_build(tests, library);
 	bool named = is_named(tests, library, TEST_WORDS) || links_framework(tests, library);
 	if (!place && !named && !hands_out_sources(library))
 		return product;
@@ -351,6 +435,10 @@ static Finding examine_library(TestCode *tests, const Target *library)
 	find_dependencies(tests);
 	if (g_hash_table_contains(tests->in_installed, library))
 		return place && has_original(tests, library) ? (Finding){ ROLE_TEST, place } : product;
+
+	/* What a project installs may be a tool for tests, which its programs are built on. */
+	if (place && named && is_installed(library) && !has_original(tests, library))
+		return (Finding){ ROLE_LIKELY_TEST, place };
 	if (place && named)
 		return (Finding){ ROLE_TEST, place };
 	if (g_hash_table_contains(tests->in_programs, library))
@@ -474,7 +562,8 @@ static const char *describe_test_file(TestCode *tests, const Target *user, const
 		why = "only a library for tests compiles it";
 	else if (compiled && test_code_is_suggested_by(tests, file))
 		why = "only tests compile it";
-	else if (has_word(path_name(file), DOUBLE_WORDS " test tests unittest"))
+	else if (has_word(path_name(file), DOUBLE_WORDS " test tests unittest") &&
+	         !has_word(path_name(file), "self"))
 		why = "it is named so, and no product compiles it";
 
 	return why && !includes_header_of(tests, user, file) ? why : NULL;

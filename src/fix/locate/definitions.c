@@ -10,16 +10,34 @@
 #include "fix/locate/prebuilt.h"
 #include "fix/locate/users.h"
 #include "fix/log_names.h"
+#include "project/graph.h"
 #include "symbols/binary.h"
 
 #define FIRST_BATCH 2
 #define MAX_HINTED_SYMBOLS 64
 
+/* An interface library's sources are compiled by its users, and a linked one may hide them. */
+static void add_shared_users(const FixContext *context, Missing *symbol, const SourceMatch *match,
+                             const Target *owner)
+{
+	FOR_EACH (const Target *, user, context->in_link) {
+		if (user->type != TARGET_SHARED || array_has(context->failed, user))
+			continue;
+
+		g_autoptr(GPtrArray) declared = graph_declared(context->view->project, user);
+		if (array_has(declared, owner))
+			missing_add_definer(symbol, user, match);
+	}
+}
+
 static void add_owners(const FixContext *context, Missing *symbol, const SourceMatch *match)
 {
 	FOR_EACH (const Target *, owner, context_owners(context, match->file)) {
-		if (owner->type == TARGET_INTERFACE)
+		if (owner->type == TARGET_INTERFACE) {
+			add_shared_users(context, symbol, match, owner);
 			continue;
+		}
+
 		missing_add_definer(symbol, owner, match);
 		if (owner->type != TARGET_OBJECT)
 			continue;

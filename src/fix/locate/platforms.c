@@ -9,7 +9,9 @@ static const struct {
 	{ "mac|macos|osx|darwin|apple|cocoa", "Darwin" },
 	{ "linux|x11|epoll", "Linux" },
 	{ "posix|unix|pthreads?", "Linux Darwin" },
-	{ "android|ios|fuchsia|[a-z]*bsd|wasm|emscripten", "" },
+	{ "android|ios|fuchsia|[a-z]*bsd|wasm|emscripten|solaris|sunos|illumos|aix|hpux|haiku|qnx|"
+	  "vxworks|os2|zos|cygwin",
+	  "" },
 };
 
 GRegex *path_word_pattern(const char *words)
@@ -20,6 +22,11 @@ GRegex *path_word_pattern(const char *words)
 
 int platform_fit(const char *path, const char *system)
 {
+	g_autofree char *escaped = g_regex_escape_string(system, -1);
+	g_autoptr(GRegex) own = path_word_pattern(escaped);
+	if (*system && g_regex_match(own, path, 0, NULL))
+		return 2;
+
 	int fit = 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(platforms); i++) {
 		g_autoptr(GRegex) word = path_word_pattern(platforms[i].pattern);
