@@ -109,6 +109,23 @@ bool definition_is_canned(const Outline *outline, const Entity *function)
 	return true;
 }
 
+bool body_depends_on(const Outline *outline, const Entity *function, const char *macro)
+{
+	g_autoptr(GArray) tokens = read_definition(outline, function);
+	if (!tokens->len)
+		return false;
+
+	const char *end = g_array_index(tokens, Token, tokens->len - 1).start;
+	const char *file_end = outline->text + g_bytes_get_size(outline->file);
+	Lexer lexer;
+	lexer_start(&lexer, function->head_end, file_end - function->head_end);
+	lexer.verbatim = true;
+	for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END && token.start < end;)
+		if (token_is(&token, macro) || directive_asks_about(&token, macro))
+			return true;
+	return false;
+}
+
 /* Only a type stands between the start of such a statement and the name. */
 static bool starts_declaration(const Token *first, const Token *name)
 {

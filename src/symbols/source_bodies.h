@@ -15,6 +15,9 @@ bool definitions_read_alike(const Outline *one_file, const Entity *one, const Ou
 /* Whether a function only returns a constant or nothing, whatever it is given. */
 bool definition_is_canned(const Outline *outline, const Entity *function);
 
+/* Whether the function's body names the macro, in its code or in an #if. */
+bool body_depends_on(const Outline *outline, const Entity *function, const char *macro);
+
 /* Whether a function's body in the file has a declaration of the function `name`. */
 bool outline_declares_in_body(const Outline *outline, const char *name);
 

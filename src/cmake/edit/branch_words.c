@@ -39,6 +39,7 @@ static void add_word(GPtrArray *words, const CallText *written, const char *text
 	char *condition = conditions_join(conditions);
 	*word = (BranchWord){
 		.text = text,
+		.command = written->command->name,
 		.subject = written->command->arguments[0].text,
 		.script = written->path,
 		.line = written->command->line,

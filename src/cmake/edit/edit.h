@@ -65,6 +65,10 @@ GPtrArray *conditions_around(ConditionReader *reader, const Call *call);
 GPtrArray *conditions_around_source(ConditionReader *reader, const Item *source);
 /* Adds those that may reach the call through a function's parameter or a loop's list. */
 void conditions_add_indirect(GPtrArray *conditions, ConditionReader *reader, const Call *call);
+/* Adds what the generator expressions with `word` ask about, in the call or in those that led to
+ * it. */
+void conditions_add_expressions(GPtrArray *conditions, ConditionReader *reader, const Call *call,
+                                const char *word);
 /* A new array of "VAR=VALUE", each of which takes the call's item out of a cached list that a loop
  * around it goes through, or chooses another folder or script than the call's. */
 GPtrArray *settings_without_call(ConditionReader *reader, const Call *call);
@@ -87,6 +91,7 @@ GPtrArray *targets_named_since(ConditionReader *reader, SourceTree *before);
 /* An argument that is written under an if(). */
 typedef struct {
 	const char *text;
+	const char *command;
 	const char *subject; /* the command's first argument */
 	const char *script;
 	unsigned line;

@@ -103,6 +103,37 @@ void conditions_add_indirect(GPtrArray *conditions, ConditionReader *reader, con
 	}
 }
 
+static void add_expression(GPtrArray *conditions, const Project *project, const char *text)
+{
+	FOR_EACH (const Option *, option, project->options) {
+		g_autofree char *reference = g_strdup_printf("${%s}", option->name);
+		if (strstr(text, reference) && (value_is_on(option->value) || value_is_off(option->value)))
+			conditions_add_option(conditions, option);
+	}
+
+	g_autofree char *build_type = g_strdup_printf("$<CONFIG:%s>", project->configuration);
+	g_autofree char *is_built_so =
+		g_strdup_printf("CMAKE_BUILD_TYPE STREQUAL \"%s\"", project->configuration);
+	if (*project->configuration && strstr(text, build_type))
+		conditions_add(conditions, is_built_so, false);
+}
+
+void conditions_add_expressions(GPtrArray *conditions, ConditionReader *reader, const Call *call,
+                                const char *word)
+{
+	for (; call; call = call->caller) {
+		CallText written;
+		if (!scripts_find(reader->scripts, call, &written))
+			continue;
+
+		for (unsigned i = 0; i < written.command->argument_count; i++) {
+			const char *text = written.command->arguments[i].text;
+			if (strstr(text, "$<") && strstr(text, word))
+				add_expression(conditions, reader->project, text);
+		}
+	}
+}
+
 /* New text: the option without the call's item; NULL if it has none. */
 static char *setting_without(const Option *option, const Call *frame)
 {

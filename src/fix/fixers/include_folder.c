@@ -8,6 +8,7 @@
 #include "fix/fixers/fixers.h"
 #include "fix/gates/include_folders.h"
 #include "fix/gates/test_code.h"
+#include "fix/locate/generators.h"
 #include "fix/locate/header_owners.h"
 #include "fix/locate/hidden_headers.h"
 #include "fix/locate/near_names.h"
@@ -67,6 +68,20 @@ static bool choose_header(Search *search)
 	size_t length = strlen(search->path) - strlen(search->header);
 	search->folder = g_strndup(search->path, length ? length - 1 : 0);
 	return true;
+}
+
+/* A header that the build makes needs its folder in the same way. The gates add the order. */
+static void add_generated(Search *search)
+{
+	const Project *project = search->context->view->project;
+	g_autoptr(Generators) generators = generators_new(project);
+	g_autoptr(GPtrArray) outputs = generators_find(generators, search->header);
+	FOR_EACH (const Output *, output, outputs) {
+		const char *below = path_below(project_build_folder(project), output->path);
+		if (below)
+			g_ptr_array_add(search->configured,
+			                g_build_filename(project->source_folder, below, NULL));
+	}
 }
 
 static bool search_start(Search *search, FixContext *context)
@@ -393,6 +408,7 @@ void fix_include_folder_last(FixContext *context)
 	if (context_is_concluded(context) || !search_start(&search, context))
 		return;
 
+	add_generated(&search);
 	if (find_in_tree(&search) && find_owner(&search) && !is_spelled_otherwise(&search))
 		propose_for_owner(&search, find_owner(&search));
 	else if (!search.path)

@@ -279,6 +279,16 @@ static const char *why_stays_private(const Search *search, const Target *library
 	return report_format(context->report, "%s is internal to %s", path, library->name);
 }
 
+/* Then a library's private header is only a namesake, and include_folder.c has the cure. */
+static bool is_configured(const Search *search)
+{
+	g_autoptr(GPtrArray) headers = scripts_configured_headers(search->context->view);
+	FOR_EACH (const char *, path, headers)
+		if (g_str_equal(path_name(path), path_name(search->header->name)))
+			return true;
+	return false;
+}
+
 /* The library is linked, but keeps the folder to itself. */
 static void propose_public_folder(const Search *search, const Target *library, const Item *folder)
 {
@@ -292,6 +302,8 @@ static void propose_public_folder(const Search *search, const Target *library, c
 		context_reject(context, edit->summary, why);
 	else
 		context_add_edit(context, edit);
+	if (why && !path_is_absolute(folder->value) && is_configured(search))
+		return;
 
 	g_autofree char *title =
 		g_strdup_printf("%s keeps the folder of %s to itself", library->name, search->header->name);

@@ -4,6 +4,7 @@
 #include "fix/gates/survey.h"
 #include "fix/gates/uses.h"
 #include "project/graph.h"
+#include "project/value.h"
 
 static bool has_package_of(const Project *project, const Configuration *configuration,
                            const char *item)
@@ -129,10 +130,29 @@ static const char *why_library_harms(const Survey *survey, const Configuration *
 	return NULL;
 }
 
+/* A plugin may link the program that exports its symbols. */
+static bool can_be_linked(const Target *target)
+{
+	if (target->type == TARGET_EXECUTABLE)
+		return !value_is_off(target_property(target, "ENABLE_EXPORTS"));
+	return target->type != TARGET_MODULE && target->type != TARGET_UTILITY;
+}
+
 static const char *why_link_harms(const Survey *survey, const Change *there, const Gain *gain)
 {
+	Report *report = survey->context->report;
+	if (!can_be_linked(gain->provider))
+		return report_format(report, "%s would link %s, which is no library there",
+		                     gain->user->name, gain->provider->name);
+
+	g_autoptr(GHashTable) earlier = graph_built_before(there->after, gain->provider);
+	g_autoptr(GPtrArray) way_back = graph_path(there->after, gain->provider, gain->user);
+	if (g_hash_table_contains(earlier, gain->user) && !way_back->len &&
+	    gain->user->type != TARGET_INTERFACE)
+		return report_format(report, "%s and %s would wait for each other", gain->user->name,
+		                     gain->provider->name);
 	if (graph_link_closes_forbidden_cycle(there->after, gain->user, gain->provider))
-		return report_format(survey->context->report,
+		return report_format(report,
 		                     "%s and %s would form a cycle, which only static libraries may",
 		                     gain->user->name, gain->provider->name);
 

@@ -1,8 +1,10 @@
 /* The stage that every patch passes, whoever wrote it. docs/fixes.md has the rules.
  *
  *     1. the right definition         definitions.c, with test_code.c, doubles.c, copies.c,
- * state.c, own_symbols.c, rivals.c and side_effects.c
- *     2. other configurations work    configurations.c, with turns.c, breakage.c and uses.c
+ *                                     state.c, own_symbols.c, rivals.c, variants.c,
+ *                                     left_out.c and side_effects.c
+ *     2. other configurations work    configurations.c, with turns.c, refusals.c, breakage.c
+ *                                     and uses.c
  *     3. it builds from nothing       generated.c, as far as the model shows it
  *
  * A new kind of fixer needs to do nothing for this: the gates look at what its patch changes. */

@@ -32,13 +32,40 @@ static bool is_planned(const Search *search, const Target *reader, const Target 
 	return false;
 }
 
-static void look_at_header(Search *search, const Target *reader, const char *header)
+static bool folder_has(const Search *search, const char *folder, const char *header)
+{
+	g_autofree char *path = g_build_filename(folder, header, NULL);
+	return tree_has_file(search->edited, path);
+}
+
+/* With a file of that name in the tree, only the reader's folders tell which one it gets. */
+static bool reads_output(const Search *search, const Target *reader, const char *includer,
+                         const char *header, const GPtrArray *outputs)
+{
+	g_autoptr(GPtrArray) in_tree = source_units_named(search->context->units, header);
+	if (!in_tree->len)
+		return true;
+
+	g_autofree char *beside = path_folder(includer);
+	if (folder_has(search, beside, header))
+		return false;
+
+	g_autoptr(GPtrArray) folders = graph_include_folders(search->project, reader);
+	FOR_EACH (const Item *, folder, folders) {
+		if (folder_has(search, folder->value, header))
+			return false;
+		FOR_EACH (const Output *, output, outputs)
+			if (generated_is_under(search->project, output->path, folder->value, header))
+				return true;
+	}
+	return false;
+}
+
+static void look_at_header(Search *search, const Target *reader, const char *includer,
+                           const char *header)
 {
 	g_autoptr(GPtrArray) outputs = generators_find(search->generators, header);
-	if (!outputs->len)
-		return;
-	g_autoptr(GPtrArray) in_tree = source_units_named(search->context->units, header);
-	if (in_tree->len)
+	if (!outputs->len || !reads_output(search, reader, includer, header, outputs))
 		return;
 
 	g_autoptr(GPtrArray) makers = g_ptr_array_new();
@@ -80,7 +107,7 @@ static void look_at_file(Search *search, const Target *reader, const char *file)
 
 		g_autoptr(GPtrArray) includes = source_includes(search->edited, path);
 		FOR_EACH (const char *, header, includes)
-			look_at_header(search, reader, header);
+			look_at_header(search, reader, path, header);
 	}
 }
 
@@ -99,7 +126,7 @@ static void look_at_new_includes(Search *search, const char *path)
 			if (!reader || strings_have(old, header))
 				continue;
 
-			look_at_header(search, reader, header);
+			look_at_header(search, reader, path, header);
 			const char *file = source_units_resolve(context->units, path, header);
 			if (file)
 				look_at_file(search, reader, file);

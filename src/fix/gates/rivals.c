@@ -12,6 +12,7 @@
 #include "fix/gates/definitions.h"
 #include "fix/gates/doubles.h"
 #include "fix/gates/test_code.h"
+#include "fix/gates/variants.h"
 #include "fix/locate/code_facts.h"
 #include "fix/locate/other_branch.h"
 #include "project/graph.h"
@@ -353,6 +354,19 @@ void rivals_set_aside(FixContext *context, Missing *symbol)
 	}
 }
 
+static void conclude_choice(FixContext *context, const Missing *symbol, const GPtrArray *names,
+                            Reason reason)
+{
+	const Target *user = symbol->users->pdata[0];
+	g_autofree char *list = strings_enumerate(names, 3);
+	g_autofree char *title = g_strdup_printf("%s uses %s, which %s define differently", user->name,
+	                                         symbol->parsed->qualified, list);
+	g_autofree char *advice = g_strdup_printf(
+		"Each would link, and nothing in the project says which is meant. Give %s one of them.",
+		user->name);
+	context_conclude(context, reason, title, advice);
+}
+
 static void show_readings(FixContext *context, Missing *symbol, const GPtrArray *readings,
                           Reason reason)
 {
@@ -363,15 +377,7 @@ static void show_readings(FixContext *context, Missing *symbol, const GPtrArray 
 		context_account(context, symbol, name, facts_place(context, match));
 		g_ptr_array_add(names, (char *)name);
 	}
-
-	const Target *user = symbol->users->pdata[0];
-	g_autofree char *list = strings_enumerate(names, 3);
-	g_autofree char *title = g_strdup_printf("%s uses %s, which %s define differently", user->name,
-	                                         symbol->parsed->qualified, list);
-	g_autofree char *advice = g_strdup_printf(
-		"Each would link, and nothing in the project says which is meant. Give %s one of them.",
-		user->name);
-	context_conclude(context, reason, title, advice);
+	conclude_choice(context, symbol, names, reason);
 }
 
 static const SourceMatch *find_in_library(const Missing *symbol, bool weak)
@@ -469,6 +475,25 @@ static bool all_users_are_tests(const FixContext *context, const Missing *symbol
 	return true;
 }
 
+static void explain_variants(FixContext *context, Missing *symbol)
+{
+	g_autoptr(GPtrArray) definitions = list_definitions(symbol);
+	if (definitions->len != 1 || any_is_linked(context, definitions))
+		return;
+
+	const SourceMatch *definition = definitions->pdata[0];
+	g_autoptr(GPtrArray) libraries = variants_find(context, symbol, definition);
+	if (!libraries || all_users_are_tests(context, symbol))
+		return;
+
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	FOR_EACH (const Target *, library, libraries) {
+		context_account(context, symbol, library->name, facts_place(context, definition));
+		g_ptr_array_add(names, (char *)library->name);
+	}
+	conclude_choice(context, symbol, names, REASON_MISSING_DEPENDENCY);
+}
+
 static void explain_symbol(FixContext *context, Missing *symbol, GHashTable *needed)
 {
 	g_autoptr(GPtrArray) definitions = find_definitions(symbol);
@@ -492,7 +517,11 @@ static void explain_symbol(FixContext *context, Missing *symbol, GHashTable *nee
 void rivals_explain(FixContext *context)
 {
 	g_autoptr(GHashTable) needed = find_needed_libraries(context);
-	FOR_EACH (Missing *, symbol, context->missing)
-		if (!symbol->taken_by && symbol->users->len)
-			explain_symbol(context, symbol, needed);
+	FOR_EACH (Missing *, symbol, context->missing) {
+		if (symbol->taken_by || !symbol->users->len)
+			continue;
+
+		explain_variants(context, symbol);
+		explain_symbol(context, symbol, needed);
+	}
 }

@@ -42,6 +42,10 @@ struct Survey {
 /* The model without the patch. It belongs to the table; NULL if there is none, or only a part. */
 Project *survey_estimate(const Survey *survey, const char *const *settings);
 
+/* The survey's configuration with those settings, which it gains if it is new. */
+Configuration *survey_configuration(Survey *survey, GStrv settings);
+void survey_add_turn(Survey *survey, const Gain *gain, GStrv settings, const char *condition);
+
 /* Fills `turns`, `configurations`, `uses` and `for_names`. */
 void survey_find_turns(Survey *survey);
 

@@ -2,6 +2,7 @@
  * a run of CMake. So a setting is turned only where a script ties it to something that the patch
  * adds. */
 #include "base/files.h"
+#include "base/text.h"
 #include "fix/choose/outside.h"
 #include "fix/gates/copies.h"
 #include "fix/gates/survey.h"
@@ -12,7 +13,7 @@
 #define MAX_TYPE_OPTIONS 3
 #define MAX_LIBRARIES_READ 32 /* of those that a provider brings, for links in other branches */
 
-static Configuration *configuration_for(Survey *survey, GStrv settings)
+Configuration *survey_configuration(Survey *survey, GStrv settings)
 {
 	g_autofree char *name = g_strjoinv(" ", settings);
 	FOR_EACH (Configuration *, known, survey->configurations)
@@ -26,10 +27,10 @@ static Configuration *configuration_for(Survey *survey, GStrv settings)
 	return configuration;
 }
 
-static void add_turn(Survey *survey, const Gain *gain, GStrv settings, const char *condition)
+void survey_add_turn(Survey *survey, const Gain *gain, GStrv settings, const char *condition)
 {
 	Turn *turn = g_new(Turn, 1);
-	*turn = (Turn){ gain, configuration_for(survey, settings), g_strdup(condition) };
+	*turn = (Turn){ gain, survey_configuration(survey, settings), g_strdup(condition) };
 	g_ptr_array_add(survey->turns, turn);
 }
 
@@ -64,10 +65,10 @@ static void turn_conditions(Survey *survey, const Gain *gain, GPtrArray *conditi
 	FOR_EACH (const Condition *, condition, conditions) {
 		g_autoptr(GPtrArray) turned = condition_settings(survey->reader, condition);
 		FOR_EACH (GStrv, settings, turned) {
-			add_turn(survey, gain, settings, condition->text);
+			survey_add_turn(survey, gain, settings, condition->text);
 			for (guint i = 0; !settings[1] && i < other_ways->len; i++)
-				add_turn(survey, gain, (char *[]){ settings[0], other_ways->pdata[i], NULL },
-				         condition->text);
+				survey_add_turn(survey, gain, (char *[]){ settings[0], other_ways->pdata[i], NULL },
+				                condition->text);
 		}
 	}
 }
@@ -81,7 +82,7 @@ static void turn_platform(Survey *survey, const Gain *gain, const KnownLibrary *
 			continue;
 
 		g_autofree char *setting = g_strconcat(SYSTEM_SETTING, *system, NULL);
-		add_turn(survey, gain, (char *[]){ setting, NULL }, NULL);
+		survey_add_turn(survey, gain, (char *[]){ setting, NULL }, NULL);
 	}
 }
 
@@ -186,7 +187,7 @@ static void turn_type_options(Survey *survey, const Gain *gain, TargetType wante
 		bool is_change = to_on ? value_is_off(option->value) : value_is_on(option->value);
 		g_autofree char *setting = g_strconcat(option->name, to_on ? "=ON" : "=OFF", NULL);
 		if (is_change && count++ < MAX_TYPE_OPTIONS)
-			add_turn(survey, gain, (char *[]){ setting, NULL }, NULL);
+			survey_add_turn(survey, gain, (char *[]){ setting, NULL }, NULL);
 	}
 }
 
@@ -206,7 +207,7 @@ static void turn_library_type(Survey *survey, const Gain *gain)
 
 	turn_type_options(survey, gain, TARGET_STATIC);
 	if (user->call && !g_strv_contains(user->call->arguments, "SHARED"))
-		add_turn(survey, gain, (char *[]){ "BUILD_SHARED_LIBS=OFF", NULL }, NULL);
+		survey_add_turn(survey, gain, (char *[]){ "BUILD_SHARED_LIBS=OFF", NULL }, NULL);
 }
 
 static bool is_among(const char *text, const void *names)
@@ -221,9 +222,6 @@ static GHashTable *names_leading_to(const Project *project, const Target *librar
 	g_autoptr(GPtrArray) targets = graph_dependents(project, library);
 	g_ptr_array_add(targets, (Target *)library);
 	FOR_EACH (const Target *, target, targets) {
-		if (!target_is_library(target))
-			continue;
-
 		g_hash_table_add(names, (char *)target->name);
 		FOR_EACH (char *, alias, target->aliases)
 			g_hash_table_add(names, alias);
@@ -231,12 +229,23 @@ static GHashTable *names_leading_to(const Project *project, const Target *librar
 	return names;
 }
 
-/* In another branch the provider may link its new user, which only static libraries may. */
+/* Whether the command gives its word to one of `brought`. A variable in the provider's own script
+ * may be its list of links. */
+static bool adds_to(const Project *project, const BranchWord *word, const GPtrArray *brought)
+{
+	if (!name_among(word->command, "set list"))
+		return array_has(brought, project_find_target(project, word->subject));
+
+	const Target *provider = brought->pdata[0];
+	g_autofree char *folder = path_folder(word->script);
+	return provider->type != TARGET_STATIC && g_str_equal(folder, provider->folder);
+}
+
+/* In another branch the provider may link its new user, or wait for a tool that does. */
 static void turn_ways_back(Survey *survey, const Gain *gain)
 {
 	const Project *project = survey->change->after;
-	if (!target_is_library(gain->user) ||
-	    (gain->user->type == TARGET_STATIC && gain->provider->type == TARGET_STATIC))
+	if (!target_is_library(gain->user))
 		return;
 
 	g_autoptr(GPtrArray) brought = graph_dependencies(project, gain->provider);
@@ -246,14 +255,20 @@ static void turn_ways_back(Survey *survey, const Gain *gain)
 	g_autoptr(GPtrArray) words =
 		branch_words_find(survey->reader, brought, gain->user, is_among, names);
 
+	/* The tool may exist only in that branch. */
+	g_autoptr(GHashTable) unbuilt = g_hash_table_new(g_str_hash, g_str_equal);
+	FOR_EACH (const BranchWord *, word, words)
+		if (g_str_equal(word->command, "target_link_libraries") &&
+		    !project_find_target(project, word->subject))
+			g_hash_table_add(unbuilt, (char *)word->subject);
+	if (g_hash_table_size(unbuilt))
+		g_ptr_array_extend_and_steal(
+			words, branch_words_find(survey->reader, brought, gain->user, is_among, unbuilt));
+
 	g_autoptr(GPtrArray) conditions = conditions_new();
-	FOR_EACH (const BranchWord *, word, words) {
-		/* A variable in the provider's own script may be its list of links. */
-		const Target *subject = project_find_target(project, word->subject);
-		g_autofree char *folder = path_folder(word->script);
-		if (subject ? array_has(brought, subject) : g_str_equal(folder, gain->provider->folder))
+	FOR_EACH (const BranchWord *, word, words)
+		if (adds_to(project, word, brought))
 			conditions_add(conditions, word->opposite.text, word->opposite.in_function);
-	}
 	turn_conditions(survey, gain, conditions);
 }
 
@@ -267,7 +282,7 @@ static void turn_provider(Survey *survey, const Gain *gain)
 	g_autofree char *exists = g_strconcat("TARGET ", gain->value, NULL);
 	g_autoptr(GPtrArray) settings = settings_without_call(survey->reader, call);
 	FOR_EACH (char *, setting, settings)
-		add_turn(survey, gain, (char *[]){ setting, NULL }, exists);
+		survey_add_turn(survey, gain, (char *[]){ setting, NULL }, exists);
 }
 
 static void turn_named_target(Survey *survey, const NamedTarget *named)
@@ -276,10 +291,10 @@ static void turn_named_target(Survey *survey, const NamedTarget *named)
 	FOR_EACH (const Condition *, condition, named->conditions) {
 		g_autoptr(GPtrArray) turned = condition_settings(survey->reader, condition);
 		FOR_EACH (GStrv, settings, turned) {
-			array_add_once(survey->for_names, configuration_for(survey, settings));
+			array_add_once(survey->for_names, survey_configuration(survey, settings));
 			FOR_EACH (const Gain *, gain, survey->change->gains)
 				if (gain->user == named->target)
-					add_turn(survey, gain, settings, exists);
+					survey_add_turn(survey, gain, settings, exists);
 		}
 	}
 }
@@ -307,79 +322,4 @@ void survey_find_turns(Survey *survey)
 	g_autoptr(GPtrArray) names = targets_named_since(survey->reader, survey->context->view->tree);
 	FOR_EACH (const NamedTarget *, named, names)
 		turn_named_target(survey, named);
-}
-
-static bool is_fatal_in(const Project *project, const Call *call)
-{
-	FOR_EACH (const Call *, other, project->fatal_calls)
-		if (other->line == call->line && g_strcmp0(other->file, call->file) == 0)
-			return true;
-	return false;
-}
-
-/* A new array of the Conditions around an error that the settings surely cause; NULL without one.
- */
-static GPtrArray *find_refusal(const Survey *survey, ConditionReader *reader,
-                               const Configuration *configuration, const Project *before)
-{
-	const Project *present = survey_estimate(survey, NULL);
-	FOR_EACH (const Call *, call, before->fatal_calls) {
-		if (!present || is_fatal_in(present, call))
-			continue;
-
-		g_autoptr(GPtrArray) conditions = conditions_around(reader, call);
-		bool is_certain = conditions->len > 0;
-		FOR_EACH (const Condition *, condition, conditions)
-			if (!condition_is_certain(reader, condition,
-			                          (const char *const *)configuration->settings))
-				is_certain = false;
-		if (is_certain)
-			return g_steal_pointer(&conditions);
-	}
-	return NULL;
-}
-
-/* A new list with both; NULL if `more` would undo one of `settings`. */
-static GStrv join_settings(GStrv settings, GStrv more)
-{
-	for (char **added = more; *added; added++)
-		for (char **setting = settings; *setting; setting++)
-			if (strncmp(*setting, *added, strcspn(*added, "=") + 1) == 0)
-				return NULL;
-
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	g_strv_builder_addv(builder, (const char **)settings);
-	g_strv_builder_addv(builder, (const char **)more);
-	return g_strv_builder_end(builder);
-}
-
-static void move_turns(Survey *survey, const Configuration *refused, GStrv settings)
-{
-	if (array_has(survey->for_names, refused))
-		array_add_once(survey->for_names, configuration_for(survey, settings));
-	FOR_EACH (const Turn *, turn, survey->turns)
-		if (turn->configuration == refused)
-			add_turn(survey, turn->gain, settings, turn->condition);
-}
-
-/* "TLS needs CRYPTO" rules out CRYPTO=OFF alone. With TLS=OFF too, the user may still be built. */
-bool survey_turn_past_refusal(Survey *survey, const Configuration *refused, const Project *before)
-{
-	if (!before->fatal_calls->len)
-		return false;
-
-	g_autoptr(ConditionReader) reader = condition_reader_new(survey->context->view->tree, before);
-	g_autoptr(GPtrArray) conditions = find_refusal(survey, reader, refused, before);
-	if (!conditions)
-		return false;
-
-	FOR_EACH (const Condition *, condition, conditions) {
-		g_autoptr(GPtrArray) turned = condition_settings(reader, condition);
-		FOR_EACH (GStrv, more, turned) {
-			g_auto(GStrv) settings = join_settings(refused->settings, more);
-			if (settings)
-				move_turns(survey, refused, settings);
-		}
-	}
-	return true;
 }

@@ -5,6 +5,7 @@
  * not compiled there. A macro that the model does not decide may be anything. */
 #include "fix/gates/uses.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "fix/choose/outside.h"
 #include "project/graph.h"
@@ -299,15 +300,21 @@ GPtrArray *uses_conditions(const Uses *uses, ConditionReader *reader)
 		FOR_EACH (const char *, macro, uses->macros) {
 			const Item *definition = find_definition(uses->present, compiler, macro);
 			const Option *option = find_option_for(uses->present, macro);
-			if (definition)
+			if (definition) {
 				add_all(conditions, conditions_around(reader, definition->call));
+				conditions_add_expressions(conditions, reader, definition->call, macro);
+			}
 			if (option)
 				conditions_add_option(conditions, option);
 		}
 
-		FOR_EACH (const Item *, source, uses->user->sources)
-			if (g_str_equal(source->value, file))
-				add_all(conditions, conditions_around_source(reader, source));
+		FOR_EACH (const Item *, source, uses->user->sources) {
+			if (!g_str_equal(source->value, file))
+				continue;
+
+			add_all(conditions, conditions_around_source(reader, source));
+			conditions_add_expressions(conditions, reader, source->call, path_name(file));
+		}
 	}
 	return conditions;
 }
