@@ -7,7 +7,7 @@ mended project is then built from nothing. A case without such lines must get no
 project need not configure.
 
 A line that starts with `[<]` or `[>]` gives the project an earlier commit. That has the `[<]` lines
-and the unmarked ones. The commit that breaks the build removes the former, and adds the `[>]` lines.
+and the unmarked ones. The commit that breaks the build takes out `[<]` and puts in `[>]`.
 
     about      what the case shows, for its reader
     reason     what a cause's `reason` must be

@@ -3,6 +3,7 @@
 #include "fix/code/include_place.h"
 #include "fix/code/include_reach.h"
 #include "fix/fixers/fixers.h"
+#include "fix/fixers/linkage_prototype.h"
 #include "fix/locate/code_facts.h"
 #include "symbols/binary.h"
 
@@ -263,44 +264,6 @@ static const Target *linked_binary_with(FixContext *context, const char *c_name)
 	return NULL;
 }
 
-/* The declaration that the callers see, if the definition has other types; else NULL. */
-static const SourceMatch *find_contradicted(const Plan *plan, const Missing *symbol,
-                                            const SourceMatch *definition)
-{
-	const SourceMatch *contradicted = NULL;
-	FOR_EACH (const SourceMatch *, match, symbol->matches) {
-		if (match->kind != MATCH_DECLARATION ||
-		    !missing_users_see(plan->context, symbol, match->file))
-			continue;
-		if (!source_index_prototypes_differ(plan->context->sources, match->entity,
-		                                    definition->entity))
-			return NULL;
-		contradicted = match;
-	}
-	return contradicted;
-}
-
-/* A C name carries no types, so with C linkage a call through a wrong declaration would link. */
-static bool take_as_mismatch(Plan *plan, Missing *symbol, const SourceMatch *definition)
-{
-	FixContext *context = plan->context;
-	const SourceMatch *declaration = find_contradicted(plan, symbol, definition);
-	if (!declaration)
-		return false;
-
-	const char *place = facts_place(context, definition);
-	context_account(context, symbol, owner_name(plan, definition), place);
-	context_add_evidence(context, "wanted:  %s  (%s)", declaration->signature,
-	                     facts_place(context, declaration));
-	context_add_evidence(context, "defined: %s  (%s)", definition->signature, place);
-	context_conclude(context, REASON_SIGNATURE_MISMATCH,
-	                 report_format(context->report, "`%s` is defined with another signature",
-	                               symbol->parsed->leaf),
-	                 "One side is C and the other C++, but extern \"C\" alone would link a call "
-	                 "with the wrong types. Make the declaration and the definition agree first.");
-	return true;
-}
-
 /* A definition that other files can use, if all have the linkage asked for; else NULL. It is a
  * linked one if there is any, and among overloads the one that the callers declare. */
 static const SourceMatch *only_definition(Plan *plan, const Missing *symbol, bool as_c)
@@ -313,7 +276,7 @@ static const SourceMatch *only_definition(Plan *plan, const Missing *symbol, boo
 			continue;
 		if (is_defined_as_c(plan, symbol, match) != as_c)
 			return NULL;
-		if (!found_linked || (find_contradicted(plan, symbol, found) &&
+		if (!found_linked || (prototype_contradicted(plan->context, symbol, found) &&
 		                      facts_linked_owner(plan->context, match->file))) {
 			found = match;
 			found_linked = facts_linked_owner(plan->context, match->file) != NULL;
@@ -343,7 +306,7 @@ static void examine_cxx_use(Plan *plan, Missing *symbol)
 	FixContext *context = plan->context;
 	const char *leaf = symbol->parsed->leaf;
 	const SourceMatch *definition = only_definition(plan, symbol, true);
-	if (definition && take_as_mismatch(plan, symbol, definition))
+	if (definition && prototype_take_mismatch(plan->context, symbol, definition))
 		return;
 	if (definition) {
 		mend_declarations(plan, symbol, NULL);
@@ -374,7 +337,7 @@ static void examine_c_use(Plan *plan, Missing *symbol)
 	if (!owner || symbol->known || g_str_equal(definition->entity->leaf, "main") ||
 	    (definition->entity->kind == ENTITY_DATA && !facts_on_windows(plan->context)))
 		return;
-	if (take_as_mismatch(plan, symbol, definition))
+	if (prototype_take_mismatch(plan->context, symbol, definition))
 		return;
 
 	const SourceUnit *unit = source_units_get(plan->context->units, definition->file);
