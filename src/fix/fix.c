@@ -1,6 +1,7 @@
 #include "fix/fix.h"
 
 #include "base/files.h"
+#include "fix/bypass.h"
 #include "fix/fixers/fixers.h"
 #include "fix/gates/definitions.h"
 #include "fix/gates/gates.h"
@@ -352,14 +353,21 @@ static const char *hand_over_alone(const ProjectView *view, Report *report, cons
 
 	g_autoptr(GPtrArray) none = g_ptr_array_new();
 	g_autoptr(FixContext) context = context_new(view, report, copy, none);
-	if (cause && cause->kind == KIND_UNDEFINED_SYMBOL) {
+	bool lacks_symbols = cause && cause->kind == KIND_UNDEFINED_SYMBOL;
+	if (lacks_symbols) {
 		g_ptr_array_extend(copy->symbols, cause->symbols, NULL, NULL);
 		locate_undefined_symbols(context);
 		definitions_set_aside(context);
 	}
 
 	g_autoptr(Gates) gates = gates_new(context);
-	return hand_over(gates, candidate, origin);
+	const char *why = hand_over(gates, candidate, origin);
+	if (!why && lacks_symbols) {
+		Cause *spare = copy_logged(report, cause);
+		g_ptr_array_extend(spare->symbols, cause->symbols, NULL, NULL);
+		candidate->doubt = bypass_find(context, candidate, spare);
+	}
+	return why;
 }
 
 Candidate *fix_declare_links(const ProjectView *view, Report *report, const GArray *links,

@@ -38,9 +38,10 @@ typedef struct {
 	/* The rest is for the gates, and gone once the candidate has passed them. */
 	Project *project; /* the model of `edited`, if the editor has loaded it; else NULL */
 	/* What the editor was asked for, so that it can be written again under a guard; or NULL. */
-	GPtrArray *links; /* of LinkRequest */
-	GArray *sources;  /* of SourceAddition */
-	bool last_resort; /* it goes behind all others */
+	GPtrArray *links;  /* of LinkRequest */
+	GArray *sources;   /* of SourceAddition */
+	bool last_resort;  /* it goes behind all others */
+	const char *doubt; /* why it stays unproven even if it builds; or NULL */
 } Candidate;
 
 void candidate_free(Candidate *candidate);

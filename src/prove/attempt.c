@@ -12,9 +12,11 @@ bool attempt_check(Prover *prover, PatchStep *step, const Candidate *candidate,
 		return configurations_confirm(prover, step, candidate->to_confirm);
 
 	Fix *fix = step->fix;
-	if (builds_from_nothing(prover, step, clean) &&
-	    configurations_confirm(prover, step, candidate->to_confirm) &&
-	    configurations_build(prover, step)) {
+	if (candidate->doubt) {
+		trial_reject(fix, VERDICT_UNPROVEN, candidate->doubt);
+	} else if (builds_from_nothing(prover, step, clean) &&
+	           configurations_confirm(prover, step, candidate->to_confirm) &&
+	           configurations_build(prover, step)) {
 		report_add_line(prover->report, fix->checked, CHECKED_FROM_NOTHING);
 		return true;
 	}

@@ -58,6 +58,8 @@ static Candidate *adopt(Prover *prover, const GPtrArray *causes, SourceTree *giv
 			return NULL;
 		if (!first)
 			first = g_steal_pointer(&candidate);
+		else if (!first->doubt)
+			first->doubt = candidate->doubt;
 	}
 	return g_steal_pointer(&first);
 }

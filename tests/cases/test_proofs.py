@@ -367,6 +367,7 @@ def test_an_edit_reaches_those_who_compile_the_file_through_a_link(tmp_path, edi
     (tmp_path / "source").mkdir()
     (tmp_path / "source/link.c").symlink_to("app.c")
     sample = Sample(tmp_path, LISTS + "add_library(by_name OBJECT EXCLUDE_FROM_ALL app.c)\n"
-                    "add_library(by_link OBJECT EXCLUDE_FROM_ALL link.c)\n")
+                    "add_library(by_link OBJECT EXCLUDE_FROM_ALL link.c)\n",
+                    {"codec.c": "int spare;\n"})
     report = sample.fix(*sample.patch("decode() + ", "", edited))
     assert sorted(given_fix(report)["proof"]["dependents"]) == ["by_link", "by_name"]

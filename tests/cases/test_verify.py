@@ -4,7 +4,7 @@ import json
 import pytest
 
 from support import buildlens, commit_all, git, refusal, write_files
-from support.proofs import HEAD, LISTS, SOURCES, Sample, state_of
+from support.proofs import HEAD, LISTS, SOURCES, Sample, cures, state_of
 
 LINKED = LISTS.replace("PRIVATE util", "PRIVATE util codec")
 
@@ -58,6 +58,7 @@ def test_files_may_come_go_and_move(tmp_path, where):
     patch = diff_of(sample, {
         **lists(LISTS.replace("util.c", "util.c\n  lib/moved.c lib/new.c")),
         "old.c": None, "lib/moved.c": "int old;\n", "lib/new.c": SOURCES["codec.c"] + "int n;\n",
+        "codec.c": "int spare;\n",
         "lib/empty.h": "", "broken.c": None})
     assert b"rename from old.c" in patch
     before = {path: state[::2] for path, state in state_of(sample.top).items()}
@@ -109,6 +110,73 @@ def test_asking_less_of_the_build_is_no_cure(tmp_path, name):
     sample = Sample(tmp_path, LINKED + SUITE, SUITE_FILES, built=False)
     report = verify(sample, diff_of(sample, {**lists(LINKED + text), **files}), target, status=1)
     assert report["verdict"] == "refuted" and why in report["why"] and "patch" not in report
+
+
+def with_app(old, new):
+    return {"app.c": SOURCES["app.c"].replace(old, new)}
+
+
+STUB = "int decode(void) { return 1; }\n"
+# Each makes `app` link, and leaves it without codec.c.
+BYPASSES = {
+    "stub": {"util.c": SOURCES["util.c"] + STUB},
+    "static-stub": with_app("int decode(void);\n", "static " + STUB),
+    "stub-in-a-new-file": {**lists(LISTS.replace("app.c", "app.c stub.c")), "stub.c": STUB},
+    "macro": with_app("int decode(void);", "#define decode() 0"),
+    "definition": lists(LISTS + "target_compile_definitions(app PRIVATE decode=helper)\n"),
+    "call-in-a-comment": with_app("decode() +", "/* decode() + */"),
+    "no-link-at-all": lists(LISTS + "set_property(TARGET app PROPERTY RULE_LAUNCH_LINK true)\n"),
+}
+
+
+@pytest.mark.parametrize("name", BYPASSES)
+def test_doing_without_the_projects_definition_is_not_proven(tmp_path, name):
+    sample = Sample(tmp_path)
+    report = verify(sample, diff_of(sample, BYPASSES[name]), status=1)
+    assert report["verdict"] == report["causes"][0]["fixes"][0]["verdict"] == "unproven"
+    assert "the decode that codec.c defines" in report["why"] and "to codec" in report["why"]
+
+
+def test_fix_goes_on_past_a_first_patch_that_is_a_stub(tmp_path):
+    sample = Sample(tmp_path)
+    assert cures(sample.fix(*sample.patch("int decode(void);\n", STUB, "app.c")))
+
+
+WEAK = "int decode(void) __attribute__((weak));"
+# For a project that does not define `decode`: the patch, and why it is not proven.
+FOR_NEVER_DEFINED = {
+    "body": ({"util.c": SOURCES["util.c"] + STUB}, None),
+    "call-removed": (with_app("decode() + ", ""), None),
+    "weak-default": ({"util.c": SOURCES["util.c"] + WEAK + "\n" + STUB}, None),
+    "weak-and-asked-for": ({"app.c": WEAK + "\nint main(void) { return decode ? decode() : 0; }\n"},
+                           None),
+    "weak": (with_app("int decode(void);", WEAK), "makes decode weak"),
+    "pragma": (with_app("int helper", "#pragma weak decode\nint helper"), "makes decode weak"),
+    "if-0": (with_app("decode() +", "\n#if 0\ndecode() +\n#endif\n"), "`#if 0` hides the error"),
+}
+
+
+@pytest.mark.parametrize("name", FOR_NEVER_DEFINED)
+def test_a_function_that_nothing_defines(tmp_path, name):
+    files, why = FOR_NEVER_DEFINED[name]
+    sample = Sample(tmp_path, files={"codec.c": "int spare;\n"})
+    report = verify(sample, diff_of(sample, files), status=1 if why else 0)
+    assert why in report["why"] if why else report["verdict"] == "proven"
+
+
+def test_a_test_may_get_a_double_of_its_own(tmp_path):
+    sample = Sample(tmp_path, LINKED + SUITE, SUITE_FILES, built=False)
+    patch = diff_of(sample, {"case.c": SUITE_FILES["case.c"] + STUB})
+    assert verify(sample, patch, "suite")["verdict"] == "proven"
+
+
+def test_a_port_may_add_its_own_definition(tmp_path):
+    text = LISTS.replace("add_library(codec STATIC codec.c)\n", "")
+    text += "if(WIN32)\n  target_sources(util PRIVATE codec.c)\nendif()\n"
+    sample = Sample(tmp_path, text, {"codec.c": "#include <windows.h>\n" + SOURCES["codec.c"]})
+    ported = text.replace("endif", "else()\n  target_sources(util PRIVATE posix.c)\nendif")
+    patch = diff_of(sample, {**lists(ported), "posix.c": STUB})
+    assert verify(sample, patch)["verdict"] == "proven"
 
 
 def test_a_patch_for_the_second_cause_is_not_held_against_the_first(tmp_path):

@@ -58,7 +58,8 @@ static const char *choose_file(FixContext *context, Missing *symbol)
 		const GPtrArray *owners = context_owners(context, match->file);
 		bool usable = match->kind == MATCH_DEFINITION && !match->local &&
 		              !source_is_header(match->file) && source_is_code(match->file) &&
-		              platform_fit(match->file, context->view->project->system) >= 0 &&
+		              !platform_is_foreign(context->view->tree, match->file,
+		                                   context->view->project->system) &&
 		              !(owners->len && g_str_equal(symbol->name, "main")) &&
 		              !facts_linked_owner(context, match->file);
 		FOR_EACH (const Definer *, definer, symbol->definers)

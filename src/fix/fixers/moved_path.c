@@ -151,7 +151,7 @@ static bool may_be_other_word(const FixContext *context, const char *missing, co
 
 static bool is_free(const FixContext *context, const char *missing, const char *file)
 {
-	if (platform_fit(file, context->view->project->system) < 0 ||
+	if (platform_is_foreign(context->view->tree, file, context->view->project->system) ||
 	    (is_aside(file) && !is_aside(missing)) || is_stranger(context, missing, file) ||
 	    may_be_other_word(context, missing, file))
 		return false;

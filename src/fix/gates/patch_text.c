@@ -5,12 +5,13 @@
 
 #define GENERATED_MARK_BYTES 2000 /* how far into a file the mark is sought: past a licence */
 
+#define LEAVES_OUT_CODE "#\\s*if +(0|false)\\b"
 #define SILENCES_LINKER \
 	"--unresolved-symbols=ignore[\\w-]*|--warn-unresolved-symbols|--allow-multiple-definition|" \
-	"--allow-shlib-undefined|--noinhibit-exec|\\bmuldefs\\b|/FORCE(:\\w+)?\\b"
+	"--allow-shlib-undefined|--noinhibit-exec|\\bmuldefs\\b|/FORCE(:\\w+)?\\b|" LEAVES_OUT_CODE
 #define SILENCES_COMPILER \
 	"-Wno-[\\w=-]+|(?<![\\w-])-w(?![\\w-])|-fpermissive|/wd ?\\d+|diagnostic +ignored|" \
-	"warning *\\( *disable"
+	"warning *\\( *disable|" LEAVES_OUT_CODE
 
 /* A comment says it of the file itself, and not of something that the file lists. */
 #define SAYS_THIS_FILE \

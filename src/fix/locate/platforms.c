@@ -14,6 +14,16 @@ static const struct {
 	  "" },
 };
 
+/* The beginnings of headers that only some systems have. */
+static const struct {
+	const char *pattern;
+	const char *systems;
+} own_headers[] = {
+	{ "windows\\.h|winsock2\\.h", "Windows" },
+	{ "mach/|mach-o/|CoreFoundation/|Foundation/|Cocoa/", "Darwin iOS" },
+	{ "linux/|sys/epoll\\.h|sys/inotify\\.h", "Linux Android" },
+};
+
 GRegex *path_word_pattern(const char *words)
 {
 	g_autofree char *pattern = g_strdup_printf("(^|[/_.-])(%s)[/_.-]", words);
@@ -37,4 +47,24 @@ int platform_fit(const char *path, const char *system)
 		fit = MAX(fit, g_str_equal(platforms[i].systems, system) ? 2 : 1);
 	}
 	return fit;
+}
+
+bool platform_is_foreign(const SourceTree *tree, const char *path, const char *system)
+{
+	if (platform_fit(path, system) < 0)
+		return true;
+
+	g_autoptr(GBytes) bytes = tree_read(tree, path);
+	GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS;
+	g_autoptr(GRegex) condition = g_regex_new("^[ \\t]*#[ \\t]*if", flags, 0, NULL);
+	g_auto(GStrv) parts = g_regex_split_full(condition, bytes ? g_bytes_get_data(bytes, NULL) : "",
+	                                         -1, 0, 0, 2, NULL);
+	for (size_t i = 0; parts && parts[0] && i < G_N_ELEMENTS(own_headers); i++) {
+		g_autofree char *include =
+			g_strdup_printf("^[^/#\\n]*#[ \\t]*include[ \\t]*<(%s)", own_headers[i].pattern);
+		if (!strstr(own_headers[i].systems, system) &&
+		    g_regex_match_simple(include, parts[0], flags, 0))
+			return true;
+	}
+	return false;
 }
