@@ -306,7 +306,7 @@ void survey_find_turns(Survey *survey)
 			turn_provider(survey, gain);
 		if (gain_is_outside(gain)) {
 			turn_package(survey, gain);
-		} else if (gain->kind == GAIN_LINK) {
+		} else if (gain->kind == GAIN_LINK && gain->provider) {
 			turn_library_type(survey, gain);
 			turn_ways_back(survey, gain);
 		}
