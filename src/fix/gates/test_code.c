@@ -11,36 +11,14 @@
 #include "fix/gates/test_code.h"
 
 #include "base/files.h"
-#include "base/text.h"
 #include "cmake/edit/edit.h"
 #include "fix/gates/definitions.h"
+#include "fix/gates/test_signs.h"
 #include "project/graph.h"
 #include "symbols/source_guards.h"
 
 #define MAX_SOURCES_READ 64 /* of a target, for the headers that it includes */
 
-#define TEST_FOLDERS \
-	"test tests testing unittest unittests unit_test unit_tests unit-tests testsuite testlib " \
-	"testutil testutils test_util test_utils test-utils test_support test-support mock mocks " \
-	"fakes tutorial tutorials example examples bench benches benchmark " \
-	"benchmarks fuzz fuzzing fuzzers"
-/* Further down, these may be a product's code for documents or sound. */
-#define TOP_TEST_FOLDERS "doc docs demos samples"
-/* A library of such a name is a double, even if nothing links it yet. */
-#define DOUBLE_WORDS "mock mocks mocked fake fakes gmock"
-#define CONDITION_WORDS \
-	"test tests testing unittest unittests example examples samples demo demos bench benchmark " \
-	"benchmarks fuzz fuzzing fuzzers"
-#define TEST_WORDS \
-	DOUBLE_WORDS " " CONDITION_WORDS " tester testlib testutil testutils testharness gtest stub " \
-				 "stubs dummy sample spec fixture fixtures fuzzer"
-/* An option's help text, such as "Build the example programs". */
-#define DESCRIBES_TESTS \
-	"^\\W*(whether to )?(build|enable|compile|generate)s? (?:(?!and |or |for |with |self)\\S+ " \
-	"){0,2}" \
-	"(tests|test suite|examples?|samples|demos?|tutorials?|benchmarks?|fuzzers)( programs| apps| " \
-	"code)?\\W*$"
-#define ONLY_FOR_TESTS "TESTONLY TEST_ONLY TESTING_ONLY FOR_TESTS FOR_TESTING"
 #define FRAMEWORKS \
 	"(^|::)(gtest|gmock|catch2|doctest|cmocka|unit_test_framework|benchmark_main)|^benchmark::"
 
@@ -55,18 +33,6 @@ typedef struct {
 	Role role;
 	const char *why; /* for test code: "it lies in tests/" */
 } Finding;
-
-struct TestCode {
-	const FixContext *context;
-	const Project *project;
-	ConditionReader *conditions;
-	GRegex *frameworks;
-	GHashTable *findings; /* a target's name to its Finding */
-
-	/* The sets of Targets that installed ones, other programs and tests depend on. They are filled
-	 * when first needed. */
-	GHashTable *in_installed, *in_programs, *in_tests;
-};
 
 TestCode *test_code_new(const FixContext *context)
 {
@@ -89,137 +55,6 @@ void test_code_free(TestCode *tests)
 	g_regex_unref(tests->frameworks);
 	condition_reader_free(tests->conditions);
 	g_free(tests);
-}
-
-/* Words end at anything but a letter, and before a capital as in MockClock. */
-static bool has_word(const char *text, const char *words)
-{
-	for (const char *start = text; *start;) {
-		const char *end = start;
-		while (g_ascii_isalpha(*end) &&
-		       !(end > start && g_ascii_isupper(*end) && g_ascii_islower(end[-1])))
-			end++;
-
-		g_autofree char *word = g_ascii_strdown(start, end - start);
-		if (*word && name_among(word, words))
-			return true;
-		start = end > start ? end : start + 1;
-	}
-	return false;
-}
-
-/* The project's own place in its repository says nothing about its parts. */
-static const char *within_project(const TestCode *tests, const char *path)
-{
-	const char *within = path_below(tests->project->source_folder, path);
-	if (within && !path_is_absolute(within))
-		return within;
-	return path_is_absolute(path) ? path_name(path) : path;
-}
-
-/* New text: `folder` up to its last part that is for tests; NULL if it has none. */
-static char *test_folder_of(const TestCode *tests, const char *folder)
-{
-	if (path_is_absolute(folder))
-		return NULL;
-
-	char *found = NULL;
-	const char *top = within_project(tests, folder);
-	for (const char *part = top; *part;) {
-		size_t length = strcspn(part, "/");
-		g_autofree char *name = g_ascii_strdown(part, (gssize)length);
-		if (name_among(name, TEST_FOLDERS) || (part == top && name_among(name, TOP_TEST_FOLDERS))) {
-			g_free(found);
-			found = g_strndup(folder, part + length - folder);
-		}
-		part += length + (part[length] == '/');
-	}
-	return found;
-}
-
-static char *test_folder_of_file(const TestCode *tests, const char *file)
-{
-	g_autofree char *folder = path_folder(file);
-	return test_folder_of(tests, folder);
-}
-
-/* The folder of its script, or else that of all its sources. */
-static char *test_folder_of_target(const TestCode *tests, const Target *target)
-{
-	g_autofree char *found = test_folder_of(tests, target->folder);
-	if (found)
-		return g_steal_pointer(&found);
-
-	FOR_EACH (const Item *, source, target->sources) {
-		if (source_is_header(source->value))
-			continue;
-
-		g_free(found);
-		found = test_folder_of_file(tests, source->value);
-		if (!found)
-			return NULL;
-	}
-	return g_steal_pointer(&found);
-}
-
-/* BUILD_TESTING is such a condition, and "BUILD_TESTING OR BUILD_TOOLS" is not. */
-static bool asks_for_tests(const TestCode *tests, const char *condition)
-{
-	const Option *option = project_find_option(tests->project, condition);
-	const char *const *declared = option && option->call ? option->call->arguments : NULL;
-	if (declared && declared[0] && declared[1] &&
-	    g_regex_match_simple(DESCRIBES_TESTS, declared[1], G_REGEX_CASELESS | G_REGEX_RAW, 0))
-		return true;
-
-	if (g_str_has_prefix(condition, "NOT ") || has_word(condition, "self no disable skip without"))
-		return false;
-
-	g_auto(GStrv) alternatives = g_strsplit(condition, " OR ", -1);
-	for (char **alternative = alternatives; *alternative; alternative++)
-		if (!has_word(*alternative, CONDITION_WORDS))
-			return false;
-	return true;
-}
-
-/* What the target's place says, in the report's pool; NULL if that is no place for tests. */
-static const char *describe_test_place(TestCode *tests, const Target *target)
-{
-	Report *report = tests->context->report;
-	g_autofree char *folder = target->imported ? NULL : test_folder_of_target(tests, target);
-	if (folder)
-		return report_format(report, "it lies in %s/", folder);
-
-	for (const Call *frame = target->call; frame; frame = frame->caller)
-		for (const char *const *word = frame->arguments; word && *word; word++)
-			if (name_among(*word, ONLY_FOR_TESTS))
-				return report_format(report, "it is declared %s", *word);
-
-	/* A target that a patch adds has no call in the scripts that are read here. */
-	if (project_find_target(tests->project, target->name) != target)
-		return NULL;
-
-	g_autoptr(GPtrArray) conditions = conditions_around(tests->conditions, target->call);
-	FOR_EACH (const Condition *, condition, conditions)
-		if (asks_for_tests(tests, condition->text))
-			return report_format(report, "it is built only if %s", condition->text);
-	return NULL;
-}
-
-/* Whether its name has one of the words, or the path of each of its sources does. */
-static bool is_named(const TestCode *tests, const Target *target, const char *words)
-{
-	if (has_word(target->name, words))
-		return true;
-
-	bool any = false;
-	FOR_EACH (const Item *, source, target->sources) {
-		if (source_is_header(source->value))
-			continue;
-		if (!has_word(within_project(tests, source->value), words))
-			return false;
-		any = true;
-	}
-	return any;
 }
 
 static bool links_framework(const TestCode *tests, const Target *target)
@@ -246,7 +81,7 @@ static bool looks_like_main_program(const TestCode *tests, const Target *program
 	}
 
 	FOR_EACH (const Item *, source, program->sources)
-		if (!g_str_has_prefix(within_project(tests, source->value), "src/"))
+		if (!g_str_has_prefix(test_path_in_project(tests, source->value), "src/"))
 			return false;
 	return true;
 }
@@ -260,23 +95,23 @@ static bool is_run_by_test_step(const TestCode *tests, const Target *program)
 	FOR_EACH (const Target *, step, tests->project->targets)
 		if (step->type == TARGET_UTILITY && step->call &&
 		    g_strv_contains(step->call->arguments, program->name) &&
-		    has_word(step->name, CONDITION_WORDS " check perf"))
+		    name_has_word(step->name, CONDITION_WORDS " check perf"))
 			return true;
 	return false;
 }
 
 static bool is_test_program(TestCode *tests, const Target *program)
 {
-	bool named = is_named(tests, program, TEST_WORDS " check checks");
+	bool named = test_target_is_named(tests, program, TEST_WORDS " check checks");
 	bool run_as_test = target_property(program, PROPERTY_RUN_AS_TEST);
 	if (is_installed(program))
-		return named && (run_as_test || describe_test_place(tests, program));
+		return named && (run_as_test || test_place_describe(tests, program));
 
 	if (named || links_framework(tests, program) || is_run_by_test_step(tests, program))
 		return true;
 	if (run_as_test && !looks_like_main_program(tests, program))
 		return true;
-	return describe_test_place(tests, program);
+	return test_place_describe(tests, program);
 }
 
 static void add_dependencies(const Project *project, GHashTable *set, const Target *start)
@@ -317,7 +152,7 @@ static void find_dependencies(TestCode *tests)
 		if (is_program(target) && is_test_program(tests, target))
 			add_dependencies(tests->project, tests->in_tests, target);
 		else if (is_installed(target) &&
-		         (is_program(target) || !has_word(target->name, TEST_WORDS)))
+		         (is_program(target) || !name_has_word(target->name, TEST_WORDS)))
 			add_dependencies(tests->project, tests->in_installed, target);
 		else if (is_program(target))
 			add_dependencies(tests->project, tests->in_programs, target);
@@ -390,10 +225,10 @@ static const char *find_test_macro(TestCode *tests, const Target *library, const
 {
 	FOR_EACH (const Item *, definition, library->definitions) {
 		g_autofree char *macro = g_strndup(definition->value, strcspn(definition->value, "="));
-		if (has_definition(twin, definition->value) || has_word(macro, "no disable without"))
+		if (has_definition(twin, definition->value) || name_has_word(macro, "no disable without"))
 			continue;
 
-		bool is_for_tests = has_word(macro, TEST_WORDS) ||
+		bool is_for_tests = name_has_word(macro, TEST_WORDS) ||
 		                    (!is_installed(library) && test_code_alone_links(tests, library) &&
 		                     !test_code_alone_links(tests, twin));
 		g_autoptr(GBytes) text = is_for_tests ? tree_read(tests->context->view->tree, file) : NULL;
@@ -424,10 +259,11 @@ static const char *describe_test_build(TestCode *tests, const Target *library)
 static Finding examine_library(TestCode *tests, const Target *library)
 {
 	const Finding product = { ROLE_PRODUCT, NULL };
-	const char *place = describe_test_place(tests, library);
+	const char *place = test_place_describe(tests, library);
 	if (!place)
 		place = describe_test_build(tests, library);
-	bool named = is_named(tests, library, TEST_WORDS) || links_framework(tests, library);
+	bool named =
+		test_target_is_named(tests, library, TEST_WORDS) || links_framework(tests, library);
 	if (!place && !named && !hands_out_sources(library))
 		return product;
 
@@ -448,7 +284,7 @@ static Finding examine_library(TestCode *tests, const Target *library)
 		return is_installed(library) ? product : (Finding){ ROLE_TEST, place };
 	if (test_code_alone_links(tests, library))
 		return (Finding){ ROLE_LIKELY_TEST, "only tests link it" };
-	if (is_named(tests, library, DOUBLE_WORDS))
+	if (test_target_is_named(tests, library, DOUBLE_WORDS))
 		return (Finding){ ROLE_LIKELY_TEST, "it is named as a double, and no product links it" };
 	return product;
 }
@@ -479,7 +315,7 @@ bool test_code_has_target(TestCode *tests, const Target *target)
 
 bool test_code_is_suggested_by(const TestCode *tests, const char *name_or_path)
 {
-	return has_word(within_project(tests, name_or_path), TEST_WORDS);
+	return name_has_word(test_path_in_project(tests, name_or_path), TEST_WORDS);
 }
 
 /* Whether the user includes the header that goes with `file`, as clock.h does with clock.c. */
@@ -515,7 +351,7 @@ const char *test_code_bars_library(TestCode *tests, const Target *user, const Ta
 		return NULL;
 
 	g_autofree char *folder = test_folder_of_target(tests, library);
-	if (shares_folder(tests, user, folder) && !is_named(tests, library, DOUBLE_WORDS))
+	if (shares_folder(tests, user, folder) && !test_target_is_named(tests, library, DOUBLE_WORDS))
 		return NULL;
 
 	if (finding->role == ROLE_LIKELY_TEST)
@@ -562,8 +398,8 @@ static const char *describe_test_file(TestCode *tests, const Target *user, const
 		why = "only a library for tests compiles it";
 	else if (compiled && test_code_is_suggested_by(tests, file))
 		why = "only tests compile it";
-	else if (has_word(path_name(file), DOUBLE_WORDS " test tests unittest") &&
-	         !has_word(path_name(file), "self"))
+	else if (name_has_word(path_name(file), DOUBLE_WORDS " test tests unittest") &&
+	         !name_has_word(path_name(file), "self"))
 		why = "it is named so, and no product compiles it";
 
 	return why && !includes_header_of(tests, user, file) ? why : NULL;
