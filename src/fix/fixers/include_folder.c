@@ -98,6 +98,29 @@ static bool search_start(Search *search, FixContext *context)
 	return true;
 }
 
+static bool shares_source(const Target *one, const Target *other)
+{
+	FOR_EACH (const Item *, source, one->sources)
+		if (!source_is_header(source->value) && target_has_source(other, source->value))
+			return true;
+	return false;
+}
+
+/* Whether a library with the user's own sources offers the folder. The user cannot link that. */
+static bool is_offered_by_twin(const Search *search)
+{
+	FOR_EACH (const Item *, folder, search->user->includes)
+		if (g_str_equal(folder->value, search->folder))
+			return false;
+
+	FOR_EACH (const Target *, target, search->context->view->project->targets)
+		FOR_EACH (const Item *, folder, target->includes)
+			if (folder->scope != SCOPE_PRIVATE && g_str_equal(folder->value, search->folder) &&
+			    target != search->user && shares_source(search->user, target))
+				return true;
+	return false;
+}
+
 /* Then a link or a scope is missing, and not the folder. */
 static bool is_offered(const Search *search)
 {
@@ -310,7 +333,11 @@ static bool find_in_tree(Search *search)
 	if (find_configured(search, search->header))
 		return false;
 	const Project *project = search->context->view->project;
-	return choose_header(search) && !is_offered(search) &&
+
+	/* The links have had their turn if one was rejected. */
+	bool has_no_link = search->context->cause->rejected->len > 0;
+	return choose_header(search) &&
+	       (!is_offered(search) || (has_no_link && is_offered_by_twin(search))) &&
 	       !outside_fetches_file(project, search->tree, search->path) &&
 	       (!known_library_for_header(search->header, project->system) ||
 	        find_linked_owner(search, search->path));
