@@ -165,6 +165,16 @@ bool change_has(const Change *change, GainKind kind)
 	return false;
 }
 
+bool change_adds_folder(const Change *change)
+{
+	FOR_EACH (const Target *, now, change->after->targets) {
+		const Target *old = project_find_target(change->before, now->name);
+		if (old && now->includes->len > old->includes->len)
+			return true;
+	}
+	return false;
+}
+
 bool gain_is_outside(const Gain *gain)
 {
 	return gain->kind == GAIN_LINK && (!gain->provider || gain->provider->imported);

@@ -29,5 +29,7 @@ void change_free(Change *change);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_free)
 
 bool change_has(const Change *change, GainKind kind);
+/* Whether a target has more include folders with the patch. */
+bool change_adds_folder(const Change *change);
 /* Whether it links something that the project does not declare itself. */
 bool gain_is_outside(const Gain *gain);

@@ -314,7 +314,7 @@ void survey_find_turns(Survey *survey)
 			turn_uses(survey, gain);
 	}
 
-	bool shows_nothing = !survey->change->gains->len;
+	bool shows_nothing = !survey->change->gains->len && !change_adds_folder(survey->change);
 	g_autoptr(GPtrArray) changed =
 		conditions_changed(survey->reader, survey->context->view->tree, shows_nothing);
 	turn_conditions(survey, NULL, changed);
