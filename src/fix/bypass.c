@@ -1,6 +1,7 @@
 #include "fix/bypass.h"
 
 #include "base/diff.h"
+#include "base/files.h"
 #include "fix/gates/change.h"
 #include "fix/gates/test_code.h"
 
@@ -81,7 +82,23 @@ static bool weakens_unchecked(const Candidate *candidate, const char *name)
 	       !g_regex_match_simple(asks, added->str, flags, 0);
 }
 
-const char *bypass_find(const FixContext *context, const Candidate *candidate, Cause *spare)
+/* The summary of our patch that brings what is missing, or NULL. Only with such a patch is it sure
+ * that the project has the thing, and for this build. */
+static const char *find_our_patch(const FixContext *context, Cause *spare)
+{
+	g_autoptr(GPtrArray) ours = fix_propose(context->view, context->report, spare);
+	bool is_undeclared = spare->reason == REASON_MISSING_DEPENDENCY ||
+	                     spare->reason == REASON_MISSING_SOURCE ||
+	                     spare->reason == REASON_MISSING_SETTING;
+	if (!ours->len || !is_undeclared)
+		return NULL;
+
+	const Candidate *best = ours->pdata[0];
+	return best->fix->summary;
+}
+
+static const char *find_for_symbols(const FixContext *context, const Candidate *candidate,
+                                    Cause *spare)
 {
 	FOR_EACH (const Missing *, symbol, context->missing)
 		if (weakens_unchecked(candidate, symbol->parsed->leaf))
@@ -94,21 +111,52 @@ const char *bypass_find(const FixContext *context, const Candidate *candidate, C
 	if (!change || brings_existing_code(view, change) || gives_test_a_double(context, candidate))
 		return NULL;
 
-	/* Only where we could bring the definition ourselves is it sure to be one for this build. */
-	g_autoptr(GPtrArray) ours = fix_propose(view, context->report, spare);
-	bool is_undeclared =
-		spare->reason == REASON_MISSING_DEPENDENCY || spare->reason == REASON_MISSING_SOURCE;
-	if (!ours->len || !is_undeclared)
-		return NULL;
-
-	const Provider *provider = find_unused_provider(context, candidate, spare);
+	const char *ours = find_our_patch(context, spare);
+	const Provider *provider = ours ? find_unused_provider(context, candidate, spare) : NULL;
 	if (!provider)
 		return NULL;
 
-	const Candidate *best = ours->pdata[0];
 	return report_format(context->report,
 	                     "it does without the %s that %s defines, and no build can tell whether "
 	                     "that is right; to use that one, %s",
-	                     (const char *)provider->symbols->pdata[0], provider->where,
-	                     best->fix->summary);
+	                     (const char *)provider->symbols->pdata[0], provider->where, ours);
+}
+
+/* A file called `name` that the patch adds; NULL if it adds none, or only moves one. */
+static const char *find_new_namesake(const SourceTree *before, const SourceTree *after,
+                                     const char *name)
+{
+	const char *added = NULL;
+	g_autoptr(GPtrArray) changed = tree_changed_paths(before, after);
+	FOR_EACH (const char *, path, changed) {
+		if (!g_str_equal(path_name(path), name))
+			continue;
+		if (tree_has_file(before, path))
+			return NULL;
+		added = path;
+	}
+	return added;
+}
+
+static const char *find_for_header(const FixContext *context, const Candidate *candidate,
+                                   Cause *spare)
+{
+	const char *added =
+		find_new_namesake(context->view->tree, candidate->edited, path_name(spare->subject));
+	const char *ours = added ? find_our_patch(context, spare) : NULL;
+	if (!ours)
+		return NULL;
+	return report_format(context->report,
+	                     "it adds %s in place of the header that the project has or generates, and "
+	                     "no build can tell whether that is right; to use that one, %s",
+	                     added, ours);
+}
+
+const char *bypass_find(const FixContext *context, const Candidate *candidate, Cause *spare)
+{
+	if (spare->kind == KIND_UNDEFINED_SYMBOL)
+		return find_for_symbols(context, candidate, spare);
+	if (spare->kind == KIND_MISSING_HEADER && spare->subject)
+		return find_for_header(context, candidate, spare);
+	return NULL;
 }

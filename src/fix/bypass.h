@@ -1,5 +1,5 @@
-/* A given patch may make a link pass without the definition that it lacked: by a stub, a macro or a
- * weak declaration, or by dropping the call. No build can tell whether that is right. */
+/* A given patch may make a build pass without the definition or header that it lacked: by a stub, a
+ * macro or a weak declaration, or by dropping the call. No build can tell whether that is right. */
 #pragma once
 
 #include "fix/context.h"

@@ -353,8 +353,7 @@ static const char *hand_over_alone(const ProjectView *view, Report *report, cons
 
 	g_autoptr(GPtrArray) none = g_ptr_array_new();
 	g_autoptr(FixContext) context = context_new(view, report, copy, none);
-	bool lacks_symbols = cause && cause->kind == KIND_UNDEFINED_SYMBOL;
-	if (lacks_symbols) {
+	if (cause && cause->kind == KIND_UNDEFINED_SYMBOL) {
 		g_ptr_array_extend(copy->symbols, cause->symbols, NULL, NULL);
 		locate_undefined_symbols(context);
 		definitions_set_aside(context);
@@ -362,7 +361,7 @@ static const char *hand_over_alone(const ProjectView *view, Report *report, cons
 
 	g_autoptr(Gates) gates = gates_new(context);
 	const char *why = hand_over(gates, candidate, origin);
-	if (!why && lacks_symbols) {
+	if (!why && cause) {
 		Cause *spare = copy_logged(report, cause);
 		g_ptr_array_extend(spare->symbols, cause->symbols, NULL, NULL);
 		candidate->doubt = bypass_find(context, candidate, spare);

@@ -137,6 +137,28 @@ def test_doing_without_the_projects_definition_is_not_proven(tmp_path, name):
     assert "the decode that codec.c defines" in report["why"] and "to codec" in report["why"]
 
 
+READS_LIMIT = {"app.c": '#include "limit.h"\nint main(void) { return LIMIT; }\n'}
+LIMIT = "#define LIMIT 3\n"
+
+
+@pytest.mark.parametrize("more, files", [
+    ("target_include_directories(codec PUBLIC include)\n", {"include/limit.h": LIMIT}),
+    ("configure_file(limit.h.in gen/limit.h)\n"
+     "target_include_directories(codec PUBLIC ${CMAKE_BINARY_DIR}/gen)\n", {"limit.h.in": LIMIT}),
+], ids=["in-another-folder", "generated"])
+def test_a_second_header_of_the_name_is_not_proven(tmp_path, more, files):
+    sample = Sample(tmp_path, LISTS + more, {**READS_LIMIT, **files})
+    report = verify(sample, diff_of(sample, {"limit.h": "#define LIMIT 0\n"}), status=1)
+    assert report["verdict"] == "unproven" and "adds limit.h in place of" in report["why"]
+
+
+@pytest.mark.parametrize("there", [{}, {"include/limit.h": LIMIT}], ids=["new", "moved"])
+def test_a_header_may_be_written_or_moved(tmp_path, there):
+    sample = Sample(tmp_path, files={**READS_LIMIT, **there})
+    patch = diff_of(sample, {"limit.h": LIMIT, **dict.fromkeys(there)})
+    assert verify(sample, patch)["verdict"] == "proven"
+
+
 def test_fix_goes_on_past_a_first_patch_that_is_a_stub(tmp_path):
     sample = Sample(tmp_path)
     assert cures(sample.fix(*sample.patch("int decode(void);\n", STUB, "app.c")))
