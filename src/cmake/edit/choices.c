@@ -43,29 +43,58 @@ static void free_assignment(void *data)
 	g_free(assignment);
 }
 
-/* Returns whether one of them always runs. */
-static bool add_assignments(GPtrArray *found, Scripts *scripts, const char *path,
-                            const char *variable)
+static void add_assignment(GPtrArray *found, const CallText *written, const char *value)
+{
+	Assignment *assignment = g_new(Assignment, 1);
+	*assignment = (Assignment){ place_of(written), path_folder(written->path), g_strdup(value),
+		                        call_may_be_skipped(written) };
+	g_ptr_array_add(found, assignment);
+}
+
+/* The tree's only script with the name that an include() gives; or NULL. */
+static const char *find_included(const SourceTree *tree, const char *argument)
+{
+	g_autofree char *stem = path_stem(argument);
+	g_autofree char *name = g_strconcat(stem, ".cmake", NULL);
+	const char *found = NULL;
+	FOR_EACH (const char *, path, tree_files(tree)) {
+		if (!g_str_equal(path_name(path), name))
+			continue;
+		if (found)
+			return NULL;
+		found = path;
+	}
+	return found;
+}
+
+/* Returns whether one of them always runs. With `tree`, it also reads what the script includes. */
+static bool add_assignments(GPtrArray *found, Scripts *scripts, const SourceTree *tree,
+                            const char *path, const char *variable)
 {
 	bool is_settled = false;
 	const CmakeFile *file = scripts_get(scripts, path);
 	for (unsigned i = 0; file && i < file->command_count; i++) {
 		CallText written = { path, file, &file->commands[i] };
-		const CmakeArgument *arguments = written.command->arguments;
-		if (!g_str_equal(written.command->name, "set") || written.command->argument_count < 2 ||
-		    !g_str_equal(arguments[0].text, variable))
-			continue;
+		const CmakeCommand *command = written.command;
+		const char *first = command->argument_count ? command->arguments[0].text : "";
 
-		const char *value = arguments[1].text;
-		Assignment *assignment = g_new(Assignment, 1);
-		*assignment = (Assignment){
-			.place = place_of(&written),
-			.folder = path_folder(path),
-			.value = g_strndup(value + (*value == '"'), strcspn(value + (*value == '"'), "\"")),
-			.is_conditional = call_may_be_skipped(&written),
-		};
-		g_ptr_array_add(found, assignment);
-		is_settled = is_settled || !assignment->is_conditional;
+		const char *included = NULL;
+		if (tree && g_str_equal(command->name, "include"))
+			included = find_included(tree, first);
+		guint known = found->len;
+		if (included)
+			add_assignments(found, scripts, NULL, included, variable);
+		else if (g_str_equal(command->name, "set") && command->argument_count > 1 &&
+		         g_str_equal(first, variable))
+			add_assignment(found, &written, command->arguments[1].text);
+
+		for (guint at = known; at < found->len; at++) {
+			Assignment *assignment = found->pdata[at];
+			g_free(assignment->folder);
+			assignment->folder = path_folder(path);
+			assignment->is_conditional |= call_may_be_skipped(&written);
+			is_settled = is_settled || !assignment->is_conditional;
+		}
 	}
 	return is_settled;
 }
@@ -78,7 +107,8 @@ GPtrArray *scripts_find_assignments(const ProjectView *view, const Target *targe
 	g_autofree char *folder = g_strdup(target->folder);
 	for (;;) {
 		g_autofree char *path = g_build_filename(folder, "CMakeLists.txt", NULL);
-		if (add_assignments(found, scripts, path, variable) || !*folder || *folder == '/')
+		if (add_assignments(found, scripts, view->tree, path, variable) || !*folder ||
+		    *folder == '/')
 			return found;
 
 		g_autofree char *inner = folder;
@@ -100,6 +130,30 @@ bool scripts_give_flag(const ProjectView *view, const Target *target, const char
 			return true;
 	}
 	return false;
+}
+
+GPtrArray *scripts_find_standard_flags(const ProjectView *view, const Target *target)
+{
+	GPtrArray *found = g_ptr_array_new_with_free_func(free_assignment);
+	g_autoptr(Scripts) scripts = scripts_open(view->tree);
+	g_autoptr(GPtrArray) mentions = mentions_find(scripts, view->tree, "-std");
+	FOR_EACH (const Mention *, mention, mentions) {
+		const CallText *written = &mention->written;
+		if (!mention_is_in(mention, "set string add_compile_options add_definitions "
+		                            "target_compile_options") ||
+		    !may_reach(written, target) || is_for_another(written, target) ||
+		    strstr(mention_follows(mention), "CUDA"))
+			continue;
+
+		const char *flag =
+			(const char *)g_bytes_get_data(written->file->text, NULL) + mention->start;
+		if (!g_str_has_prefix(flag, "-std=c++") && !g_str_has_prefix(flag, "-std=gnu++"))
+			continue;
+
+		g_autofree char *version = g_strndup(strstr(flag, "++") + strlen("++"), 2);
+		add_assignment(found, written, version);
+	}
+	return found;
 }
 
 /* Paths */

@@ -340,9 +340,13 @@ typedef struct {
 } Assignment;
 
 /* A new array of the Assignments in the target's folder and those above, nearest first, as far as
- * the first folder that always sets the variable. Included scripts are not read. */
+ * the first folder that always sets the variable. A script that one of them includes counts as part
+ * of it. */
 GPtrArray *scripts_find_assignments(const ProjectView *view, const Target *target,
                                     const char *variable);
+
+/* The same for each -std=c++NN that may be for the target. The value is the NN. */
+GPtrArray *scripts_find_standard_flags(const ProjectView *view, const Target *target);
 
 /* Whether a command that may be for the target has that flag of a compiler or a linker. */
 bool scripts_give_flag(const ProjectView *view, const Target *target, const char *flag);

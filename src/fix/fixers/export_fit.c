@@ -1,6 +1,7 @@
 #include "fix/fixers/export_fit.h"
 
 #include "fix/gates/test_code.h"
+#include "fix/locate/code_uses.h"
 #include "project/graph.h"
 #include "symbols/source_guards.h"
 
@@ -85,14 +86,51 @@ static bool is_another_librarys(const ExportScope *scope, const SourceUnit *unit
 	return false;
 }
 
+static bool library_defines(const ExportScope *scope, const Entity *declared)
+{
+	g_autofree char *member = g_strconcat(declared->leaf, "::", NULL);
+	g_autoptr(GPtrArray) files = code_files_of(scope->library);
+	FOR_EACH (const char *, file, files) {
+		const Outline *outline = source_index_outline(scope->context->sources, file);
+		for (guint at = 0; outline && !source_is_header(file) && at < outline->entities->len;
+		     at++) {
+			const Entity *entity = outline->entities->pdata[at];
+			if (entity->defined && (g_str_equal(entity->leaf, declared->leaf) ||
+			                        g_str_has_suffix(entity->qualifier, member)))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Whether `file` has the macro on something that the library defines. */
+static bool is_in_use(const ExportScope *scope, const char *file, const char *text)
+{
+	const Outline *outline = source_index_outline(scope->context->sources, file);
+	for (guint at = 0; outline && at < outline->entities->len; at++) {
+		const Entity *entity = outline->entities->pdata[at];
+		if (entity->kind <= ENTITY_CLASS &&
+		    g_strcmp0(export_mark_read(scope, file, entity).text, text) == 0 &&
+		    library_defines(scope, entity))
+			return true;
+	}
+	return false;
+}
+
+static bool speaks_of_tests(const char *macro)
+{
+	return g_regex_match_simple("(^|_)(UNIT)?TEST(S|ING)?(_|$)", macro, G_REGEX_RAW, 0);
+}
+
 /* A library for tests has such words in all its macros. */
 static bool is_only_for_tests(const ExportScope *scope, const char *name, const GPtrArray *switches)
 {
 	TestCode *tests = scope->context->tests;
-	bool is_for_tests = test_code_is_suggested_by(tests, name);
+	bool all_are_tests = switches->len > 0;
 	FOR_EACH (const char *, macro, switches)
-		is_for_tests = is_for_tests || test_code_is_suggested_by(tests, macro);
-	if (!is_for_tests || test_code_is_suggested_by(tests, scope->library->name))
+		all_are_tests = all_are_tests && speaks_of_tests(macro);
+	if ((!all_are_tests && !speaks_of_tests(name)) ||
+	    test_code_is_suggested_by(tests, scope->library->name))
 		return false;
 
 	FOR_EACH (const Target *, failed, scope->context->failed)
@@ -111,5 +149,5 @@ bool export_macro_is_unfit(const ExportScope *scope, const char *file, const cha
 
 	g_autoptr(GPtrArray) switches = find_switches(scope, unit, name);
 	return is_only_for_tests(scope, name, switches) ||
-	       is_another_librarys(scope, unit, name, switches);
+	       (is_another_librarys(scope, unit, name, switches) && !is_in_use(scope, file, text));
 }

@@ -436,8 +436,11 @@ void fix_include_folder_last(FixContext *context)
 		return;
 
 	add_generated(&search);
-	if (find_in_tree(&search) && find_owner(&search) && !is_spelled_otherwise(&search))
-		propose_for_owner(&search, find_owner(&search));
+	/* A folder that is barred is rejected here, so that no path into it is written either. */
+	const Target *owner = find_in_tree(&search) ? find_owner(&search) : NULL;
+	if (owner && (!is_spelled_otherwise(&search) ||
+	              include_folders_bar_folder(context, owner, search.folder)))
+		propose_for_owner(&search, owner);
 	else if (!search.path)
 		propose_configured(&search);
 }

@@ -11,6 +11,7 @@
 #include "fix/gates/test_code.h"
 
 #define MAX_FILES_READ 5000
+#define CHOSEN "%s has the standard %s, so this build has %s on purpose"
 #define REMOVED_IN_2017 \
 	"\\)\\s*(?:const\\s+)?throw\\s*\\(\\s*\\w[\\w:, ]*\\)\\s*[{;]|" \
 	"\\bstd::(?:auto_ptr\\s*<|random_shuffle\\s*\\(|bind(?:1st|2nd)\\s*\\()"
@@ -52,11 +53,27 @@ static bool is_named_after(const Target *target, const char *version)
 	return g_regex_match_simple(pattern, target->name, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
+/* One script has an old flag and a new one, and a condition chooses between them. */
+static const char *why_flag_is_chosen(const FixContext *context, const Target *target, int year)
+{
+	g_autoptr(GPtrArray) flags = scripts_find_standard_flags(context->view, target);
+	FOR_EACH (const Assignment *, old, flags) {
+		size_t script = strcspn(old->place, ":") + 1;
+		FOR_EACH (const Assignment *, new, flags)
+			if (old->is_conditional && standard_year(old->value) < year &&
+			    standard_year(new->value) >= year && strncmp(old->place, new->place, script) == 0)
+				return report_format(context->report, CHOSEN, new->place, new->value, old->value);
+	}
+	return NULL;
+}
+
 const char *standard_why_held_down(const FixContext *context, const Target *target,
                                    const char *property, int year)
 {
 	const char *version = target_property(target, property);
 	int present = standard_year(version);
+	if (!present && g_str_equal(property, "CXX_STANDARD"))
+		return why_flag_is_chosen(context, target, year);
 	if (!present || present >= year)
 		return NULL;
 
@@ -79,8 +96,7 @@ const char *standard_why_held_down(const FixContext *context, const Target *targ
 
 	/* Without an assignment of its own, the value comes from the command line. */
 	if (!is_pinned && higher && (!own || own->is_conditional || higher->is_conditional))
-		return report_format(report, "%s has the standard %s, so this build has %s on purpose",
-		                     higher->place, higher->value, version);
+		return report_format(report, CHOSEN, higher->place, higher->value, version);
 	return NULL;
 }
 

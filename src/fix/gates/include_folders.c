@@ -23,7 +23,8 @@ static bool matches(const char *pattern, const char *text)
 	return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
-/* The folder's last parts, from where it leaves those that hold the target's own code. */
+/* The folder's last parts, from where it leaves those that hold the target's own code or bear its
+ * name. */
 static const char *part_beyond_code(const Target *target, const char *folder)
 {
 	const char *rest = folder;
@@ -32,7 +33,7 @@ static const char *part_beyond_code(const Target *target, const char *folder)
 		g_autofree char *outer = g_strndup(folder, end - folder);
 		end += *end == '/';
 
-		if (path_below(outer, target->folder))
+		if (path_below(outer, target->folder) || g_str_has_prefix(target->name, path_name(outer)))
 			rest = end;
 		FOR_EACH (const Item *, source, target->sources)
 			if (path_below(outer, source->value))
