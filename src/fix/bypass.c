@@ -1,9 +1,84 @@
 #include "fix/bypass.h"
 
 #include "base/diff.h"
+#include "base/file_kinds.h"
 #include "base/files.h"
 #include "fix/gates/change.h"
 #include "fix/gates/test_code.h"
+#include "project/graph.h"
+
+/* A patch's changes, and the missing names that one file of the project defines. */
+typedef struct {
+	const GPtrArray *changes; /* of DiffChange */
+	const GPtrArray *names;   /* without scopes or parameters */
+} Edits;
+
+/* Above 0 if the patch adds one of the names to `file`, and below 0 if it takes one away. */
+static int change_in_mentions(const Edits *edits, const char *file)
+{
+	int sum = 0;
+	FOR_EACH (const DiffChange *, change, edits->changes) {
+		if (!g_str_equal(change->file, file))
+			continue;
+		FOR_EACH (const char *, name, edits->names) {
+			sum += strstr(change->added->str, name) != NULL;
+			sum -= strstr(change->removed->str, name) != NULL;
+		}
+	}
+	return sum;
+}
+
+/* A stub, a macro and a dropped call all have the name in the lines that they change. */
+static bool edits_code_with_name(const Edits *edits)
+{
+	FOR_EACH (const DiffChange *, change, edits->changes)
+		if (path_is_code(change->file) && change_in_mentions(edits, change->file))
+			return true;
+	return false;
+}
+
+static bool has_body(const char *text, const char *name)
+{
+	g_autofree char *word = g_regex_escape_string(name, -1);
+	g_autofree char *pattern = g_strdup_printf("\\b%s *\\([^;{()]*\\)[^;{()]*\\{", word);
+	return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+/* The linker may then take that one, even where the patch also links the project's own. */
+static bool adds_body(const Edits *edits)
+{
+	FOR_EACH (const DiffChange *, change, edits->changes)
+		FOR_EACH (const char *, name, edits->names)
+			if (has_body(change->added->str, name) && !strstr(change->removed->str, name))
+				return true;
+	return false;
+}
+
+static bool compiles(const Target *target, const char *file)
+{
+	FOR_EACH (const Item *, source, target->sources)
+		if (g_str_equal(source->value, file))
+			return true;
+	return false;
+}
+
+/* Whether a new link or source leads to `file`. */
+static bool brings_file(const Change *change, const char *file)
+{
+	FOR_EACH (const Gain *, gain, change->gains) {
+		if (gain->kind == GAIN_SOURCE && g_str_equal(gain->value, file))
+			return true;
+		if (gain->kind != GAIN_LINK || !gain->provider)
+			continue;
+
+		g_autoptr(GPtrArray) libraries = graph_dependencies(change->after, gain->provider);
+		g_ptr_array_add(libraries, (Target *)gain->provider);
+		FOR_EACH (const Target *, library, libraries)
+			if (compiles(library, file))
+				return true;
+	}
+	return false;
+}
 
 /* The gates judge a new link or source. A file that the patch itself writes may be a stub. */
 static bool brings_existing_code(const ProjectView *view, const Change *change)
@@ -19,47 +94,60 @@ static bool brings_existing_code(const ProjectView *view, const Change *change)
 	return false;
 }
 
-/* Whether the patch has the name in more places than before. */
-static bool adds_name(const Candidate *candidate, const char *name)
+static bool adds_include_of(const GPtrArray *changes, const char *file)
 {
-	g_autoptr(GPtrArray) changes = diff_changes(candidate->fix->patch);
+	g_autofree char *name = g_regex_escape_string(path_name(file), -1);
+	g_autofree char *pattern = g_strdup_printf("^\\s*#\\s*include *[\"<](.*/)?%s[\">]", name);
 	FOR_EACH (const DiffChange *, change, changes)
-		if (strstr(change->added->str, name) && !strstr(change->removed->str, name))
+		if (g_regex_match_simple(pattern, change->added->str, G_REGEX_RAW | G_REGEX_MULTILINE, 0))
 			return true;
 	return false;
 }
 
-static bool gives_test_a_double(const FixContext *context, const Candidate *candidate)
+static bool gives_test_a_double(const FixContext *context, const Change *change, const Edits *edits)
 {
 	FOR_EACH (const Target *, failed, context->failed)
 		if (!test_code_has_target(context->tests, failed))
 			return false;
 
-	g_autoptr(GPtrArray) changed = tree_changed_paths(context->view->tree, candidate->edited);
-	FOR_EACH (const char *, path, changed) {
-		FOR_EACH (const Target *, owner, context_owners(context, path))
-			if (!test_code_has_target(context->tests, owner))
-				return false;
+	FOR_EACH (const Gain *, gain, change->gains) {
+		const Target *user = project_find_target(context->view->project, gain->user->name);
+		if (user && !test_code_has_target(context->tests, user))
+			return false;
 	}
 
-	FOR_EACH (const Missing *, symbol, context->missing)
-		if (adds_name(candidate, symbol->parsed->leaf))
-			return true;
-	return false;
+	bool adds_name = false;
+	FOR_EACH (const DiffChange *, edit, edits->changes) {
+		FOR_EACH (const Target *, owner, context_owners(context, edit->file))
+			if (!test_code_has_target(context->tests, owner))
+				return false;
+		adds_name |= change_in_mentions(edits, edit->file) > 0;
+	}
+	return adds_name;
 }
 
-/* One of the project's own files that a patch of ours would bring, and that the candidate leaves
- * alone. A patch that edits it may have moved the definition. */
-static const Provider *find_unused_provider(const FixContext *context, const Candidate *candidate,
-                                            const Cause *cause)
+static bool does_without(const FixContext *context, const Candidate *candidate,
+                         const Change *change, const Provider *provider)
 {
-	const SourceTree *tree = context->view->tree;
-	g_autoptr(GPtrArray) changed = tree_changed_paths(tree, candidate->edited);
-	FOR_EACH (const Provider *, provider, cause->providers)
-		if (provider->name && provider->where && tree_has_file(tree, provider->where) &&
-		    !strings_have(changed, provider->where))
-			return provider;
-	return NULL;
+	g_autoptr(GPtrArray) changes = diff_changes(candidate->fix->patch);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	FOR_EACH (const Missing *, symbol, context->missing)
+		if (strings_have(provider->symbols, symbol->name))
+			g_ptr_array_add(names, (char *)symbol->parsed->leaf);
+	Edits edits = { changes, names };
+
+	const char *file = provider->where;
+	bool has_moved =
+		!tree_has_file(candidate->edited, file) || change_in_mentions(&edits, file) < 0;
+	if (has_moved || (brings_file(change, file) && !adds_body(&edits)))
+		return false;
+	if (brings_existing_code(context->view, change) && !edits_code_with_name(&edits))
+		return false;
+
+	/* A file that no target compiles is missing from more than a test. */
+	if (!context_owners(context, file)->len)
+		return !adds_include_of(changes, file);
+	return !gives_test_a_double(context, change, &edits);
 }
 
 /* Whether the patch declares `name` weak, and does not ask whether it is there. */
@@ -108,18 +196,23 @@ static const char *find_for_symbols(const FixContext *context, const Candidate *
 
 	const ProjectView *view = context->view;
 	g_autoptr(Change) change = change_of_candidate(view, candidate, NULL);
-	if (!change || brings_existing_code(view, change) || gives_test_a_double(context, candidate))
+	if (!change)
 		return NULL;
 
 	const char *ours = find_our_patch(context, spare);
-	const Provider *provider = ours ? find_unused_provider(context, candidate, spare) : NULL;
-	if (!provider)
+	if (!ours)
 		return NULL;
 
-	return report_format(context->report,
-	                     "it does without the %s that %s defines, and no build can tell whether "
-	                     "that is right; to use that one, %s",
-	                     (const char *)provider->symbols->pdata[0], provider->where, ours);
+	FOR_EACH (const Provider *, provider, spare->providers) {
+		bool is_own =
+			provider->name && provider->where && tree_has_file(view->tree, provider->where);
+		if (is_own && does_without(context, candidate, change, provider))
+			return report_format(context->report,
+			                     "it does without the %s that %s defines, and no build can tell "
+			                     "whether that is right; to use that one, %s",
+			                     (const char *)provider->symbols->pdata[0], provider->where, ours);
+	}
+	return NULL;
 }
 
 /* A file called `name` that the patch adds; NULL if it adds none, or only moves one. */
@@ -131,9 +224,10 @@ static const char *find_new_namesake(const SourceTree *before, const SourceTree 
 	FOR_EACH (const char *, path, changed) {
 		if (!g_str_equal(path_name(path), name))
 			continue;
-		if (tree_has_file(before, path))
+		if (!tree_has_file(after, path))
 			return NULL;
-		added = path;
+		if (!tree_has_file(before, path))
+			added = path;
 	}
 	return added;
 }

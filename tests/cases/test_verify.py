@@ -122,6 +122,11 @@ BYPASSES = {
     "stub": {"util.c": SOURCES["util.c"] + STUB},
     "static-stub": with_app("int decode(void);\n", "static " + STUB),
     "stub-in-a-new-file": {**lists(LISTS.replace("app.c", "app.c stub.c")), "stub.c": STUB},
+    "stub-and-a-remark": {"util.c": SOURCES["util.c"] + STUB,
+                          "codec.c": SOURCES["codec.c"] + "/* See util.c. */\n"},
+    "stub-and-a-link": {"util.c": SOURCES["util.c"] + STUB,
+                        **lists(LISTS + "target_link_libraries(app PRIVATE m)\n")},
+    "stub-and-the-right-link": {"util.c": SOURCES["util.c"] + STUB, **lists(LINKED)},
     "macro": with_app("int decode(void);", "#define decode() 0"),
     "definition": lists(LISTS + "target_compile_definitions(app PRIVATE decode=helper)\n"),
     "call-in-a-comment": with_app("decode() +", "/* decode() + */"),
@@ -150,6 +155,12 @@ def test_a_second_header_of_the_name_is_not_proven(tmp_path, more, files):
     sample = Sample(tmp_path, LISTS + more, {**READS_LIMIT, **files})
     report = verify(sample, diff_of(sample, {"limit.h": "#define LIMIT 0\n"}), status=1)
     assert report["verdict"] == "unproven" and "adds limit.h in place of" in report["why"]
+
+
+def test_a_remark_in_the_first_header_does_not_excuse_a_second(tmp_path):
+    sample = Sample(tmp_path, files={**READS_LIMIT, "include/limit.h": LIMIT})
+    patch = diff_of(sample, {"limit.h": LIMIT, "include/limit.h": LIMIT + "/* Copied. */\n"})
+    assert "adds limit.h in place of" in verify(sample, patch, status=1)["why"]
 
 
 @pytest.mark.parametrize("there", [{}, {"include/limit.h": LIMIT}], ids=["new", "moved"])
@@ -190,6 +201,40 @@ def test_a_test_may_get_a_double_of_its_own(tmp_path):
     sample = Sample(tmp_path, LINKED + SUITE, SUITE_FILES, built=False)
     patch = diff_of(sample, {"case.c": SUITE_FILES["case.c"] + STUB})
     assert verify(sample, patch, "suite")["verdict"] == "proven"
+
+
+def test_a_stub_in_a_new_file_of_the_product_is_no_double(tmp_path):
+    text = LINKED + SUITE + "target_link_libraries(suite PRIVATE util)\n"
+    sample = Sample(tmp_path, text, SUITE_FILES, built=False)
+    patch = diff_of(sample, {**lists(text.replace("util.c", "util.c stub.c")), "stub.c": STUB})
+    assert verify(sample, patch, "suite", status=1)["verdict"] == "unproven"
+
+
+UNLISTED = LISTS.replace("add_library(codec STATIC codec.c)\n", "")
+
+
+def test_a_double_does_not_make_up_for_a_source_that_nothing_compiles(tmp_path):
+    sample = Sample(tmp_path, UNLISTED + SUITE, SUITE_FILES, built=False)
+    patch = diff_of(sample, {"case.c": SUITE_FILES["case.c"] + STUB})
+    assert "that codec.c defines" in verify(sample, patch, "suite", status=1)["why"]
+
+
+@pytest.mark.parametrize("text, files", [
+    (UNLISTED, {"util.c": SOURCES["util.c"] + '#include "codec.c"\n'}),
+    (LISTS, {"util.c": SOURCES["util.c"] + SOURCES["codec.c"], "codec.c": "int spare;\n"}),
+    (LISTS, {**lists(LINKED), **with_app("int decode(void);\n", '#include "codec.h"\n'),
+             "codec.h": "int decode(void);\n"}),
+], ids=["included", "moved", "linked-and-declared"])
+def test_an_edit_of_code_may_bring_the_projects_definition(tmp_path, text, files):
+    sample = Sample(tmp_path, text)
+    assert verify(sample, diff_of(sample, files))["verdict"] == "proven"
+
+
+def test_a_link_may_come_with_the_body_of_another_function(tmp_path):
+    app = "int extra(void);\n" + SOURCES["app.c"].replace("decode() +", "decode() + extra() +")
+    sample = Sample(tmp_path, files={"app.c": app})
+    body = {"util.c": SOURCES["util.c"] + "int extra(void) { return 0; }\n"}
+    assert verify(sample, diff_of(sample, {**lists(LINKED), **body}))["verdict"] == "proven"
 
 
 def test_a_port_may_add_its_own_definition(tmp_path):
