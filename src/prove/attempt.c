@@ -3,6 +3,26 @@
 #include "cmake/edit/edit.h"
 #include "git/patch.h"
 #include "prove/configurations.h"
+#include "prove/stale_rules.h"
+
+/* A patch to a CMake file brings new rules, and those alone may be the cure. If they have flags
+ * that the old ones lacked, the failure has to show again with new rules and no patch. */
+static bool is_needed(Prover *prover, const PatchStep *step)
+{
+	const PatchStep *first = prover->steps->pdata[0];
+	if (!prover->has_old_rules ||
+	    !stale_rules_flags_differ(first->version.model, step->version.model))
+		return true;
+
+	prover->has_old_rules = false;
+	builder_say(prover->builder, "building with new rules and without the patch, to compare");
+	g_autoptr(BuildResult) again = step_build(prover, first);
+	if (again && !build_result_fails_alike(again, first->result))
+		fail(&prover->stop, ERROR_SYSTEM,
+		     "CMake must run again: with new rules, the failure changes or goes away without a "
+		     "patch");
+	return !prover->stop || trial_give_up(prover, step->fix);
+}
 
 bool attempt_check(Prover *prover, PatchStep *step, const Candidate *candidate,
                    const CleanCheck *clean)
@@ -16,7 +36,7 @@ bool attempt_check(Prover *prover, PatchStep *step, const Candidate *candidate,
 		trial_reject(fix, VERDICT_UNPROVEN, candidate->doubt);
 	} else if (builds_from_nothing(prover, step, clean) &&
 	           configurations_confirm(prover, step, candidate->to_confirm) &&
-	           configurations_build(prover, step)) {
+	           configurations_build(prover, step) && is_needed(prover, step)) {
 		report_add_line(prover->report, fix->checked, CHECKED_FROM_NOTHING);
 		return true;
 	}

@@ -3,6 +3,7 @@
  * outcome.c write the report. For `verify`, given.c takes the place of the search. */
 #include "prove/prove.h"
 
+#include "base/file_kinds.h"
 #include "base/files.h"
 #include "cmake/tree/command_lines.h"
 #include "prove/apply_patch.h"
@@ -19,10 +20,10 @@
 typedef struct {
 	Builder *builder;
 	const ProveRequest *request;
-	SourceTree *start;  /* the sources without any patch */
-	SourceTree *given;  /* with the request's patch; or NULL */
-	Cause *stale_rules; /* or NULL */
-	SourceTree *proven; /* with the patches that are proven; or NULL */
+	SourceTree *start;   /* the sources without any patch */
+	SourceTree *given;   /* with the request's patch; or NULL */
+	OldRules *old_rules; /* NULL unless CMake has replaced them */
+	SourceTree *proven;  /* with the patches that are proven; or NULL */
 } Run;
 
 static void run_clear(Run *run)
@@ -30,6 +31,7 @@ static void run_clear(Run *run)
 	g_clear_pointer(&run->start, tree_unref);
 	g_clear_pointer(&run->given, tree_unref);
 	g_clear_pointer(&run->proven, tree_unref);
+	g_clear_pointer(&run->old_rules, old_rules_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
@@ -138,16 +140,19 @@ static void fail_again(Prover *prover, PatchStep *first)
 }
 
 /* In place, our own run of CMake has put the user's build tree right. */
-static void tell_of_stale_rules(const Run *run, Report *report)
+static void tell_of_stale_rules(const Run *run, Report *report, const BuildModel *model)
 {
-	const Cause *cause = run->stale_rules;
+	Cause *cause = stale_rules_find(run->old_rules, run->builder, model, report);
+	if (!cause)
+		return;
+
 	if (g_strcmp0(builder_options(run->builder)->isolation, "in-place") == 0) {
 		report_add_line(report, report->notes, "%s, and now it has run", cause->title);
 	} else if (report->status == STATUS_FAILED || run->request->only_given) {
 		report_add_line(report, report->notes, "%s", cause->title);
 	} else {
 		report->status = STATUS_FAILED;
-		g_ptr_array_add(report->causes, run->stale_rules);
+		g_ptr_array_add(report->causes, cause);
 		leave_unproven(report, "no patch is needed: the build passes once CMake has run again");
 	}
 }
@@ -220,8 +225,8 @@ static bool build_and_fix(Run *run, Prover *prover, GError **error)
 	}
 
 	note_unmatched(prover);
-	if (run->stale_rules)
-		tell_of_stale_rules(run, report);
+	if (run->old_rules)
+		tell_of_stale_rules(run, report, first->version.model);
 	return true;
 }
 
@@ -296,14 +301,28 @@ static Report *fix_unconfigured(Run *run)
 	return report;
 }
 
+/* A given patch that makes CMake run would get the credit, or the blame, for all that is new. */
+static bool gives_only_code(const Run *run)
+{
+	g_autoptr(GPtrArray) changed = tree_changed_paths(run->start, run->given);
+	FOR_EACH (const char *, path, changed)
+		if (!path_is_code(path) || !tree_has_file(run->start, path) ||
+		    !tree_has_file(run->given, path))
+			return false;
+	return true;
+}
+
 /* Gives a report even with an error. */
 static Report *configure_and_prove(Run *run, GError **error)
 {
 	Builder *builder = run->builder;
 	builder_say(builder, "configuring");
-	g_autoptr(OldRules) old_rules = NULL;
-	if (run->start == builder_tree(builder) && !builder_use_present_rules(builder))
-		old_rules = old_rules_read(builder);
+	bool keeps_rules = false;
+	if (run->start == builder_tree(builder)) {
+		keeps_rules = (!run->given || gives_only_code(run)) && builder_use_present_rules(builder);
+		if (!keeps_rules)
+			run->old_rules = old_rules_read(builder);
+	}
 
 	g_autoptr(GError) problem = NULL;
 	g_autoptr(BuildModel) model = builder_configure(builder, run->start, &problem);
@@ -318,10 +337,9 @@ static Report *configure_and_prove(Run *run, GError **error)
 		return report;
 	}
 
-	if (old_rules)
-		run->stale_rules = stale_rules_find(old_rules, builder, model, report);
 	g_autoptr(Prover) prover =
 		start_prover(run, report, &(Version){ .tree = run->start, .model = model });
+	prover->has_old_rules = keeps_rules;
 	if (build_and_fix(run, prover, error) && is_error(prover->stop, ERROR_CANCELLED))
 		fail(error, ERROR_CANCELLED, "%s", prover->stop->message);
 	return report;

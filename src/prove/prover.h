@@ -41,6 +41,7 @@ typedef struct {
 	SourceTree *start;     /* the sources without any patch */
 	const GPtrArray *patterns; /* of the reference targets; or NULL */
 	GPtrArray *others;         /* the reference configurations; see configurations.h */
+	bool has_old_rules;        /* the first step was built with rules of an earlier run of CMake */
 	GError *stop;              /* why no more can be built */
 } Prover;
 

@@ -11,6 +11,8 @@
 struct OldRules {
 	GPtrArray *targets;  /* of TargetFiles; NULL if CMake had not finished */
 	bool runs_by_itself; /* the build tool would run CMake before it builds */
+	bool has_objects;
+	GHashTable *unbuilt; /* the names of the targets whose file was not there */
 };
 
 static int64_t time_of(const char *folder, const char *name)
@@ -33,20 +35,34 @@ static bool runs_by_itself(const BuildTree *tree)
 	return false;
 }
 
+static void note_outputs(OldRules *rules)
+{
+	FOR_EACH (const TargetFiles *, target, rules->targets) {
+		if (target->artifact && !g_file_test(target->artifact, G_FILE_TEST_EXISTS))
+			g_hash_table_add(rules->unbuilt, target->name);
+		FOR_EACH (const char *, object, target->objects)
+			rules->has_objects = rules->has_objects || g_file_test(object, G_FILE_TEST_EXISTS);
+	}
+}
+
 OldRules *old_rules_read(const Builder *builder)
 {
 	const BuildTree *home = builder_home(builder);
 	g_autofree char *configuration =
 		build_tree_configuration(home, builder_options(builder)->configuration, NULL);
 
-	OldRules *rules = g_new(OldRules, 1);
+	OldRules *rules = g_new0(OldRules, 1);
 	rules->targets = inventory_of_targets(home, configuration, NULL);
 	rules->runs_by_itself = runs_by_itself(home);
+	rules->unbuilt = g_hash_table_new(g_str_hash, g_str_equal);
+	if (rules->targets)
+		note_outputs(rules);
 	return rules;
 }
 
 void old_rules_free(OldRules *rules)
 {
+	g_hash_table_unref(rules->unbuilt);
 	g_clear_pointer(&rules->targets, g_ptr_array_unref);
 	g_free(rules);
 }
@@ -170,16 +186,20 @@ static const char *find_change(const BuildTree *tree, const TargetFiles *old,
 	return has_same_flags(old, new) ? NULL : "flags";
 }
 
-static bool is_built_with_users(const BuildTarget *build_target)
+/* Whether our build has made a file that the user's lacked, for the target or one that needs it. */
+static bool has_got_further(const OldRules *rules, const BuildTarget *build_target)
 {
 	g_autoptr(GPtrArray) all = build_target_with_users(build_target);
-	FOR_EACH (const BuildTarget *, one, all)
-		if (one->target->artifact && !g_file_test(one->target->artifact, G_FILE_TEST_EXISTS))
-			return false;
-	return true;
+	FOR_EACH (const BuildTarget *, one, all) {
+		const Target *target = one->target;
+		if (g_hash_table_contains(rules->unbuilt, target->name) && target->artifact &&
+		    g_file_test(target->artifact, G_FILE_TEST_EXISTS))
+			return true;
+	}
+	return false;
 }
 
-/* Rules also change with a version number, so a change counts only where the build is not done. */
+/* Rules also change with a version number, so a change counts only where the build was not done. */
 static Cause *find_stale_target(const OldRules *rules, const BuildTree *tree,
                                 const BuildModel *model, Report *report)
 {
@@ -189,8 +209,16 @@ static Cause *find_stale_target(const OldRules *rules, const BuildTree *tree,
 			continue;
 
 		const char *change = find_change(tree, old, new);
-		if (!change || is_built_with_users(new))
+		if (!change || !has_got_further(rules, new))
 			continue;
+
+		if (!rules->has_objects) {
+			report_add_line(report, report->notes,
+			                "CMake ran again for this build, and gave %s other %s than your build "
+			                "tree has; if your own build fails, run `cmake %s`",
+			                old->name, change, tree->folder);
+			return NULL;
+		}
 
 		g_autofree char *words = g_strdup_printf("it now gives %s other %s", old->name, change);
 		Cause *cause = new_cause(report, KIND_CONFIGURE_ERROR, old->name, new->target->call, words);
@@ -215,4 +243,38 @@ Cause *stale_rules_find(const OldRules *rules, const Builder *builder, const Bui
 	if (cause || builder_place(builder) != home || model->effects->has_watched_glob)
 		return cause;
 	return find_stale_target(rules, home, model, report);
+}
+
+static void add_flags(GHashTable *flags, const char *rules)
+{
+	g_auto(GStrv) lines = g_strsplit(rules, "\n", -1);
+	for (char **line = lines; *line; line++) {
+		if (!strstr(*line, "FLAGS = ") && !strstr(*line, "DEFINES = "))
+			continue;
+
+		g_auto(GStrv) words = g_strsplit(strchr(*line, '='), " ", -1);
+		for (char **word = words + 1; *word; word++)
+			g_hash_table_add(flags, g_strdup(*word));
+	}
+}
+
+static GHashTable *all_flags(const BuildModel *model)
+{
+	GHashTable *flags = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	FOR_EACH (const BuildTarget *, build_target, model->targets) {
+		add_flags(flags, build_target->compiling);
+		add_flags(flags, build_target->linking);
+	}
+	return flags;
+}
+
+bool stale_rules_flags_differ(const BuildModel *one, const BuildModel *other)
+{
+	g_autoptr(GHashTable) ones = all_flags(one);
+	g_autoptr(GHashTable) others = all_flags(other);
+	g_autoptr(GList) flags = g_hash_table_get_keys(ones);
+	for (const GList *flag = flags; flag; flag = flag->next)
+		if (!g_hash_table_remove(others, flag->data))
+			return true;
+	return g_hash_table_size(others) > 0;
 }

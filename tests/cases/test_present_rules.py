@@ -4,10 +4,11 @@ import shutil
 
 import pytest
 
-from support import write_files
-from support.proofs import LISTS, SOURCES, Sample, cures
+from support import buildlens_json, write_files
+from support.proofs import HEAD, LISTS, SOURCES, Sample, cures
 
 WHOLE = LISTS.replace("PRIVATE util", "PRIVATE util codec")
+USES_SIN = "#include <math.h>\nvolatile double x;\nint main(void) { return sin(x); }\n"
 USES_ANSWER = {"app.c": '#include "answer.h"\nint main(void) { return ANSWER; }\n',
                "include/answer.h": "#define ANSWER 0\n"}
 
@@ -93,8 +94,7 @@ def test_what_new_rules_cure_gets_no_patch(tmp_path, lists, files, value, cause)
 
 def test_a_library_that_is_found_too_late_is_no_pass(tmp_path):
     lists = WHOLE + "target_link_libraries(app PRIVATE ${LATE})\nset(LATE m CACHE STRING \"\")\n"
-    uses_sin = "#include <math.h>\nvolatile double x;\nint main(void) { return sin(x); }\n"
-    [cause] = Sample(tmp_path, lists, {"app.c": uses_sin}).fix(status=1)["causes"]
+    [cause] = Sample(tmp_path, lists, {"app.c": USES_SIN}).fix(status=1)["causes"]
     assert "used before it is set" in cause["advice"]
 
 
@@ -144,3 +144,47 @@ def test_an_error_of_the_project_is_not_taken_for_ours(tmp_path, mode):
     lists = WHOLE + f'if(DEFINED ENV{{STOP}})\nmessage({mode} "told to stop")\nendif()\n'
     report = Sample(tmp_path, lists).fix(status=1, env={**os.environ, "STOP": "1"})
     assert "told to stop" in report["causes"][0]["title"]
+
+
+def test_an_edit_under_an_old_time_is_no_pass(tmp_path):
+    sample = Sample(tmp_path, WHOLE)
+    lists = sample.source / "CMakeLists.txt"
+    lists.write_text(HEAD + LISTS)
+    os.utime(lists, (10 ** 9, 10 ** 9))
+    assert cures(sample.fix())
+
+
+def test_a_patch_is_not_proven_by_the_flags_that_new_rules_bring(tmp_path):
+    lists = LISTS + "target_link_options(app PRIVATE $ENV{MORE})\n"
+    sample = Sample(tmp_path, lists, {"app.c": USES_SIN})
+    report = sample.fix(status=1, env={**os.environ, "MORE": "-Wl,--no-as-needed;-lm"})
+    assert report["why"].startswith("CMake must run again") and not report.get("patch")
+
+
+def test_a_patch_that_brings_flags_itself_is_proven(tmp_path):
+    assert cures(Sample(tmp_path, LISTS + "target_compile_options(codec INTERFACE -O1)\n").fix())
+
+
+def test_a_given_patch_gets_no_credit_for_a_file_that_cmake_writes_anew(tmp_path):
+    lists = WHOLE + ('file(GENERATE OUTPUT answer.h CONTENT "$ENV{MORE}\\n")\n'
+                     "target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR})\n")
+    sample = Sample(tmp_path, lists, {"app.c": USES_ANSWER["app.c"]})
+    _, patch = sample.patch("add_library(util", "# Helpers\nadd_library(util")
+    report = buildlens_json("verify", "-C", sample.build, patch,
+                            env={**os.environ, "MORE": "#define ANSWER 0"})
+    assert not report["causes"]
+
+
+LATE_OPTION = WHOLE + 'if(STRICT)\ntarget_compile_options(util PRIVATE -Wall)\nendif()\n' \
+                      'option(STRICT "" ON)\n'
+
+
+def test_other_rules_for_a_tree_that_was_never_built_get_a_note(tmp_path):
+    report = Sample(tmp_path, LATE_OPTION, generator="Unix Makefiles", built=False).fix()
+    assert report["status"] == "passed" and "gave util other flags" in report["notes"][0]
+
+
+def test_a_target_outside_the_goals_does_not_make_the_rules_stale(tmp_path):
+    lists = LATE_OPTION + ("add_executable(extra EXCLUDE_FROM_ALL empty.c)\n"
+                           "target_link_libraries(extra PRIVATE util)\n")
+    assert Sample(tmp_path, lists, generator="Unix Makefiles").fix()["status"] == "passed"

@@ -1,5 +1,6 @@
 #include "cmake/tree/rules_inputs.h"
 
+#include "base/files.h"
 #include "cmake/tree/target_files.h"
 
 #include <fcntl.h>
@@ -44,10 +45,16 @@ static char *read_text(const char *path)
 }
 
 /* False if the file is gone, or is later than the rules. */
-static bool add_input(RulesInputs *inputs, const char *path, struct timespec rules_time)
+static bool add_input(RulesInputs *inputs, const BuildTree *tree, const char *path,
+                      const struct stat *rules)
 {
 	struct stat status;
-	if (stat(path, &status) != 0 || is_later(status.st_mtim, rules_time))
+	if (stat(path, &status) != 0 || is_later(status.st_mtim, rules->st_mtim))
+		return false;
+
+	/* tar, `mv` and `cp -p` bring another text under an old time. In the build folder, that is more
+	 * likely the work of restore_time. */
+	if (is_later(status.st_ctim, rules->st_ctim) && !path_below(tree->folder, path))
 		return false;
 
 	Input input = { g_strdup(path), status.st_mtim, read_text(path) };
@@ -77,7 +84,7 @@ RulesInputs *rules_inputs_read(const BuildTree *tree)
 	inputs->files = g_array_new(false, false, sizeof(Input));
 	g_array_set_clear_func(inputs->files, clear_input);
 	FOR_EACH (const char *, path, paths)
-		if (!add_input(inputs, path, status.st_mtim))
+		if (!add_input(inputs, tree, path, &status))
 			return NULL;
 	return g_steal_pointer(&inputs);
 }
