@@ -54,14 +54,6 @@ static bool adds_body(const Edits *edits)
 	return false;
 }
 
-static bool compiles(const Target *target, const char *file)
-{
-	FOR_EACH (const Item *, source, target->sources)
-		if (g_str_equal(source->value, file))
-			return true;
-	return false;
-}
-
 /* Whether a new link or source leads to `file`. */
 static bool brings_file(const Change *change, const char *file)
 {
@@ -74,7 +66,7 @@ static bool brings_file(const Change *change, const char *file)
 		g_autoptr(GPtrArray) libraries = graph_dependencies(change->after, gain->provider);
 		g_ptr_array_add(libraries, (Target *)gain->provider);
 		FOR_EACH (const Target *, library, libraries)
-			if (compiles(library, file))
+			if (target_has_source(library, file))
 				return true;
 	}
 	return false;
@@ -161,12 +153,10 @@ static bool weakens_unchecked(const Candidate *candidate, const char *name)
 	g_autofree char *word = g_regex_escape_string(name, -1);
 	g_autofree char *declares = g_strdup_printf(
 		"^(?=.*(?:pragma +|\\(\\( *_*|gnu::)weak)(?=.*\\b%s\\b)(?:\\s*#.*|[^{=\\n]*;)\\s*$", word);
-	g_autofree char *defines = g_strdup_printf("\\b%s *\\([^;{]*\\)[^;{()]*\\{", word);
 	g_autofree char *asks =
 		g_strdup_printf("\\bif\\b.*\\b%s\\b(?! *\\()|\\b%s *(\\?|&&)", word, word);
 	GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_MULTILINE;
-	return g_regex_match_simple(declares, added->str, flags, 0) &&
-	       !g_regex_match_simple(defines, added->str, flags, 0) &&
+	return g_regex_match_simple(declares, added->str, flags, 0) && !has_body(added->str, name) &&
 	       !g_regex_match_simple(asks, added->str, flags, 0);
 }
 
