@@ -34,6 +34,7 @@ Project *project_new(void)
 	project->stray_calls = g_ptr_array_new();
 	project->fatal_calls = g_ptr_array_new();
 	project->folder_calls = g_hash_table_new(g_str_hash, g_str_equal);
+	project->configured_macros = g_hash_table_new(g_str_hash, g_str_equal);
 	project->by_name = g_hash_table_new(value_hash, g_str_equal);
 	project->strings = g_hash_table_new(value_hash, g_str_equal);
 	project->blocks = g_ptr_array_new_with_free_func(g_free);
@@ -53,6 +54,7 @@ static void clear_project(void *data)
 	g_ptr_array_unref(project->stray_calls);
 	g_ptr_array_unref(project->fatal_calls);
 	g_hash_table_unref(project->folder_calls);
+	g_hash_table_unref(project->configured_macros);
 	g_ptr_array_unref(project->blocks);
 	g_hash_table_unref(project->by_name);
 	g_hash_table_unref(project->strings);

@@ -100,7 +100,8 @@ typedef struct {
 	GPtrArray *stray_calls;    /* of Call: those for an alias or a missing target; evaluator only */
 	GPtrArray *fatal_calls;    /* of Call: each message() that stops CMake; evaluator only */
 	GHashTable *folder_calls;  /* a folder to the Call of add_subdirectory that added it */
-	bool incomplete;           /* the evaluator stopped at a limit */
+	GHashTable *configured_macros; /* a set: each #cmakedefine that is on; evaluator only */
+	bool incomplete;               /* the evaluator stopped at a limit */
 
 	GHashTable *by_name;
 	GHashTable *strings;

@@ -3,11 +3,12 @@
  *
  *     WITH_ZIP                  an option            WITH_ZIP=OFF
  *     ZLIB_FOUND                a package            CMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON
- *     APPLE                     the platform         CMAKE_SYSTEM_NAME=Windows, and the third
- * system BACKEND STREQUAL "gl"     a choice             BACKEND=other TARGET zipper, HAVE_ZIP made
- * by the project  whatever turns the conditions around that */
+ *     NOT APPLE                 the platform         CMAKE_SYSTEM_NAME=Darwin
+ *     BACKEND STREQUAL "gl"     a choice             BACKEND=other
+ *     TARGET zipper, HAVE_ZIP   made by the project  whatever turns the conditions around that
+ */
 #include "base/text.h"
-#include "cmake/edit/conditions.h"
+#include "cmake/edit/guards.h"
 #include "project/value.h"
 
 #define MAX_DEPTH 3       /* of variables that are set from other variables */
@@ -93,20 +94,57 @@ static const GArray *assignments_of(ConditionReader *reader, const char *name)
 	return g_hash_table_lookup(reader->assignments, name);
 }
 
+/* The conditions around it, and the variable that it copies. */
+static void add_assignment(GPtrArray *conditions, const CallText *written)
+{
+	conditions_add_at(conditions, written);
+
+	g_autofree char *copied = NULL;
+	if (written->command->argument_count > 1)
+		copied = variable_of(&written->command->arguments[1]);
+	if (copied)
+		conditions_add(conditions, copied, definition_around(written) != NULL);
+}
+
 static void look_at_assignments(Search *search, const GArray *assignments)
 {
 	g_autoptr(GPtrArray) conditions = conditions_new();
-	for (guint i = 0; i < assignments->len && assignments->len <= MAX_ASSIGNMENTS; i++) {
-		const CallText *written = &g_array_index(assignments, CallText, i);
-		conditions_add_at(conditions, written);
-
-		g_autofree char *copied = NULL;
-		if (written->command->argument_count > 1)
-			copied = variable_of(&written->command->arguments[1]);
-		if (copied)
-			conditions_add(conditions, copied, definition_around(written) != NULL);
-	}
+	for (guint i = 0; i < assignments->len && assignments->len <= MAX_ASSIGNMENTS; i++)
+		add_assignment(conditions, &g_array_index(assignments, CallText, i));
 	look_at_conditions(search, conditions);
+}
+
+char *setting_for_absent_package(const Call *call)
+{
+	if (!call->arguments[0] || g_strv_contains(call->arguments, "REQUIRED"))
+		return NULL;
+	if (g_str_has_prefix(call->command, "pkg_"))
+		return g_strconcat(call->arguments[0], "_FOUND=OFF", NULL);
+	if (strstr(call->command, "find_package"))
+		return g_strconcat(SETTING_DISABLE_PACKAGE, call->arguments[0], "=ON", NULL);
+	return NULL;
+}
+
+/* Returns whether one of the calls looks for the package. */
+static bool look_at_lookups(Search *search, const GPtrArray *calls, const char *package)
+{
+	bool is_package = false;
+	FOR_EACH (const Call *, call, calls) {
+		bool looks_up =
+			g_str_has_prefix(call->command, "pkg_") || strstr(call->command, "find_package");
+		if (!looks_up || !call->arguments[0] ||
+		    g_ascii_strcasecmp(call->arguments[0], package) != 0)
+			continue;
+		is_package = true;
+
+		g_autofree char *absent = setting_for_absent_package(call);
+		if (absent && !strings_have(search->settings, absent))
+			g_ptr_array_add(search->settings, g_steal_pointer(&absent));
+		g_autoptr(GPtrArray) around = conditions_around(search->reader, call);
+		conditions_add_indirect(around, search->reader, call);
+		look_at_conditions(search, around);
+	}
+	return is_package;
 }
 
 /* Returns whether `name` says that a package was found. */
@@ -114,30 +152,23 @@ static bool look_at_package(Search *search, const char *name)
 {
 	if (!g_str_has_suffix(name, "_FOUND"))
 		return false;
+	if (g_str_equal(name, "PKG_CONFIG_FOUND"))
+		name = "PkgConfig_FOUND";
 
-	g_autofree char *wanted = g_strndup(name, strlen(name) - strlen("_FOUND"));
-	bool is_package = false;
-	FOR_EACH (const Call *, call, search->reader->project->packages) {
-		if (!call->arguments[0] || g_ascii_strcasecmp(call->arguments[0], wanted) != 0)
-			continue;
-		is_package = true;
-
-		g_autofree char *disabled = g_strconcat(SETTING_DISABLE_PACKAGE, call->arguments[0], NULL);
-		if (!g_strv_contains(call->arguments, "REQUIRED"))
-			add_setting(search, disabled, "ON");
-		g_autoptr(GPtrArray) around = conditions_around(search->reader, call);
-		look_at_conditions(search, around);
-	}
-	return is_package;
+	const Project *project = search->reader->project;
+	g_autofree char *package = g_strndup(name, strlen(name) - strlen("_FOUND"));
+	bool is_module = look_at_lookups(search, project->noted_calls, package);
+	return look_at_lookups(search, project->packages, package) || is_module;
 }
 
 /* Returns whether `name` tells of the machine or the build type. */
-static bool look_at_builtin(Search *search, const char *name)
+static bool look_at_builtin(Search *search, const Condition *condition, const char *name)
 {
 	const Project *project = search->reader->project;
 	if (name_among(name, PLATFORM_NAMES)) {
 		for (const char *const *system = major_systems; *system; system++)
-			if (!g_str_equal(*system, project->system))
+			if (!g_str_equal(*system, project->system) &&
+			    !guard_is_alike_on(condition->text, project->system, *system))
 				add_setting(search, "CMAKE_SYSTEM_NAME", *system);
 	} else if (strcasestr(name, "BUILD_TYPE")) {
 		if (g_ascii_strcasecmp(project->configuration, "Debug") != 0)
@@ -172,7 +203,7 @@ static void look_at_name(Search *search, const Condition *condition, const char 
 {
 	if (!*name || name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-")])
 		return;
-	if (look_at_builtin(search, name))
+	if (look_at_builtin(search, condition, name))
 		return;
 
 	const Option *option = project_find_option(search->reader->project, name);
@@ -228,6 +259,9 @@ static void look_at_condition(Search *search, const Condition *condition)
 		const char *before = i > 0 ? arguments[i - 1].text : "NOT";
 		g_autofree char *expanded = variable_of(&arguments[i]);
 		const char *name = expanded ? expanded : arguments[i].text;
+		const Option *computed = option_with_computed_name(search->reader->project, name, "");
+		if (computed && !condition->in_function)
+			name = computed->name;
 
 		const char *compared = NULL;
 		if (i + 2 < count && name_among(arguments[i + 1].text, COMPARISONS))
@@ -304,43 +338,80 @@ bool condition_is_certain(ConditionReader *reader, const Condition *condition,
 	return true;
 }
 
-static bool asks_about(const CmakeFile *file, const char *names)
+static bool reads_variable(const char *text, const char *names)
+{
+	while ((text = strstr(text, "${"))) {
+		text += strlen("${");
+		g_autofree char *name = g_strndup(text, strcspn(text, "}"));
+		if (name_among(name, names))
+			return true;
+	}
+	return false;
+}
+
+/* Whether an if() names one of the variables, another command reads one, or an argument has the
+ * generator expression that asks the same. */
+static bool asks_about(const CmakeFile *file, const char *names, const char *expression)
 {
 	for (unsigned i = 0; file && i < file->command_count; i++) {
 		const CmakeCommand *command = &file->commands[i];
-		if (!name_among(command->name, "if elseif"))
-			continue;
-
+		bool is_condition = name_among(command->name, "if elseif");
 		for (unsigned at = 0; at < command->argument_count; at++) {
-			g_autofree char *expanded = variable_of(&command->arguments[at]);
-			if (name_among(expanded ? expanded : command->arguments[at].text, names))
+			const char *text = command->arguments[at].text;
+			if ((is_condition && name_among(text, names)) || strstr(text, expression))
+				return true;
+			if (!g_str_equal(command->name, "message") && reads_variable(text, names))
 				return true;
 		}
 	}
 	return false;
 }
 
-static bool any_script_asks_about(ConditionReader *reader, const char *names)
+static bool any_script_asks_about(ConditionReader *reader, const char *names,
+                                  const char *expression)
 {
 	FOR_EACH (const char *, path, tree_files(reader->tree))
-		if (is_cmake_file(path) && asks_about(scripts_get(reader->scripts, path), names))
+		if (is_cmake_file(path) &&
+		    asks_about(scripts_get(reader->scripts, path), names, expression))
 			return true;
 	return false;
 }
 
 bool conditions_ask_for_platform(ConditionReader *reader)
 {
-	return any_script_asks_about(reader, PLATFORM_NAMES);
+	return any_script_asks_about(reader, PLATFORM_NAMES, "$<PLATFORM_ID");
 }
 
-void conditions_add_package(GPtrArray *conditions, ConditionReader *reader, const char *package)
+void conditions_add_package(GPtrArray *conditions, ConditionReader *reader, const Call *call)
 {
-	g_autofree char *found = g_strconcat(package, "_FOUND", NULL);
+	g_autofree char *absent = setting_for_absent_package(call);
+	if (!absent)
+		return;
+
+	/* A loop or a macro that looks for any package asks by a name that is put together. */
+	CallText written;
+	bool is_for_any = scripts_find(reader->scripts, call, &written) &&
+	                  written.command->argument_count && *written.command->arguments[0].text == '$';
+
+	g_autofree char *found = g_strconcat(call->arguments[0], "_FOUND", NULL);
 	g_autofree char *upper = g_ascii_strup(found, -1);
-	if (any_script_asks_about(reader, found))
+	g_autofree char *exists = g_strconcat("$<TARGET_EXISTS:", call->arguments[0], "::", NULL);
+	if (is_for_any || any_script_asks_about(reader, found, exists))
 		conditions_add(conditions, found, false);
-	else if (any_script_asks_about(reader, upper))
+	else if (any_script_asks_about(reader, upper, exists))
 		conditions_add(conditions, upper, false);
+}
+
+void conditions_add_variable(GPtrArray *conditions, ConditionReader *reader, const char *name)
+{
+	const GArray *assignments = assignments_of(reader, name);
+	for (guint i = 0; assignments && i < assignments->len && i < MAX_ASSIGNMENTS; i++) {
+		const CallText *written = &g_array_index(assignments, CallText, i);
+		const CmakeCommand *command = written->command;
+		if (command->argument_count > 1 && !value_is_off(command->arguments[1].text))
+			add_assignment(conditions, written);
+	}
+	conditions_add(conditions, name, false);
 }
 
 void conditions_add_option(GPtrArray *conditions, const Option *option)

@@ -46,6 +46,12 @@ void conditions_add(GPtrArray *conditions, const char *text, bool in_function)
 	g_ptr_array_add(conditions, condition);
 }
 
+void conditions_add_all(GPtrArray *conditions, const GPtrArray *more)
+{
+	FOR_EACH (const Condition *, condition, more)
+		conditions_add(conditions, condition->text, condition->in_function);
+}
+
 void conditions_remove(GPtrArray *conditions, const GPtrArray *implied)
 {
 	for (guint i = conditions->len; i-- > 0;)

@@ -17,6 +17,14 @@ void conditions_add_at(GPtrArray *conditions, const CallText *written);
 /* A new array of Condition: those of `call` and of every frame and folder around it. */
 GPtrArray *conditions_of_call(Scripts *scripts, const Project *project, const Call *call);
 
+/* The option that a text such as WITH_${NAME} means: the only one that fits, or the one whose
+ * variable part is in `subject`. NULL if there is none. */
+const Option *option_with_computed_name(const Project *project, const char *text,
+                                        const char *subject);
+/* Adds such options of the loop or function around `written`, which is the command of `frame`. */
+void conditions_add_computed(GPtrArray *conditions, const Project *project, const CallText *written,
+                             const Call *frame);
+
 /* New text for an if() that holds where all `conditions` do. */
 char *conditions_join(const GPtrArray *conditions);
 

@@ -63,7 +63,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConditionReader, condition_reader_free)
 /* New arrays of Condition: what has to hold for a call to run, or for a target to have a source. */
 GPtrArray *conditions_around(ConditionReader *reader, const Call *call);
 GPtrArray *conditions_around_source(ConditionReader *reader, const Item *source);
-/* Adds those that may reach the call through a function's parameter or a loop's list. */
+/* Whether a condition, a loop or a folder's name in a variable is on the way to the call. */
+bool call_may_not_run(ConditionReader *reader, const Call *call);
+void conditions_add_all(GPtrArray *conditions, const GPtrArray *more);
+/* Adds those around the commands that put the macro into a variable, as a definition or a flag. */
+void conditions_add_for_macro(GPtrArray *conditions, ConditionReader *reader, const char *macro);
+/* Adds those under which a script switches the variable on, and then the variable itself. */
+void conditions_add_variable(GPtrArray *conditions, ConditionReader *reader, const char *name);
+/* Whether flags or definitions have the macro, other than as 0. `words` may be NULL. */
+bool words_define_macro(const char *words, const char *macro);
+/* Adds those that may reach the call through a function's parameter, a loop's list or a name that
+ * is put together. */
 void conditions_add_indirect(GPtrArray *conditions, ConditionReader *reader, const Call *call);
 /* Adds what the generator expressions with `word` ask about, in the call or in those that led to
  * it. */
@@ -75,8 +85,11 @@ GPtrArray *settings_without_call(ConditionReader *reader, const Call *call);
 /* A new array of the Conditions that were written or removed since `before`, and of those around
  * removed lines. */
 GPtrArray *conditions_changed(ConditionReader *reader, SourceTree *before, bool around_additions);
-/* Adds that the package was found, if the project ever asks that. */
-void conditions_add_package(GPtrArray *conditions, ConditionReader *reader, const char *package);
+/* Adds that the call found its package, if that is optional and the project ever asks. */
+void conditions_add_package(GPtrArray *conditions, ConditionReader *reader, const Call *call);
+/* New text: the setting under which a find_package or pkg_check_modules finds nothing. NULL for
+ * another command, and if the package is required. */
+char *setting_for_absent_package(const Call *call);
 /* Whether the project is written for more than one platform. */
 bool conditions_ask_for_platform(ConditionReader *reader);
 
@@ -325,8 +338,8 @@ GPtrArray *scripts_find_roots(const SourceTree *tree, const char *target, const 
  * file; else NULL. */
 char *scripts_folder_listing(const ProjectView *view, const char *file);
 
-/* New text: all commands that name `file` and have a generator expression, to be searched for the
- * names of options. */
+/* New text: all commands that name `file` and have a generator expression, and what their variables
+ * are set from. It is to be searched for the names of options. */
 char *scripts_expressions_naming(const ProjectView *view, const char *file);
 
 /* New text such as "src/CMakeLists.txt:7": where a script above `file` takes it out of a list, or

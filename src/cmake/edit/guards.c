@@ -35,6 +35,19 @@ static unsigned systems_of(const char *text)
 	return 0;
 }
 
+bool guard_is_alike_on(const char *text, const char *system, const char *other)
+{
+	/* The bits are in the order of major_systems. */
+	unsigned both = 0;
+	for (unsigned i = 0; major_systems[i]; i++)
+		if (g_str_equal(major_systems[i], system) || g_str_equal(major_systems[i], other))
+			both |= 1U << i;
+
+	unsigned holds = systems_of(text);
+	return holds && g_strv_contains(major_systems, system) &&
+	       ((holds & both) == both || !(holds & both));
+}
+
 static unsigned systems_of_all(const GPtrArray *conditions)
 {
 	unsigned all = ON_ALL;

@@ -8,6 +8,9 @@
 bool guard_holds_at(Scripts *scripts, const Project *project, const Target *target,
                     const GPtrArray *guard, const CallText *written);
 
+/* Whether a condition is just about the platform, and the same on both systems. */
+bool guard_is_alike_on(const char *text, const char *system, const char *other);
+
 /* Where a new command goes. */
 typedef struct {
 	CallText after;

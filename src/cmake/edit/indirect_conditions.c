@@ -98,9 +98,26 @@ void conditions_add_indirect(GPtrArray *conditions, ConditionReader *reader, con
 				add_options_among(conditions, reader->project, written.command);
 			is_asked = definition_around(&written) && (is_asked || asks_in_function(&written));
 			add_list_conditions(conditions, &written, call);
+			conditions_add_computed(conditions, reader->project, &written, call);
 		}
 		call = project_outer_call(reader->project, call);
 	}
+}
+
+bool call_may_not_run(ConditionReader *reader, const Call *call)
+{
+	g_autoptr(GPtrArray) conditions = conditions_around(reader, call);
+	for (unsigned depth = 0; !conditions->len && call && depth < MAX_FRAMES; depth++) {
+		CallText written;
+		if (scripts_find(reader->scripts, call, &written)) {
+			const CmakeCommand *command = written.command;
+			if (loop_around(&written) || (call_enters_file(call) && command->argument_count &&
+			                              strchr(command->arguments[0].text, '$')))
+				return true;
+		}
+		call = project_outer_call(reader->project, call);
+	}
+	return conditions->len;
 }
 
 static void add_expression(GPtrArray *conditions, const Project *project, const char *text)
@@ -131,6 +148,47 @@ void conditions_add_expressions(GPtrArray *conditions, ConditionReader *reader, 
 			if (strstr(text, "$<") && strstr(text, word))
 				add_expression(conditions, reader->project, text);
 		}
+	}
+}
+
+bool words_define_macro(const char *words, const char *macro)
+{
+	if (!words || !strstr(words, macro))
+		return false;
+
+	g_autofree char *escaped = g_regex_escape_string(macro, -1);
+	g_autofree char *pattern =
+		g_strdup_printf("(^|[ ;])([-/]D)?%s($|[ ;]|=(?!0($|[ ;])))", escaped);
+	return g_regex_match_simple(pattern, words, G_REGEX_RAW, 0);
+}
+
+static bool stores_macro(const CmakeCommand *command, const char *macro)
+{
+	if (!name_among(command->name, "set list string"))
+		return false;
+
+	bool is_set = g_str_equal(command->name, "set");
+	if (!is_set &&
+	    (!command->argument_count || !name_among(command->arguments[0].text, "APPEND PREPEND")))
+		return false;
+
+	for (unsigned i = is_set ? 1 : 2; i < command->argument_count; i++)
+		if (words_define_macro(command->arguments[i].text, macro))
+			return true;
+	return false;
+}
+
+void conditions_add_for_macro(GPtrArray *conditions, ConditionReader *reader, const char *macro)
+{
+	FOR_EACH (const char *, path, tree_files(reader->tree)) {
+		g_autoptr(GBytes) text = is_cmake_file(path) ? tree_read(reader->tree, path) : NULL;
+		if (!text || !strstr(g_bytes_get_data(text, NULL), macro))
+			continue;
+
+		const CmakeFile *file = scripts_get(reader->scripts, path);
+		for (unsigned i = 0; file && i < file->command_count; i++)
+			if (stores_macro(&file->commands[i], macro))
+				conditions_add_at(conditions, &(CallText){ path, file, &file->commands[i] });
 	}
 }
 

@@ -205,6 +205,22 @@ const Option *scripts_option_in_name(const ProjectView *view, const Target *targ
 	return NULL;
 }
 
+/* A variable in the text may follow from an option, as that of cmake_dependent_option does. */
+static void append_assignments(GString *text, SourceTree *tree)
+{
+	g_autoptr(Scripts) scripts = scripts_open(tree);
+	g_auto(GStrv) parts = g_strsplit(text->str, "${", -1);
+	for (guint at = 1; parts[0] && parts[at]; at++) {
+		g_autofree char *name = g_strndup(parts[at], strcspn(parts[at], "}"));
+		g_autoptr(GArray) commands = scripts_starting_with(scripts, name);
+		for (guint i = 0; i < commands->len; i++) {
+			const CmakeCommand *command = g_array_index(commands, CallText, i).command;
+			for (unsigned word = 1; word < command->argument_count; word++)
+				g_string_append_printf(text, " %s", command->arguments[word].text);
+		}
+	}
+}
+
 char *scripts_expressions_naming(const ProjectView *view, const char *file)
 {
 	GString *all = g_string_new(NULL);
@@ -227,6 +243,7 @@ char *scripts_expressions_naming(const ProjectView *view, const char *file)
 				g_string_append(all, written);
 		}
 	}
+	append_assignments(all, view->tree);
 	return g_string_free(all, false);
 }
 

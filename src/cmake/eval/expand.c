@@ -342,6 +342,9 @@ static size_t add_template_definition(Evaluator *ev, const char *at, GString *ou
 		return strcspn(at, "\n");
 	}
 
+	if (on && limits_hold(ev, strlen(name)))
+		g_hash_table_add(ev->project->configured_macros, (char *)project_keep(ev->project, name));
+
 	g_string_append_printf(out, "#define %s", name);
 	if (numeric)
 		g_string_append(out, on ? " 1" : " 0");

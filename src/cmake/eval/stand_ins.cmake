@@ -102,6 +102,10 @@ macro(outside_select_library_configurations prefix)
 endmacro()
 
 function(outside_pkg_check_modules prefix)
+  # -D<prefix>_FOUND=OFF says that the machine lacks the module.
+  if("$CACHE{${prefix}_FOUND}" STREQUAL "OFF")
+    return()
+  endif()
   if("IMPORTED_TARGET" IN_LIST ARGN)
     add_library(PkgConfig::${prefix} INTERFACE IMPORTED)
   endif()

@@ -6,21 +6,16 @@
 #include "project/graph.h"
 #include "project/value.h"
 
-static bool has_package_of(const Project *project, const Configuration *configuration,
-                           const char *item)
+static bool any_call_brings(const GPtrArray *calls, const Configuration *configuration,
+                            const char *item)
 {
-	FOR_EACH (const Call *, call, project->noted_calls)
-		if (outside_call_brings(call, item))
-			return true;
-
-	FOR_EACH (const Call *, call, project->packages) {
+	FOR_EACH (const Call *, call, calls) {
 		if (!outside_call_brings(call, item))
 			continue;
 
-		g_autofree char *disabled =
-			g_strconcat(SETTING_DISABLE_PACKAGE, call->arguments[0], "=ON", NULL);
-		if (!configuration ||
-		    !g_strv_contains((const char *const *)configuration->settings, disabled))
+		g_autofree char *absent = setting_for_absent_package(call);
+		if (!configuration || !absent ||
+		    !g_strv_contains((const char *const *)configuration->settings, absent))
 			return true;
 	}
 	return false;
@@ -29,7 +24,9 @@ static bool has_package_of(const Project *project, const Configuration *configur
 /* `configuration` is NULL for the present one. */
 static bool has_item(const Project *project, const Configuration *configuration, const char *item)
 {
-	return project_find_target(project, item) || has_package_of(project, configuration, item);
+	return project_find_target(project, item) ||
+	       any_call_brings(project->noted_calls, configuration, item) ||
+	       any_call_brings(project->packages, configuration, item);
 }
 
 static bool any_target_links(const Project *project, const char *item)
@@ -104,7 +101,7 @@ static const char *why_source_harms(const Survey *survey, const Uses *uses, cons
 	if (rival)
 		return report_format(report, "%s would have both %s and %s", gain->user->name, gain->value,
 		                     rival);
-	if (uses_are_left_out(uses, there->after))
+	if (uses_are_left_out(uses, survey_estimate(survey, NULL), there->after))
 		return report_format(report, "%s would compile %s, which nothing uses there",
 		                     gain->user->name, gain->value);
 	return NULL;
@@ -124,7 +121,7 @@ static const char *why_library_harms(const Survey *survey, const Configuration *
 		                     gain->user->name, gain->value);
 
 	bool always_there = library && known_library_is_system(library);
-	if (!always_there && uses_are_left_out(uses, there->after))
+	if (!always_there && uses_are_left_out(uses, survey_estimate(survey, NULL), there->after))
 		return report_format(report, "%s would need %s, which it does not use there",
 		                     gain->user->name, gain->value);
 	return NULL;

@@ -197,11 +197,12 @@ GPtrArray *survey_guard(const Survey *survey, const Gain *gain)
 	return guard->len ? g_steal_pointer(&guard) : NULL;
 }
 
-/* Another system, processor or compiler takes a toolchain, and not just a setting. */
+/* Another system, processor or compiler takes a toolchain, and not just a setting. Nor has CMake a
+ * setting that hides one of pkg-config's modules. */
 static bool can_be_confirmed(const Configuration *configuration)
 {
 	return !strstr(configuration->name, "CMAKE_SYSTEM_") &&
-	       !strstr(configuration->name, "_COMPILER_ID=");
+	       !strstr(configuration->name, "_COMPILER_ID=") && !strstr(configuration->name, "_FOUND=");
 }
 
 void survey_record(const Survey *survey, Candidate *candidate)

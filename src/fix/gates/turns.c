@@ -86,22 +86,15 @@ static void turn_platform(Survey *survey, const Gain *gain, const KnownLibrary *
 	}
 }
 
-static void turn_package(Survey *survey, const Gain *gain)
+static void turn_package(Survey *survey, const Gain *gain, const char *item, const GPtrArray *calls)
 {
-	FOR_EACH (const Call *, call, survey->change->after->noted_calls) {
-		if (outside_call_brings(call, gain->value)) {
-			g_autoptr(GPtrArray) conditions = conditions_around(survey->reader, call);
-			turn_conditions(survey, gain, conditions);
-		}
-	}
-
-	FOR_EACH (const Call *, call, survey->change->after->packages) {
-		if (!outside_call_brings(call, gain->value))
+	FOR_EACH (const Call *, call, calls) {
+		if (!outside_call_brings(call, item))
 			continue;
 
 		g_autoptr(GPtrArray) conditions = conditions_around(survey->reader, call);
-		if (!g_strv_contains(call->arguments, "REQUIRED"))
-			conditions_add_package(conditions, survey->reader, call->arguments[0]);
+		conditions_add_indirect(conditions, survey->reader, call);
+		conditions_add_package(conditions, survey->reader, call);
 		turn_conditions(survey, gain, conditions);
 	}
 }
@@ -138,18 +131,27 @@ static void turn_rival_sources(Survey *survey, const Uses *uses, const Gain *gai
 	turn_conditions(survey, gain, conditions);
 }
 
-/* A library of the project that exists everywhere does no harm where nothing uses it. One from
- * outside may not be installed there, and a source may not compile. */
+static void turn_use_conditions(Survey *survey, const Gain *gain, const Uses *uses)
+{
+	const Project *estimate = uses_ask_about_macros(uses) ? survey_estimate(survey, NULL) : NULL;
+	g_autoptr(GPtrArray) conditions = uses_conditions(uses, survey->reader, estimate);
+	turn_conditions(survey, gain, conditions);
+}
+
+/* A library from outside may not be installed where nothing uses it, and a source may not compile
+ * there. */
 static void turn_uses(Survey *survey, const Gain *gain)
 {
 	Uses *uses = uses_find(survey->context, survey->change->after, gain);
 	g_hash_table_insert(survey->uses, (Gain *)gain, uses);
 
 	const KnownLibrary *library = uses_library(uses);
-	if (!library || !known_library_is_system(library)) {
-		g_autoptr(GPtrArray) conditions = uses_conditions(uses, survey->reader);
-		turn_conditions(survey, gain, conditions);
-	}
+	if (!library || !known_library_is_system(library))
+		turn_use_conditions(survey, gain, uses);
+
+	/* A machine that lacks the package ZLIB has no plain z either. */
+	if (library && library->targets && library->targets[0] && !strstr(gain->value, "::"))
+		turn_package(survey, gain, library->targets[0], survey->change->after->packages);
 
 	if (gain->kind == GAIN_SOURCE)
 		turn_rival_sources(survey, uses, gain);
@@ -283,6 +285,16 @@ static void turn_provider(Survey *survey, const Gain *gain)
 	g_autoptr(GPtrArray) settings = settings_without_call(survey->reader, call);
 	FOR_EACH (char *, setting, settings)
 		survey_add_turn(survey, gain, (char *[]){ setting, NULL }, exists);
+
+	/* A script has more ways to leave a target out than its text shows. But a configuration can
+	 * work without the link only if the use is left out too, so the use leads to the others. */
+	if (gain->kind == GAIN_LINK && !gain_is_outside(gain) &&
+	    call_may_not_run(survey->reader, call)) {
+		g_autoptr(Uses) uses = uses_find(survey->context, survey->change->after, gain);
+		turn_use_conditions(survey, gain, uses);
+		if (uses_ask_for_platform(uses))
+			turn_platform(survey, gain, NULL);
+	}
 }
 
 static void turn_named_target(Survey *survey, const NamedTarget *named)
@@ -305,7 +317,8 @@ void survey_find_turns(Survey *survey)
 		if (gain->provider && gain->provider->call)
 			turn_provider(survey, gain);
 		if (gain_is_outside(gain)) {
-			turn_package(survey, gain);
+			turn_package(survey, gain, gain->value, survey->change->after->noted_calls);
+			turn_package(survey, gain, gain->value, survey->change->after->packages);
 		} else if (gain->kind == GAIN_LINK && gain->provider) {
 			turn_library_type(survey, gain);
 			turn_ways_back(survey, gain);

@@ -8,22 +8,9 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "fix/choose/outside.h"
-#include "project/graph.h"
-#include "project/value.h"
-#include "symbols/source_guards.h"
+#include "fix/gates/macros.h"
 
 #define MAX_USES 64 /* further ones are taken to be like these */
-
-/* The macros that tell the platform, with the major systems that define each. */
-static const struct {
-	const char *macros, *systems;
-} platform_macros[] = {
-	{ "__linux__ __linux linux __gnu_linux__ __GLIBC__", "Linux" },
-	{ "__unix__ __unix", "Linux" },
-	{ "_WIN32 _WIN64 WIN32 _MSC_VER", "Windows" },
-	{ "__APPLE__ __MACH__", "Darwin" },
-	{ "__FreeBSD__ __OpenBSD__ __NetBSD__ __ANDROID__ __EMSCRIPTEN__ __CYGWIN__ __sun _AIX", "" },
-};
 
 typedef struct {
 	const char *file;
@@ -47,19 +34,11 @@ static void clear_use(void *data)
 	g_bytes_unref(((Use *)data)->text);
 }
 
-static Truth note_macro(const char *name, void *data)
-{
-	GPtrArray *macros = data;
-	if (!strings_have(macros, name))
-		g_ptr_array_add(macros, g_strdup(name));
-	return TRUTH_UNKNOWN;
-}
-
 static void add_use(Uses *uses, const char *file, GBytes *text, const char *place)
 {
 	Use use = { file, g_bytes_ref(text), place };
 	g_array_append_val(uses->places, use);
-	source_is_compiled(text, place, note_macro, uses->macros);
+	macros_find_around(uses->macros, uses->context, file, text, place);
 }
 
 static bool is_declaration(const Missing *symbol, const char *file, size_t offset)
@@ -84,8 +63,10 @@ static void find_in_file(Uses *uses, const Missing *symbol, const char *file)
 	if (*name == '_' && !strstr(start, name))
 		name++;
 
+	/* Without an #if, one place is as good as another. */
+	bool has_if = g_regex_match_simple("#[ \\t]*if", start, G_REGEX_RAW, 0);
 	guint before = uses->places->len;
-	for (Token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
+	for (Token token; has_if && (token = lexer_next(&lexer)).kind != TOKEN_END;)
 		if (token_is(&token, name) && uses->places->len < MAX_USES &&
 		    !is_declaration(symbol, file, token.start - start))
 			add_use(uses, file, text, token.start);
@@ -210,67 +191,17 @@ bool uses_file_includes(const FixContext *context, const char *source, const cha
 	       unit_has_file(source_units_get(context->units, source), file);
 }
 
-/* NULL for a macro that does not tell the platform. */
-static const char *systems_defining(const char *macro)
+bool uses_ask_about_macros(const Uses *uses)
 {
-	for (size_t row = 0; row < G_N_ELEMENTS(platform_macros); row++)
-		if (name_among(macro, platform_macros[row].macros))
-			return platform_macros[row].systems;
-	return NULL;
+	return uses->macros->len;
 }
 
 bool uses_ask_for_platform(const Uses *uses)
 {
 	FOR_EACH (const char *, macro, uses->macros)
-		if (systems_defining(macro))
+		if (macro_tells_platform(macro))
 			return true;
 	return false;
-}
-
-static const Item *find_among(const GPtrArray *definitions, const char *macro, Scope useless)
-{
-	size_t length = strlen(macro);
-	FOR_EACH (const Item *, item, definitions) {
-		if (item->scope == useless || strncmp(item->value, macro, length) != 0)
-			continue;
-
-		const char *rest = item->value + length;
-		if (!*rest || (*rest == '=' && !g_str_equal(rest, "=0")))
-			return item;
-	}
-	return NULL;
-}
-
-/* The definition by which the target has the macro, its own or a library's; NULL without. */
-static const Item *find_definition(const Project *project, const Target *target, const char *macro)
-{
-	const Item *found = find_among(target->definitions, macro, SCOPE_INTERFACE);
-	g_autoptr(GPtrArray) libraries = graph_declared(project, target);
-	for (guint i = 0; !found && i < libraries->len; i++)
-		found =
-			find_among(((const Target *)libraries->pdata[i])->definitions, macro, SCOPE_PRIVATE);
-	return found;
-}
-
-/* #cmakedefine gives a macro the name of its option, at most with a prefix. */
-static const Option *find_option_for(const Project *project, const char *macro)
-{
-	FOR_EACH (const Option *, option, project->options) {
-		if (!g_str_has_suffix(macro, option->name))
-			continue;
-
-		size_t prefix = strlen(macro) - strlen(option->name);
-		if (!prefix || macro[prefix - 1] == '_')
-			return option;
-	}
-	return NULL;
-}
-
-static void add_all(GPtrArray *conditions, GPtrArray *more)
-{
-	FOR_EACH (const Condition *, condition, more)
-		conditions_add(conditions, condition->text, condition->in_function);
-	g_ptr_array_unref(more);
 }
 
 /* The target that compiles the file may be a user of the one that gains, as with a new source. */
@@ -288,7 +219,7 @@ static const Target *find_compiler(const Uses *uses, const char *file)
 	return uses->user;
 }
 
-GPtrArray *uses_conditions(const Uses *uses, ConditionReader *reader)
+GPtrArray *uses_conditions(const Uses *uses, ConditionReader *reader, const Project *estimate)
 {
 	GPtrArray *conditions = conditions_new();
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
@@ -296,54 +227,24 @@ GPtrArray *uses_conditions(const Uses *uses, ConditionReader *reader)
 		strings_add_once(files, g_array_index(uses->places, Use, i).file);
 
 	FOR_EACH (const char *, file, files) {
-		const Target *compiler = find_compiler(uses, file);
-		FOR_EACH (const char *, macro, uses->macros) {
-			const Item *definition = find_definition(uses->present, compiler, macro);
-			const Option *option = find_option_for(uses->present, macro);
-			if (definition) {
-				add_all(conditions, conditions_around(reader, definition->call));
-				conditions_add_expressions(conditions, reader, definition->call, macro);
-			}
-			if (option)
-				conditions_add_option(conditions, option);
-		}
+		Compilation present = { uses->present, estimate, find_compiler(uses, file) };
+		FOR_EACH (const char *, macro, uses->macros)
+			macro_add_conditions(conditions, reader, &present, macro);
 
 		FOR_EACH (const Item *, source, uses->user->sources) {
 			if (!g_str_equal(source->value, file))
 				continue;
 
-			add_all(conditions, conditions_around_source(reader, source));
+			g_autoptr(GPtrArray) around = conditions_around_source(reader, source);
+			conditions_add_all(conditions, around);
 			conditions_add_expressions(conditions, reader, source->call, path_name(file));
 		}
 	}
 	return conditions;
 }
 
-/* One target in two configurations. */
-typedef struct {
-	const Project *present, *other;
-	const Target *here, *there;
-} Comparison;
-
-static Truth look_up_macro(const char *name, void *data)
-{
-	const Comparison *comparison = data;
-	const char *systems = systems_defining(name);
-	if (systems && g_strv_contains(major_systems, comparison->other->system))
-		return name_among(comparison->other->system, systems) ? TRUTH_YES : TRUTH_NO;
-
-	if (find_definition(comparison->other, comparison->there, name))
-		return TRUTH_YES;
-	if (find_definition(comparison->present, comparison->here, name))
-		return TRUTH_NO;
-
-	const Option *option = find_option_for(comparison->other, name);
-	if (!option)
-		return TRUTH_UNKNOWN;
-	return value_is_off(option->value) ? TRUTH_NO : TRUTH_YES;
-}
-
-static bool is_left_out(const Uses *uses, const Use *use, const Project *other)
+static bool is_left_out(const Uses *uses, const Use *use, const Project *estimate,
+                        const Project *other)
 {
 	const Target *here = find_compiler(uses, use->file);
 	const Target *there = project_find_target(other, here->name);
@@ -352,14 +253,14 @@ static bool is_left_out(const Uses *uses, const Use *use, const Project *other)
 	if (target_has_source(here, use->file) && !target_has_source(there, use->file))
 		return true;
 
-	Comparison comparison = { uses->present, other, here, there };
-	return source_is_compiled(use->text, use->place, look_up_macro, &comparison) == TRUTH_NO;
+	Compilation present = { uses->present, estimate, here };
+	return macros_leave_out(uses->context, &present, other, use->file, use->text, use->place);
 }
 
-bool uses_are_left_out(const Uses *uses, const Project *other)
+bool uses_are_left_out(const Uses *uses, const Project *estimate, const Project *other)
 {
 	for (guint i = 0; i < uses->places->len; i++)
-		if (!is_left_out(uses, &g_array_index(uses->places, Use, i), other))
+		if (!is_left_out(uses, &g_array_index(uses->places, Use, i), estimate, other))
 			return false;
 	return uses->places->len && !uses->some_unknown;
 }

@@ -22,8 +22,11 @@ bool uses_file_includes(const FixContext *context, const char *source, const cha
 
 /* Whether an #if around them asks for the platform. */
 bool uses_ask_for_platform(const Uses *uses);
+/* Whether any #if is around them. Only then is an `estimate` needed: the evaluator's model of the
+ * present configuration, which may be NULL. */
+bool uses_ask_about_macros(const Uses *uses);
 /* A new array of the Conditions that decide the other macros around them, and their files. */
-GPtrArray *uses_conditions(const Uses *uses, ConditionReader *reader);
+GPtrArray *uses_conditions(const Uses *uses, ConditionReader *reader, const Project *estimate);
 
 /* Whether it is sure that none of them is compiled in the model `other`. */
-bool uses_are_left_out(const Uses *uses, const Project *other);
+bool uses_are_left_out(const Uses *uses, const Project *estimate, const Project *other);

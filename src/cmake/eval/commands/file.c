@@ -226,6 +226,15 @@ static void run_file(Evaluator *ev, const Words *args)
 }
 
 /* A generated source or header is taken to be empty: only CMake code is worth the reading. */
+/* No script needs a header's text, but the model keeps its #cmakedefine lines that are on. */
+static void note_configured_macros(Evaluator *ev, const char *template)
+{
+	g_autofree char *path = disk_resolve(ev, NULL, template);
+	g_autoptr(GBytes) bytes = disk_read(ev, path);
+	if (bytes && g_bytes_get_size(bytes) <= ev->value_limit)
+		g_free(expand_template(ev, g_bytes_get_data(bytes, NULL), true));
+}
+
 static void run_configure_file(Evaluator *ev, const Words *args)
 {
 	g_autofree char *path = disk_resolve(ev, ev->model->folder->binary, word(args, 1));
@@ -235,6 +244,9 @@ static void run_configure_file(Evaluator *ev, const Words *args)
 		disk_write(ev, path, text, false);
 		return;
 	}
+
+	if (name_among(path_extension(path), ".h .hh .hpp .hxx .inc"))
+		note_configured_macros(ev, word(args, 0));
 
 	g_autofree char *expanded = expand_template(ev, text, words_have(args, "@ONLY"));
 	disk_write(ev, path, expanded, false);
