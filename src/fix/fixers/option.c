@@ -180,6 +180,25 @@ static void look_at_sources(FixContext *context, GHashTable *asked, Missing *sym
 	}
 }
 
+/* Many programs have a main() behind an option. One counts only if it is this program's, and if no
+ * other could have been forgotten. */
+static void look_at_main(FixContext *context, GHashTable *asked, Missing *symbol)
+{
+	g_autoptr(GPtrArray) files = g_ptr_array_new();
+	FOR_EACH (const SourceMatch *, match, symbol->matches)
+		if (match->kind == MATCH_DEFINITION && !context_owners(context, match->file)->len)
+			strings_add_once(files, match->file);
+	if (files->len != 1 || symbol->taken_by)
+		return;
+
+	const char *file = files->pdata[0];
+	const char *setting = setting_for_source(context, asked, file);
+	g_autoptr(Project) other = setting ? estimate_with(context->view, setting) : NULL;
+	const Target *program = other ? project_find_target(other, context_failed_name(context)) : NULL;
+	if (program && target_has_source(program, file))
+		blame(context, symbol, setting, file);
+}
+
 static GPtrArray *items_on_link_line(const Project *project, const char *name)
 {
 	GPtrArray *items = g_ptr_array_new();
@@ -376,8 +395,12 @@ void fix_option(FixContext *context)
 	FOR_EACH (Missing *, symbol, context->missing) {
 		FOR_EACH (const Definer *, definer, symbol->definers)
 			look_at_guard(context, symbol, definer, &tries);
-		if (missing_has_library(symbol) || g_str_equal(symbol->name, "main"))
+		if (missing_has_library(symbol))
 			continue;
+		if (g_str_equal(symbol->name, "main")) {
+			look_at_main(context, asked, symbol);
+			continue;
+		}
 
 		look_at_sources(context, asked, symbol);
 		if (may_be_prebuilt(context, symbol))
