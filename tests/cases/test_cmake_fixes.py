@@ -158,6 +158,18 @@ def test_a_module_that_two_libraries_have_gets_neither(tmp_path):
     assert "patch" not in suggest_for_module(tmp_path, files, "clang")
 
 
+@pytest.mark.parametrize("lines", [
+    "#ifdef _WIN32\nimport win.console;\n#endif\n",
+    "/*\nimport win.console;\n*/\n",
+])
+def test_an_import_that_is_not_compiled_gets_no_link(tmp_path, lines):
+    other = "add_library(term)\ntarget_sources(term PUBLIC FILE_SET CXX_MODULES FILES term.cppm)\n"
+    files = {**MODULES, "CMakeLists.txt": MODULES["CMakeLists.txt"] + other,
+             "term.cppm": "export module win.console;\n", "main.cc": lines + MODULES["main.cc"]}
+    patch = suggest_for_module(tmp_path, files, "clang")["patch"]
+    assert "+target_link_libraries(app PRIVATE shapes)" in patch
+
+
 LINK_LOG = (b"/usr/bin/ld: main.o: in function `main':\n"
             b"main.c:(.text+0x5): undefined reference to `spin'\n"
             b"make: *** [Makefile:2: app] Error 1\n")

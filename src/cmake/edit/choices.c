@@ -200,6 +200,13 @@ static bool is_optional(Scripts *scripts, const Mention *mention, const Target *
 	       (block_around(written->file, written->command) && !is_beside);
 }
 
+/* Every package has such a folder: ${SDK_DIR}/include need not be the project's. */
+static bool is_folder_of_package(const Mention *mention)
+{
+	return g_regex_match_simple("(?<!SOURCE_DIR|LIST_DIR)\\}/include/?$", mention->text,
+	                            G_REGEX_RAW, 0);
+}
+
 char *scripts_find_optional_folder(const ProjectView *view, const Target *target,
                                    const char *folder)
 {
@@ -208,7 +215,8 @@ char *scripts_find_optional_folder(const ProjectView *view, const Target *target
 	FOR_EACH (const Mention *, mention, mentions) {
 		const CallText *written = &mention->written;
 		if (!mention_is_in(mention, "include_directories target_include_directories set list") ||
-		    !names_path(mention, folder) || !is_optional(scripts, mention, target))
+		    !names_path(mention, folder) || is_folder_of_package(mention) ||
+		    !is_optional(scripts, mention, target))
 			continue;
 
 		/* Where the condition decides about other targets, the folder is theirs. */

@@ -285,9 +285,11 @@ ProjectEdit *edit_add_include_folders(const ProjectView *view, const Target *tar
 ProjectEdit *edit_restore_folders(SourceTree *tree, const char *path, GBytes *before);
 /* Whether the later of two versions of a script has a new call for include folders. */
 bool script_gained_folders(GBytes *before, GBytes *after);
-/* The same as edit_add_include_folders for a package's folders, such as "${ZLIB_INCLUDE_DIRS}". */
+/* The same as edit_add_include_folders for a package's folders, such as "${ZLIB_INCLUDE_DIRS}".
+ * With `beside`, one of the target's calls, a new call follows that one and so has its conditions.
+ */
 ProjectEdit *edit_add_include_variable(const ProjectView *view, const Target *target,
-                                       const char *variable, bool passed_on);
+                                       const char *variable, bool passed_on, const Call *beside);
 /* New text: that variable, as the scripts have it; NULL if they do not, or `user` has it already.
  */
 char *scripts_find_include_variable(const ProjectView *view, const char *package,

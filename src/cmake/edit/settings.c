@@ -402,14 +402,20 @@ ProjectEdit *edit_add_include_folders(const ProjectView *view, const Target *tar
 }
 
 ProjectEdit *edit_add_include_variable(const ProjectView *view, const Target *target,
-                                       const char *variable, bool passed_on)
+                                       const char *variable, bool passed_on, const Call *beside)
 {
 	g_auto(Home) home = { 0 };
 	if (!home_open(&home, view, target))
 		return NULL;
 
 	const char *name = "target_include_directories";
-	const CmakeCommand *own = find_own_call(&home, name, NULL);
+	const CmakeCommand *own = beside ? NULL : find_own_call(&home, name, NULL);
+	if (beside) {
+		if (!call_own_frame(home.scripts, beside, target, &home.declared))
+			return NULL;
+		home.word = target->name;
+	}
+
 	g_autoptr(GPtrArray) items = g_ptr_array_new();
 	g_ptr_array_add(items, (char *)variable);
 	add_scoped(&home, own, name, scope_keyword(target, passed_on), items);

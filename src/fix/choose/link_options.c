@@ -7,6 +7,7 @@
 #include "fix/gates/definitions.h"
 #include "fix/locate/header_owners.h"
 #include "fix/locate/learned.h"
+#include "fix/locate/name_fit.h"
 #include "fix/locate/users.h"
 #include "project/graph.h"
 
@@ -274,6 +275,22 @@ static bool links_directly(const Project *project, const Target *user, const Tar
 	return false;
 }
 
+/* A list of some program's needs, such as editor_deps, stands for none of its libraries. */
+static bool is_bundle(const Project *project, const Target *facade, const Target *library)
+{
+	if (facade->includes->len || facade->aliases->len ||
+	    name_has_word_of(library->name, facade->name) ||
+	    name_has_word_of(facade->name, library->name))
+		return false;
+
+	g_autoptr(GPtrArray) needed = graph_dependencies(project, library);
+	g_autoptr(GPtrArray) brought = graph_dependencies(project, facade);
+	FOR_EACH (const Target *, other, brought)
+		if (other != library && other->sources->len && !array_has(needed, other))
+			return true;
+	return false;
+}
+
 /* Where all others reach a library through an INTERFACE target, that is its public name. */
 static void offer_facades(LinkOptionSearch *search, const LinkOption *option)
 {
@@ -282,7 +299,8 @@ static void offer_facades(LinkOptionSearch *search, const LinkOption *option)
 		return;
 	FOR_EACH (const Target *, facade, project->targets) {
 		if (facade->type != TARGET_INTERFACE || !links_directly(project, facade, option->library) ||
-		    !library_count_users(project, facade, NULL))
+		    !library_count_users(project, facade, NULL) ||
+		    is_bundle(project, facade, option->library))
 			continue;
 		LinkOption *better = offer_library(search, option->owner, facade);
 		if (better)

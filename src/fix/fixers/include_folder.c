@@ -42,12 +42,25 @@ static bool folder_has(const Search *search, const char *folder, const char *hea
 	return tree_has_file(search->tree, path);
 }
 
+static bool shares_source(const Target *one, const Target *other)
+{
+	FOR_EACH (const Item *, source, one->sources)
+		if (!source_is_header(source->value) && target_has_source(other, source->value))
+			return true;
+	return false;
+}
+
+/* A library also owns the headers of its twin, which is built from the same sources. */
 static const Target *find_linked_owner(const Search *search, const char *path)
 {
 	const GPtrArray *owners = headers_owners(search->context->headers, path);
 	FOR_EACH (const Target *, target, search->reach)
 		if (array_has(owners, target))
 			return target;
+
+	FOR_EACH (const Target *, owner, owners)
+		if (target_is_library(search->user) && shares_source(search->user, owner))
+			return search->user;
 	return NULL;
 }
 
@@ -96,14 +109,6 @@ static bool search_start(Search *search, FixContext *context)
 	search->reach = graph_declared(context->view->project, search->user);
 	g_ptr_array_insert(search->reach, 0, (Target *)search->user);
 	return true;
-}
-
-static bool shares_source(const Target *one, const Target *other)
-{
-	FOR_EACH (const Item *, source, one->sources)
-		if (!source_is_header(source->value) && target_has_source(other, source->value))
-			return true;
-	return false;
 }
 
 /* Whether a library with the user's own sources offers the folder. The user cannot link that. */
@@ -327,6 +332,23 @@ static void propose_for_owner(const Search *search, const Target *owner)
 	propose(search, owner, (IncludeFolder){ search->folder, false }, passed_on, why_not);
 }
 
+/* Whether the header, or one beside it, is of a linked library. Then the project builds that
+ * well-known library itself, and the header is no stray copy. */
+static bool lies_with_own_headers(const Search *search)
+{
+	g_autofree char *folder = path_folder(search->path);
+	const GPtrArray *files = tree_files(search->tree);
+	g_autofree char *start = g_strconcat(folder, *folder ? "/" : "", NULL);
+	bool has_own_folder = strchr(search->header, '/');
+	for (guint i = tree_seek(search->tree, start); has_own_folder && i < files->len; i++) {
+		if (!path_below(folder, files->pdata[i]))
+			break;
+		if (source_is_header(files->pdata[i]) && find_linked_owner(search, files->pdata[i]))
+			return true;
+	}
+	return find_linked_owner(search, search->path);
+}
+
 /* Beside a header that CMake writes, one in the tree is a copy for some other build system. */
 static bool find_in_tree(Search *search)
 {
@@ -340,7 +362,7 @@ static bool find_in_tree(Search *search)
 	       (!is_offered(search) || (has_no_link && is_offered_by_twin(search))) &&
 	       !outside_fetches_file(project, search->tree, search->path) &&
 	       (!known_library_for_header(search->header, project->system) ||
-	        find_linked_owner(search, search->path));
+	        lies_with_own_headers(search));
 }
 
 void fix_include_folder(FixContext *context)

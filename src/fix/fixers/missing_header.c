@@ -3,14 +3,13 @@
  *
  * conn.c of `net` includes codec/frame.h, and `codec` has a PUBLIC include folder with that file:
  * so `net` should link `codec`. If the #include stands in a header of `net`, the link has to be
- * PUBLIC. If `codec` is linked already and its folder is PRIVATE, the folder becomes PUBLIC. */
+ * PUBLIC. If `codec` is linked already and its folder is PRIVATE, see private_folder.c. */
 #include "base/files.h"
 #include "cmake/edit/edit.h"
 #include "fix/choose/outside.h"
 #include "fix/choose/plan.h"
 #include "fix/fixers/fixers.h"
-#include "fix/gates/include_folders.h"
-#include "fix/gates/test_code.h"
+#include "fix/fixers/private_folder.h"
 #include "fix/locate/header_makers.h"
 #include "fix/locate/header_owners.h"
 #include "fix/locate/hints.h"
@@ -258,57 +257,10 @@ static void propose_plan(const Search *search, const GPtrArray *plan)
 	conclude(search, cure);
 }
 
-/* What lies outside a library's public folders is its own business, and its tests'. */
-static const char *why_stays_private(const Search *search, const Target *library,
-                                     const Item *folder)
+static void propose_private_folder(const Search *search, const Target *library, const Item *folder)
 {
-	const FixContext *context = search->context;
-	const char *name = search->header->name;
-	if (!search->includer)
-		return NULL;
-	if (path_is_absolute(folder->value))
-		return include_folders_bar_configured(context, search->includer, library->folder, name);
-	if (!library_has_public_folder(library) || folder_looks_public(folder->value))
-		return NULL;
-
-	g_autofree char *path = g_build_filename(folder->value, name, NULL);
-	if (array_has(headers_owners(context->headers, search->includer), library))
-		return include_folders_bar_install(context, library, search->includer, path);
-	if (test_code_has_target(context->tests, context->failed->pdata[0]))
-		return NULL;
-	return report_format(context->report, "%s is internal to %s", path, library->name);
-}
-
-/* Then a library's private header is only a namesake, and include_folder.c has the cure. */
-static bool is_configured(const Search *search)
-{
-	g_autoptr(GPtrArray) headers = scripts_configured_headers(search->context->view);
-	FOR_EACH (const char *, path, headers)
-		if (g_str_equal(path_name(path), path_name(search->header->name)))
-			return true;
-	return false;
-}
-
-/* The library is linked, but keeps the folder to itself. */
-static void propose_public_folder(const Search *search, const Target *library, const Item *folder)
-{
-	FixContext *context = search->context;
-	g_autoptr(ProjectEdit) edit = edit_make_include_public(context->view, library, folder);
-	if (!edit)
-		return;
-
-	const char *why = why_stays_private(search, library, folder);
-	if (why)
-		context_reject(context, edit->summary, why);
-	else
-		context_add_edit(context, edit);
-	if (why && !path_is_absolute(folder->value) && is_configured(search))
-		return;
-
-	g_autofree char *title =
-		g_strdup_printf("%s keeps the folder of %s to itself", library->name, search->header->name);
-	context_conclude(context, REASON_MISSING_DEPENDENCY, title,
-	                 "A PRIVATE include folder does not reach the targets that link the library.");
+	private_folder_propose(search->context, library, folder, search->includer,
+	                       search->header->name);
 }
 
 static bool declare_same_thing(const Outline *one, const Outline *other)
@@ -352,7 +304,7 @@ static bool propose_linked_version(const Search *search, const Target *user)
 	FOR_EACH (const Target *, library, declared) {
 		const Item *folder = private_folder_with(search, library, search->header->name);
 		if (folder && has_other_version(search, folder)) {
-			propose_public_folder(search, library, folder);
+			propose_private_folder(search, library, folder);
 			return true;
 		}
 	}
@@ -464,7 +416,7 @@ static void propose_all(Search *search)
 	FOR_EACH (const Target *, library, declared) {
 		const Item *folder = private_folder_with(search, library, search->header->name);
 		if (folder && !context->candidates->len)
-			propose_public_folder(search, library, folder);
+			propose_private_folder(search, library, folder);
 	}
 }
 

@@ -3,12 +3,21 @@
 #include "base/text.h"
 #include "fix/fixers/fixers.h"
 #include "project/graph.h"
+#include "symbols/source_guards.h"
 
-#define IMPORT "^[ \\t]*(?:export[ \\t]+)?import[ \\t]+([\\w.]+)[ \\t]*;"
-#define INTERFACE "^[ \\t]*export[ \\t]+module[ \\t]+([\\w.]+)[ \\t]*;"
+#define SKIP_COMMENTS "(?://.*|/\\*(?s:.*?)\\*/)(*SKIP)(*FAIL)|"
+#define IMPORT SKIP_COMMENTS "^[ \\t]*(?:export[ \\t]+)?import[ \\t]+([\\w.]+)[ \\t]*;"
+#define INTERFACE SKIP_COMMENTS "^[ \\t]*export[ \\t]+module[ \\t]+([\\w.]+)[ \\t]*;"
 
-/* New strings: the names that `pattern` finds in the file. */
-static GPtrArray *find_names(const SourceTree *tree, const char *file, const GRegex *pattern)
+static Truth know_no_macro(const char *name G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+	return TRUTH_UNKNOWN;
+}
+
+/* New strings: the names that `pattern` finds in the file. Given the `error` of the compiler, one
+ * under an #if counts only if the error has it. */
+static GPtrArray *find_names(const SourceTree *tree, const char *file, const GRegex *pattern,
+                             const char *error)
 {
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GBytes) bytes = tree_read(tree, file);
@@ -16,10 +25,17 @@ static GPtrArray *find_names(const SourceTree *tree, const char *file, const GRe
 		return names;
 
 	const char *text = g_bytes_get_data(bytes, NULL);
+	text += text_bom_length(text);
 	g_autoptr(GMatchInfo) match = NULL;
-	for (g_regex_match(pattern, text + text_bom_length(text), 0, &match);
-	     g_match_info_matches(match); g_match_info_next(match, NULL))
-		g_ptr_array_add(names, g_match_info_fetch(match, 1));
+	for (g_regex_match(pattern, text, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		int start = 0;
+		g_match_info_fetch_pos(match, 1, &start, NULL);
+		g_autofree char *name = g_match_info_fetch(match, 1);
+		if (!error || strstr(error, name) ||
+		    source_is_compiled(bytes, text + start, know_no_macro, NULL) == TRUTH_YES)
+			g_ptr_array_add(names, g_steal_pointer(&name));
+	}
 	return names;
 }
 
@@ -33,7 +49,7 @@ static GHashTable *index_modules(const ProjectView *view, const GRegex *interfac
 			if (!source->call || !g_strv_contains(source->call->arguments, "CXX_MODULES"))
 				continue;
 
-			g_autoptr(GPtrArray) names = find_names(view->tree, source->value, interface);
+			g_autoptr(GPtrArray) names = find_names(view->tree, source->value, interface, NULL);
 			FOR_EACH (const char *, name, names) {
 				if (!g_hash_table_contains(modules, name))
 					g_hash_table_insert(modules, g_strdup(name), g_ptr_array_new());
@@ -67,9 +83,14 @@ void fix_missing_module(FixContext *context)
 	g_autoptr(GHashTable) modules = index_modules(view, interface);
 	g_autoptr(GPtrArray) requests = link_requests_new();
 
+	const Cause *cause = context->cause;
+	const char *file = context_find_file(context, cause->file);
+	const char *line = file ? context_site(context, file, cause->line)->source : NULL;
+	g_autofree char *error = g_strconcat(cause->message, "\n", line, NULL);
+
 	FOR_EACH (const Target *, user, context->failed) {
 		FOR_EACH (const Item *, source, user->sources) {
-			g_autoptr(GPtrArray) imports = find_names(view->tree, source->value, import);
+			g_autoptr(GPtrArray) imports = find_names(view->tree, source->value, import, error);
 			FOR_EACH (const char *, module, imports) {
 				const GPtrArray *owners = g_hash_table_lookup(modules, module);
 				const Target *library =

@@ -60,6 +60,33 @@ static ProjectEdit *add_link(const ProjectView *view, const ProjectEdit *folders
 	return edit;
 }
 
+/* A call for the user that runs only if the package is found; or NULL. The folders go beside it, as
+ * the variable may be NOTFOUND elsewhere, which stops CMake. */
+static const Call *find_call_for_package(const ProjectView *view, const Target *user,
+                                         const char *package)
+{
+	g_autoptr(ConditionReader) reader = condition_reader_new(view->tree, view->project);
+	g_autoptr(GPtrArray) own = conditions_around(reader, user->call);
+	g_autofree char *name = g_regex_escape_string(package, -1);
+	g_autofree char *pattern = g_strdup_printf("(?<!NOT )\\b%s_(FOUND|INCLUDE_DIRS?)\\b", name);
+
+	const GPtrArray *lists[] = { user->definitions, user->links, user->sources };
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+		FOR_EACH (const Item *, item, lists[i]) {
+			if (!item->call || !g_str_has_prefix(item->call->command, "target_"))
+				continue;
+
+			g_autoptr(GPtrArray) conditions = conditions_around(reader, item->call);
+			conditions_remove(conditions, own);
+			FOR_EACH (const Condition *, condition, conditions)
+				if (g_regex_match_simple(pattern, condition->text, G_REGEX_RAW | G_REGEX_CASELESS,
+				                         0))
+					return item->call;
+		}
+	}
+	return NULL;
+}
+
 static guint count_folders(const Project *project, const Target *user)
 {
 	const Target *target = project ? project_find_target(project, user->name) : NULL;
@@ -88,7 +115,9 @@ void fix_package_variables(FixContext *context)
 	const char *includer = context_find_file(context, context->cause->file);
 	bool passed_on = includer && source_is_header(includer) &&
 	                 array_has(headers_owners(context->headers, includer), user);
-	g_autoptr(ProjectEdit) folders = edit_add_include_variable(view, user, variable, passed_on);
+	const Call *beside = find_call_for_package(view, user, name);
+	g_autoptr(ProjectEdit) folders =
+		edit_add_include_variable(view, user, variable, passed_on, beside);
 	if (folders && !folders->project)
 		folders->project = view->reload(view, folders->tree, NULL);
 	if (!folders || count_folders(folders->project, user) <= user->includes->len)

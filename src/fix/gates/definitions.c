@@ -379,6 +379,8 @@ const char *definitions_bar_library(const FixContext *context, const Project *pa
 
 const char *definitions_bar_gain(const FixContext *context, const Change *change, const Gain *gain)
 {
+	if (gain->kind == GAIN_ORDER && gain->provider)
+		return test_code_bars_library(context->tests, gain->user, gain->provider);
 	if (gain->kind == GAIN_ORDER)
 		return NULL;
 

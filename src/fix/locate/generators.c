@@ -2,6 +2,12 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "fix/gates/test_signs.h"
+#include "project/graph.h"
+
+#define CHORE_WORDS \
+	"doc docs documentation doxygen manual clean distclean purge format lint tidy cppcheck dist " \
+	"package release deploy upload flash"
 
 #define LIST_KEYWORDS \
 	"OUTPUT COMMAND MAIN_DEPENDENCY DEPENDS BYPRODUCTS IMPLICIT_DEPENDS WORKING_DIRECTORY " \
@@ -151,6 +157,23 @@ static void add_products(MakerSearch *search, const Call *call)
 		g_ptr_array_add(search->products, generator_path(search->project, call, output));
 }
 
+bool target_is_chore(const Project *project, const Target *target)
+{
+	if (target->type != TARGET_UTILITY || !target->call ||
+	    !name_has_word(target->name, CHORE_WORDS) ||
+	    g_strv_contains(target->call->arguments, "ALL"))
+		return false;
+
+	FOR_EACH (const Target *, other, project->targets) {
+		g_autoptr(GPtrArray) awaited = target_waits_for(project, other);
+		if (other->type != TARGET_UTILITY && array_has(awaited, target))
+			return false;
+	}
+
+	/* A step that is named after the file, as release_header is, is there to make it. */
+	return !name_has_word(target->name, "gen header headers h info version");
+}
+
 static bool runs(const MakerSearch *search, const Target *target, const Call *call)
 {
 	if (target->call == call)
@@ -182,7 +205,8 @@ static void find_makers(const Project *project, const Call *call, bool by_name, 
 
 	int utilities = 0;
 	FOR_EACH (Target *, target, project->targets)
-		if (g_str_equal(target->folder, folder) && runs(&search, target, call))
+		if (g_str_equal(target->folder, folder) && runs(&search, target, call) &&
+		    (target->call == call || !target_is_chore(project, target)))
 			g_ptr_array_insert(makers, target->type == TARGET_UTILITY ? utilities++ : -1, target);
 }
 

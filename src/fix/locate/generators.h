@@ -20,6 +20,10 @@ bool generators_are_none(const Generators *generators);
  * too, those that have its name. */
 GPtrArray *generators_find(const Generators *generators, const char *header);
 
+/* Whether it is a step such as `docs` or `distclean`, which is only run by hand. It may name a
+ * generated file, but no build should wait for it. */
+bool target_is_chore(const Project *project, const Target *target);
+
 /* Appends the Targets whose build runs `call`; those that do nothing else come first. */
 void generators_add_makers(const Project *project, const Call *call, GPtrArray *makers);
 

@@ -221,7 +221,8 @@ static const Target *find_by_command(const Search *search, bool by_input)
 
 	FOR_EACH (const Target *, target, search->project->targets)
 		if (target->type == TARGET_UTILITY && target->call &&
-		    command_names(search, target->call, by_input))
+		    command_names(search, target->call, by_input) &&
+		    !target_is_chore(search->project, target))
 			array_add_once(found, target);
 	return found->len == 1 ? found->pdata[0] : NULL;
 }

@@ -1,6 +1,8 @@
 #include "fix/locate/header_owners.h"
 
 #include "base/files.h"
+#include "fix/gates/include_folders.h"
+#include "fix/gates/test_code.h"
 #include "project/graph.h"
 
 #define MAX_FILES_READ 64
@@ -142,14 +144,42 @@ const GPtrArray *headers_owners(Headers *headers, const char *path)
 	return owners;
 }
 
+bool library_offers_header(const Target *library, const char *file)
+{
+	FOR_EACH (const Item *, folder, library->includes)
+		if (folder->scope != SCOPE_PRIVATE && source_is_header(file) &&
+		    path_below(folder->value, file))
+			return true;
+	return false;
+}
+
+/* Whether a test reaches the header past the library's public ones, as by "../src/state.h". */
+static bool test_reads_internals(const FixContext *context, const Target *reader,
+                                 const SourceUnit *unit, const Target *library, const char *header)
+{
+	if (!library_has_public_folder(library))
+		return false;
+
+	for (const char *file = header; file; file = unit_includer(unit, file))
+		if (library_offers_header(library, file))
+			return false;
+	return test_code_has_target(context->tests, reader);
+}
+
 bool dependents_read_header(const FixContext *context, const Target *library, const char *header)
 {
 	g_autoptr(GPtrArray) dependents = graph_dependents(context->view->project, library);
 	guint read = 0;
-	FOR_EACH (const Target *, dependent, dependents)
-		FOR_EACH (const Item *, source, dependent->sources)
-			if (source_is_code(source->value) && read++ < MAX_FILES_READ &&
-			    unit_has_file(source_units_get(context->units, source->value), header))
+	FOR_EACH (const Target *, dependent, dependents) {
+		FOR_EACH (const Item *, source, dependent->sources) {
+			if (!source_is_code(source->value) || read++ >= MAX_FILES_READ)
+				continue;
+
+			const SourceUnit *unit = source_units_get(context->units, source->value);
+			if (unit_has_file(unit, header) &&
+			    !test_reads_internals(context, dependent, unit, library, header))
 				return true;
+		}
+	}
 	return false;
 }
