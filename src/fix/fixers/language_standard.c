@@ -5,6 +5,7 @@
 #include "diagnose/complaint.h"
 #include "fix/fixers/fixers.h"
 #include "fix/fixers/standard_limits.h"
+#include "fix/gates/include_folders.h"
 #include "fix/locate/code_uses.h"
 #include "fix/locate/header_owners.h"
 #include "project/graph.h"
@@ -319,6 +320,13 @@ static const char *why_barred(const Need *need, const GPtrArray *raised, bool is
 	return NULL;
 }
 
+static bool may_be_installed(const FixContext *context, const Target *library, const char *header)
+{
+	return target_property(library, PROPERTY_INSTALLED) &&
+	       (!library_has_public_folder(library) || library_offers_header(library, header) ||
+	        scripts_may_install(context->view, header));
+}
+
 static void propose(const Need *need)
 {
 	FixContext *context = need->context;
@@ -326,7 +334,7 @@ static void propose(const Need *need)
 	const Target *owner = need->owner;
 	bool passed_on = owner != need->user;
 	if (!passed_on && need->file && source_is_header(need->file) && target_is_library(owner))
-		passed_on = target_property(owner, PROPERTY_INSTALLED) ||
+		passed_on = may_be_installed(context, owner, need->file) ||
 		            dependents_read_header(context, owner, need->file);
 
 	const Item *old = find_feature(language, owner, SCOPE_PLAIN);

@@ -80,7 +80,8 @@ static ProjectEdit *add_folder(const ProjectView *view, const Target *target, co
 		const char *below = path_below(project_build_folder(view->project), folder->value);
 		if (!below)
 			return NULL;
-		added.path = mirrored = g_build_filename(view->project->source_folder, below, NULL);
+		mirrored = g_build_filename(view->project->source_folder, below, NULL);
+		added.path = mirrored;
 	}
 
 	g_autoptr(GArray) folders = g_array_new(false, false, sizeof(IncludeFolder));
