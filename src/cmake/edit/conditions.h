@@ -4,6 +4,10 @@
 #include "cmake/edit/calls.h"
 #include "cmake/edit/edit.h"
 
+#define PLATFORM_NAMES \
+	"WIN32 UNIX APPLE LINUX MSVC MINGW CMAKE_SYSTEM_NAME CMAKE_SYSTEM CMAKE_HOST_SYSTEM_NAME " \
+	"CMAKE_HOST_WIN32 CMAKE_HOST_UNIX CMAKE_HOST_APPLE"
+
 struct ConditionReader {
 	SourceTree *tree;
 	const Project *project;
