@@ -37,6 +37,7 @@ struct SourceIndex {
 	uint32_t *groups; /* where each group starts */
 	uint32_t group_count;
 	GHashTable *outlines; /* path to Outline */
+	GHashTable *names;    /* an Outline to a table from each leaf to its Entities */
 	GStringChunk *strings;
 };
 
@@ -54,6 +55,7 @@ SourceIndex *source_index_new(SourceTree *tree, const char *cache_folder)
 	index->files = g_array_new(false, false, sizeof(File));
 	index->outlines =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)outline_free);
+	index->names = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
 	index->strings = g_string_chunk_new(4096);
 
 	FOR_EACH (const char *, path, tree_files(tree)) {
@@ -69,6 +71,7 @@ void source_index_free(SourceIndex *index)
 	g_array_unref(index->files);
 	g_clear_pointer(&index->postings, g_array_unref);
 	g_free(index->groups);
+	g_hash_table_unref(index->names);
 	g_hash_table_unref(index->outlines);
 	g_string_chunk_free(index->strings);
 	g_free(index->cache_folder);
@@ -194,6 +197,37 @@ GPtrArray *source_index_files_naming(SourceIndex *index, const char *leaf)
 	return paths;
 }
 
+static GHashTable *group_by_leaf(const Outline *outline)
+{
+	GHashTable *by_leaf =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+	FOR_EACH (Entity *, entity, outline->entities) {
+		GPtrArray *namesakes = g_hash_table_lookup(by_leaf, entity->leaf);
+		if (!namesakes) {
+			namesakes = g_ptr_array_new();
+			g_hash_table_insert(by_leaf, (char *)entity->leaf, namesakes);
+		}
+		g_ptr_array_add(namesakes, entity);
+	}
+	return by_leaf;
+}
+
+/* The Entities of a file that `leaf` can mean, or NULL. A conversion may be spelled in many ways.
+ */
+static const GPtrArray *entities_to_try(SourceIndex *index, const Outline *outline,
+                                        const char *leaf)
+{
+	if (!*leaf || g_str_has_prefix(leaf, "operator"))
+		return outline->entities;
+
+	GHashTable *by_leaf = g_hash_table_lookup(index->names, outline);
+	if (!by_leaf) {
+		by_leaf = group_by_leaf(outline);
+		g_hash_table_insert(index->names, (Outline *)outline, by_leaf);
+	}
+	return g_hash_table_lookup(by_leaf, leaf);
+}
+
 /* What may bear the name `leaf` in `scope`, as Found with only the file and the entity set. With ""
  * as the leaf: all that is defined outside the class `scope`, and may belong to it. */
 static GArray *find_named(SourceIndex *index, const char *scope, const char *leaf)
@@ -211,10 +245,11 @@ static GArray *find_named(SourceIndex *index, const char *scope, const char *lea
 			continue;
 		previous = path;
 		const Outline *outline = source_index_outline(index, path);
-		if (!outline)
+		const GPtrArray *entities = outline ? entities_to_try(index, outline, leaf) : NULL;
+		if (!entities)
 			continue;
 
-		FOR_EACH (const Entity *, entity, outline->entities) {
+		FOR_EACH (const Entity *, entity, entities) {
 			bool fits;
 			if (*leaf)
 				fits = match_leaf(entity, leaf);

@@ -4,6 +4,7 @@ With 1,000 targets most of a rebuild is CMake's run, which the right patch cause
 """
 import os
 import pathlib
+import statistics
 import sys
 import tempfile
 
@@ -15,7 +16,7 @@ MOST_TIMES_NINJA = 2.5
 MOST_TIMES_FOUR_CAUSES = 12
 HEAD = "cmake_minimum_required(VERSION 3.16)\nproject(many C)\n"
 FOLDERS, LIBRARIES_IN_FOLDER = 50, 10
-RUNS = 3
+RUNS, TURNS = 3, 7
 
 
 def processor_seconds(action, *arguments, **options):
@@ -54,8 +55,8 @@ def thousand_targets(source):
     commit_all(source, "Start")
 
 
-def least_for_fix(build, *targets):
-    runs = [processor_seconds(buildlens_json, "fix", "-C", build, *targets) for _ in range(RUNS)]
+def least_for_fix(build):
+    runs = [processor_seconds(buildlens_json, "fix", "-C", build) for _ in range(RUNS)]
     return min(runs, key=lambda done: done[1])
 
 
@@ -63,16 +64,18 @@ def against_ninja(folder):
     source, build, target = folder / "large", folder / "large-build", "part7_3_test"
     thousand_targets(source)
     configure(source, build)
-    run("ninja", "-C", build, "-k0", target, "part7_3", check=False)
-    report, ours = least_for_fix(build, target)
+    
+    # They take turns, so that a busy spell of the machine slows both.
+    ours, ninjas = [], []
+    for _ in range(TURNS):
+        run("ninja", "-C", build, "-k0", target, "part7_3", check=False)
+        report, seconds = processor_seconds(buildlens_json, "fix", "-C", build, target)
+        ours.append(seconds)
 
-    ninjas = []
-    for _ in range(RUNS):
         git(source, "apply", "-", input=report["patch"].encode())
-        (build / "part7" / target).unlink(missing_ok=True)
         ninjas.append(processor_seconds(run, "ninja", "-C", build, target)[1])
         git(source, "checkout", ".")
-    return ours, min(ninjas)
+    return statistics.median(ours), statistics.median(ninjas)
 
 
 def with_causes(folder, count):
