@@ -10,6 +10,7 @@
 #include "fix/choose/plan.h"
 #include "fix/fixers/fixers.h"
 #include "fix/fixers/private_folder.h"
+#include "fix/gates/include_folders.h"
 #include "fix/locate/header_makers.h"
 #include "fix/locate/header_owners.h"
 #include "fix/locate/hints.h"
@@ -48,7 +49,8 @@ static const Item *private_folder_with(const Search *search, const Target *targe
 static bool passes_header_on(const Search *search, const Target *library, const char *header)
 {
 	FOR_EACH (const Item *, folder, library->includes)
-		if (folder->scope != SCOPE_PRIVATE && folder_has(search, folder->value, header))
+		if (folder->scope != SCOPE_PRIVATE && folder_has(search, folder->value, header) &&
+		    !include_folder_has_namesake(search->context, search->includer, folder->value, header))
 			return true;
 	return false;
 }
@@ -124,6 +126,11 @@ static void find_further(Search *search, Missing *header, const GPtrArray *users
 
 	for (guint i = 0; made && i < made->libraries->len; i++)
 		missing_add_definer(header, made->libraries->pdata[i], NULL)->hint = header->name;
+	/* Its folder is known and no library passes that on, so no link can help. */
+	if (made && made->call && made->maker && !made->is_on_path && !made->libraries->len &&
+	    !hides_its_folders(made->maker))
+		return;
+
 	if (!header->definers->len || (made && made->is_on_path && !made->is_sure))
 		hints_for_header(context, header);
 

@@ -2,8 +2,12 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "cmake/edit/edit.h"
 #include "fix/locate/near_names.h"
 #include "fix/locate/platforms.h"
+
+/* Many projects have a config.h or a version.h. One that is for others says whose it is. */
+#define EVERY_PROJECTS_HEADER "^(config|version)\\.h(pp)?$"
 
 bool folder_looks_public(const char *folder)
 {
@@ -66,11 +70,39 @@ static bool starts_project(const SourceTree *tree, const char *folder)
 	       matches("(?m)^\\s*project\\s*\\(", g_bytes_get_data(text, NULL));
 }
 
-/* Many projects write a config.h or a version.h. One that is for others says whose it is. */
+/* Whether the script nearest to `path` is that of the includer's folder, or of one above it. */
+static bool is_written_above(const Project *project, const char *path, const char *includer)
+{
+	g_autofree char *folder = path_folder(path);
+	while (*folder && *folder != '/' && !g_hash_table_contains(project->folder_calls, folder)) {
+		g_autofree char *inner = folder;
+		folder = path_folder(inner);
+	}
+	return path_below(folder, includer);
+}
+
+bool include_folder_has_namesake(const FixContext *context, const char *includer,
+                                 const char *folder, const char *header)
+{
+	if (!includer || path_is_absolute(folder) || path_below(folder, includer) ||
+	    !matches(EVERY_PROJECTS_HEADER, header))
+		return false;
+	if (matches(FOREIGN_PATH, folder) &&
+	    include_folders_bar_configured(context, includer, folder, header))
+		return true;
+
+	g_autoptr(GPtrArray) configured = scripts_configured_headers(context->view);
+	FOR_EACH (const char *, path, configured)
+		if (g_str_equal(path_name(path), header) && !path_below(folder, path) &&
+		    is_written_above(context->view->project, path, includer))
+			return true;
+	return false;
+}
+
 const char *include_folders_bar_configured(const FixContext *context, const char *includer,
                                            const char *folder, const char *header)
 {
-	if (!matches("^(config|version)\\.h(pp)?$", header))
+	if (!matches(EVERY_PROJECTS_HEADER, header))
 		return NULL;
 
 	g_autofree char *home = g_strdup(folder);

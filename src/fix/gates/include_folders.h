@@ -10,6 +10,10 @@
 bool folder_looks_public(const char *folder);
 /* In the source tree: one of the build tree says nothing of which headers are public. */
 bool library_has_public_folder(const Target *library);
+/* Whether the `header` in `folder` is only called like the one that `includer` means, as a vendored
+ * library's config.h is. `includer` may be NULL. */
+bool include_folder_has_namesake(const FixContext *context, const char *includer,
+                                 const char *folder, const char *header);
 
 /* Each returns why the patch must not be written, in the report's pool; NULL if it may. */
 

@@ -276,8 +276,13 @@ static bool product_links(const FixContext *context, const Rival *rival)
 
 static bool looks_like_double(const FixContext *context, const Rival *rival, const Rival *other)
 {
-	return rival->only_tests_link && rival->is_canned && !other->is_canned &&
-	       product_links(context, other);
+	if (!rival->only_tests_link || !rival->is_canned || other->is_canned)
+		return false;
+
+	/* The real one may have been dropped from its list. */
+	bool is_unlisted = !context_owners(context, other->match->file)->len;
+	return product_links(context, other) ||
+	       (is_unlisted && !rival->named_like_header && !other->named_like_test);
 }
 
 typedef enum {

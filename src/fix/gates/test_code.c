@@ -71,7 +71,16 @@ static bool is_installed(const Target *target)
 	       target_property(target, PROPERTY_EXPORTED);
 }
 
-/* add_test() may also run the product itself, to see that it starts. */
+static bool installs_a_program(const Project *project)
+{
+	FOR_EACH (const Target *, target, project->targets)
+		if (target->type == TARGET_EXECUTABLE && is_installed(target))
+			return true;
+	return false;
+}
+
+/* add_test() may also run the product itself, to see that it starts. A project that installs its
+ * programs has said which they are, and then a place in src/ is no sign. */
 static bool looks_like_main_program(const TestCode *tests, const Target *program)
 {
 	FOR_EACH (const Item *, source, program->sources) {
@@ -83,7 +92,7 @@ static bool looks_like_main_program(const TestCode *tests, const Target *program
 	FOR_EACH (const Item *, source, program->sources)
 		if (!g_str_has_prefix(test_path_in_project(tests, source->value), "src/"))
 			return false;
-	return true;
+	return !installs_a_program(tests->project);
 }
 
 /* As by add_custom_target(benchmark COMMAND program). Such a step may run the product too. */

@@ -353,10 +353,10 @@ static HeaderMaker *from_signs(const Search *search)
 		return NULL;
 
 	HeaderMaker *found = new_maker(maker, is_sure, is_on_path);
-	if (target_is_library(maker))
-		g_ptr_array_add(found->libraries, (Target *)maker);
-	else
+	if (!target_is_library(maker))
 		add_stand_ins(search, found);
+	else if (is_on_path || maker->includes->len)
+		g_ptr_array_add(found->libraries, (Target *)maker);
 	return found;
 }
 
