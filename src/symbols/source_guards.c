@@ -37,17 +37,52 @@ static bool is_at_pair(const Expression *expression, char mark)
 	return at + 1 < expression->end && token_mark(at) == mark && token_mark(at + 1) == mark;
 }
 
-static Truth ask(const Expression *expression, const Token *word)
+/* comparison: ("<" | "<=" | "==" | "!=" | ">=" | ">") (name | number)
+ *
+ * Gives the last token, or NULL if no comparison is next. */
+static const Token *read_comparison(Expression *expression, unsigned *accepts)
 {
+	const Token *at = expression->at;
+	if (at + 1 >= expression->end)
+		return NULL;
+
+	bool has_equals = token_mark(at + 1) == '=';
+	const Token *compared = at + 1 + has_equals;
+	if (compared == expression->end ||
+	    (compared->kind != TOKEN_WORD && compared->kind != TOKEN_NUMBER))
+		return NULL;
+
+	*accepts = has_equals ? ORDER_SAME : 0;
+	if (token_mark(at) == '<')
+		*accepts |= ORDER_BELOW;
+	else if (token_mark(at) == '>')
+		*accepts |= ORDER_ABOVE;
+	else if (token_mark(at) == '!' && has_equals)
+		*accepts = ORDER_BELOW | ORDER_ABOVE;
+	else if (token_mark(at) != '=')
+		return NULL;
+
+	expression->at = compared + 1;
+	return compared;
+}
+
+/* `is_bare` says that no "!" or "defined" stands before the name, which would bind first. */
+static Truth ask(Expression *expression, const Token *word, bool is_bare)
+{
+	unsigned accepts = 0;
+	const Token *other = is_bare ? read_comparison(expression, &accepts) : NULL;
 	g_autofree char *name = token_text(word);
-	return expression->lookup(name, expression->data);
+	g_autofree char *compared = other ? token_text(other) : NULL;
+	return expression->lookup(&(MacroQuestion){ name, compared, accepts }, expression->data);
 }
 
 static Truth read_alternatives(Expression *expression);
 
-/* operand: "!"... ( "(" alternatives ")" | ["defined"] name | "defined" "(" name ")" | number ) */
+/* operand: "!"... ( "(" alternatives ")" | ["defined"] name | "defined" "(" name ")" | number )
+ *        | name comparison */
 static Truth read_operand(Expression *expression)
 {
+	const Token *first = expression->at;
 	bool negated = false;
 	for (; expression->at < expression->end; expression->at++) {
 		if (token_mark(expression->at) == '!')
@@ -67,12 +102,12 @@ static Truth read_operand(Expression *expression)
 		truth = read_alternatives(&inner);
 		expression->at = after;
 	} else if (token->kind == TOKEN_WORD) {
-		truth = ask(expression, token);
+		truth = ask(expression, token, token == first);
 	} else if (token->kind == TOKEN_NUMBER) {
 		truth = token_is(token, "0") ? TRUTH_NO : TRUTH_YES;
 	}
 
-	/* Arithmetic, comparisons and calls are not worked out. */
+	/* Arithmetic and calls are not worked out. */
 	while (expression->at < expression->end && !is_at_pair(expression, '&') &&
 	       !is_at_pair(expression, '|')) {
 		truth = TRUTH_UNKNOWN;

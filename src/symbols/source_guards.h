@@ -12,8 +12,22 @@ typedef enum {
 	TRUTH_YES,
 } Truth;
 
-/* Whether a macro is defined, and not as 0. */
-typedef Truth MacroLookup(const char *name, void *data);
+/* The outcomes that a comparison accepts, as bits: ">=" is ORDER_SAME | ORDER_ABOVE. */
+enum {
+	ORDER_BELOW = 1,
+	ORDER_SAME = 2,
+	ORDER_ABOVE = 4,
+	ORDER_ANY = 7
+};
+
+/* What an #if asks of one macro. */
+typedef struct {
+	const char *name;
+	const char *compared; /* a number or a macro; NULL asks whether it is defined, and not as 0 */
+	unsigned accepts;
+} MacroQuestion;
+
+typedef Truth MacroLookup(const MacroQuestion *question, void *data);
 
 /* Whether the #if lines around `place` let it be compiled. It asks about every macro in them. */
 Truth source_is_compiled(GBytes *file, const char *place, MacroLookup *lookup, void *data);

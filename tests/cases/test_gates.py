@@ -93,3 +93,17 @@ def test_only_a_file_that_says_so_of_itself_is_generated(tmp_path, comment, is_m
     }, log_of("level"))
     evidence = report["causes"][0]["fixes"][0]["evidence"]
     assert ("says that it is generated" in evidence[0]) == is_mark
+
+
+def test_runner_up_is_guarded_where_the_package_is_missing(tmp_path):
+    report = suggest(tmp_path, {
+        "CMakeLists.txt": (
+            "project(sample C)\nfind_package(ZLIB QUIET)\nadd_executable(app main.c)\n"
+            "target_compile_definitions(app PRIVATE $<$<TARGET_EXISTS:ZLIB::ZLIB>:HAVE_ZLIB>)\n"),
+        "main.c": ("#ifdef HAVE_ZLIB\n#include <zlib.h>\n"
+                   "int main(void) { return !compressBound(1); }\n#endif\n"),
+    }, log_of("compressBound"))
+
+    best, runner_up = (fix["patch"] for fix in report["causes"][0]["fixes"])
+    assert "+if(ZLIB_FOUND)\n+  target_link_libraries(app PRIVATE ZLIB::ZLIB)\n" in best
+    assert "+if(ZLIB_FOUND)\n+  target_link_libraries(app PRIVATE z)\n" in runner_up

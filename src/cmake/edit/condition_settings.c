@@ -5,6 +5,7 @@
  *     ZLIB_FOUND                a package            CMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON
  *     NOT APPLE                 the platform         CMAKE_SYSTEM_NAME=Darwin
  *     BACKEND STREQUAL "gl"     a choice             BACKEND=other
+ *     LOG_LEVEL GREATER 1       a level              LOG_LEVEL=1
  *     TARGET zipper, HAVE_ZIP   made by the project  whatever turns the conditions around that
  */
 #include "base/text.h"
@@ -231,6 +232,35 @@ static void look_at_name(Search *search, const Condition *condition, const char 
 		add_setting(search, name, compared ? compared : "ON");
 }
 
+bool read_level(const char *text, gint64 *level)
+{
+	return text && g_ascii_string_to_signed(text, 10, G_MININT32, G_MAXINT32, level, NULL);
+}
+
+/* Returns whether an option is compared with a number. It then gets the nearest value on the other
+ * side. */
+static bool look_at_level(Search *search, const char *name, const char *comparison,
+                          const char *compared)
+{
+	const Option *option = project_find_option(search->reader->project, name);
+	gint64 level, bound;
+	if (!option || !read_level(option->value, &level) || !read_level(compared, &bound))
+		return false;
+
+	if (name_among(comparison, "GREATER LESS_EQUAL"))
+		bound += level <= bound;
+	else if (name_among(comparison, "LESS GREATER_EQUAL"))
+		bound -= level >= bound;
+	else if (!g_str_equal(comparison, "EQUAL"))
+		return false;
+	else if (level == bound)
+		bound += bound > 0 ? -1 : 1;
+
+	g_autofree char *value = g_strdup_printf("%" G_GINT64_FORMAT, bound);
+	add_setting(search, name, value);
+	return true;
+}
+
 static void look_at_target(Search *search, const char *name)
 {
 	const Project *project = search->reader->project;
@@ -263,6 +293,8 @@ static void look_at_condition(Search *search, const Condition *condition)
 		const char *compared = NULL;
 		if (i + 2 < count && name_among(arguments[i + 1].text, COMPARISONS))
 			compared = arguments[i + 2].text;
+		if (compared && look_at_level(search, name, arguments[i + 1].text, compared))
+			continue;
 
 		bool is_text = arguments[i].form != ARGUMENT_UNQUOTED ||
 		               name_among(before, "EXISTS COMMAND POLICY " COMPARISONS);

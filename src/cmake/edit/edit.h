@@ -70,8 +70,11 @@ void conditions_add_all(GPtrArray *conditions, const GPtrArray *more);
 void conditions_add_for_macro(GPtrArray *conditions, ConditionReader *reader, const char *macro);
 /* Adds those under which a script switches the variable on, and then the variable itself. */
 void conditions_add_variable(GPtrArray *conditions, ConditionReader *reader, const char *name);
-/* Whether flags or definitions have the macro, other than as 0. `words` may be NULL. */
-bool words_define_macro(const char *words, const char *macro);
+/* New text: the last value that flags or definitions give the macro, or NULL. `words` may be NULL.
+ */
+char *words_macro_value(const char *words, const char *macro);
+/* Whether the text is a whole number, as a level is. */
+bool read_level(const char *text, gint64 *level);
 /* Adds those that may reach the call through a function's parameter, a loop's list or a name that
  * is put together. */
 void conditions_add_indirect(GPtrArray *conditions, ConditionReader *reader, const Call *call);

@@ -151,15 +151,27 @@ void conditions_add_expressions(GPtrArray *conditions, ConditionReader *reader, 
 	}
 }
 
-bool words_define_macro(const char *words, const char *macro)
+char *words_macro_value(const char *words, const char *macro)
 {
 	if (!words || !strstr(words, macro))
-		return false;
+		return NULL;
 
-	g_autofree char *escaped = g_regex_escape_string(macro, -1);
-	g_autofree char *pattern =
-		g_strdup_printf("(^|[ ;])([-/]D)?%s($|[ ;]|=(?!0($|[ ;])))", escaped);
-	return g_regex_match_simple(pattern, words, G_REGEX_RAW, 0);
+	const char *value = NULL;
+	g_auto(GStrv) each = g_strsplit_set(words, " ;", -1);
+	for (char **word = each; *word; word++) {
+		const char *name = *word;
+		if (g_str_has_prefix(name, "-D") || g_str_has_prefix(name, "/D"))
+			name += strlen("-D");
+		if (!g_str_has_prefix(name, macro))
+			continue;
+
+		const char *rest = name + strlen(macro);
+		if (!*rest)
+			value = "1";
+		else if (*rest == '=')
+			value = rest + 1;
+	}
+	return g_strdup(value);
 }
 
 static bool stores_macro(const CmakeCommand *command, const char *macro)
@@ -172,23 +184,54 @@ static bool stores_macro(const CmakeCommand *command, const char *macro)
 	    (!command->argument_count || !name_among(command->arguments[0].text, "APPEND PREPEND")))
 		return false;
 
-	for (unsigned i = is_set ? 1 : 2; i < command->argument_count; i++)
-		if (words_define_macro(command->arguments[i].text, macro))
+	for (unsigned i = is_set ? 1 : 2; i < command->argument_count; i++) {
+		g_autofree char *value = words_macro_value(command->arguments[i].text, macro);
+		if (value && !g_str_equal(value, "0"))
 			return true;
+	}
 	return false;
+}
+
+/* The condition is one that holds now, whether the flags are those of this build type or not. */
+static void add_build_type(GPtrArray *conditions, const Project *project, const CmakeCommand *store)
+{
+	const char *variable = store->arguments[g_str_equal(store->name, "set") ? 0 : 1].text;
+	static const char *const types[] = { "Debug", "Release", "RelWithDebInfo", "MinSizeRel" };
+	for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+		const char *ending = strstr(variable, "_FLAGS_");
+		if (!ending || g_ascii_strcasecmp(ending + strlen("_FLAGS_"), types[i]) != 0)
+			continue;
+
+		bool is_present = g_ascii_strcasecmp(project->configuration, types[i]) == 0;
+		g_autofree char *text =
+			g_strdup_printf("%sCMAKE_BUILD_TYPE STREQUAL \"%s\"", is_present ? "" : "NOT ",
+		                    is_present ? project->configuration : types[i]);
+		conditions_add(conditions, text, false);
+	}
 }
 
 void conditions_add_for_macro(GPtrArray *conditions, ConditionReader *reader, const char *macro)
 {
+	/* CMake's own flags have it for Release, RelWithDebInfo and MinSizeRel. */
+	if (g_str_equal(macro, "NDEBUG")) {
+		const char *unless = "NOT CMAKE_BUILD_TYPE MATCHES \"Rel\"";
+		bool is_release = strcasestr(reader->project->configuration, "Rel");
+		conditions_add(conditions, is_release ? unless + strlen("NOT ") : unless, false);
+	}
+
 	FOR_EACH (const char *, path, tree_files(reader->tree)) {
 		g_autoptr(GBytes) text = is_cmake_file(path) ? tree_read(reader->tree, path) : NULL;
 		if (!text || !strstr(g_bytes_get_data(text, NULL), macro))
 			continue;
 
 		const CmakeFile *file = scripts_get(reader->scripts, path);
-		for (unsigned i = 0; file && i < file->command_count; i++)
-			if (stores_macro(&file->commands[i], macro))
-				conditions_add_at(conditions, &(CallText){ path, file, &file->commands[i] });
+		for (unsigned i = 0; file && i < file->command_count; i++) {
+			if (!stores_macro(&file->commands[i], macro))
+				continue;
+
+			conditions_add_at(conditions, &(CallText){ path, file, &file->commands[i] });
+			add_build_type(conditions, reader->project, &file->commands[i]);
+		}
 	}
 }
 

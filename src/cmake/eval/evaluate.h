@@ -20,8 +20,8 @@ typedef struct {
 
 /* Fails only when there is no top CMakeLists.txt. At a limit it returns the model so far, and says
  * so in the first line of its `skipped`. A target's properties also have its folder's
- * CMAKE_C_FLAGS, CMAKE_CXX_FLAGS and CMAKE_CUDA_FLAGS. A Call whose file is absolute is not in the
- * tree. */
+ * CMAKE_C_FLAGS, CMAKE_CXX_FLAGS and CMAKE_CUDA_FLAGS, each with those of the build type. A Call
+ * whose file is absolute is not in the tree. */
 Project *cmake_evaluate(const SourceTree *tree, const EvaluateOptions *options, GError **error);
 
 /* What a search for options is after. Give one of the two. */

@@ -8,8 +8,12 @@ static const char *const folder_flags[] = { "CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS",
 
 void finish_folder(Evaluator *ev)
 {
+	g_autofree char *type = g_ascii_strup(variable_text(ev, "CMAKE_BUILD_TYPE"), -1);
 	for (size_t i = 0; i < G_N_ELEMENTS(folder_flags); i++) {
-		const char *flags = variable_text(ev, folder_flags[i]);
+		g_autofree char *of_type = g_strconcat(folder_flags[i], "_", type, NULL);
+		g_autofree char *both =
+			g_strjoin(" ", variable_text(ev, folder_flags[i]), variable_text(ev, of_type), NULL);
+		const char *flags = g_strstrip(both);
 		if (!*flags || !ev->model->folder->targets->len || !limits_hold(ev, strlen(flags)))
 			continue;
 		flags = project_keep(ev->project, flags); /* once, for they are long */

@@ -9,7 +9,7 @@
 #define IMPORT SKIP_COMMENTS "^[ \\t]*(?:export[ \\t]+)?import[ \\t]+([\\w.]+)[ \\t]*;"
 #define INTERFACE SKIP_COMMENTS "^[ \\t]*export[ \\t]+module[ \\t]+([\\w.]+)[ \\t]*;"
 
-static Truth know_no_macro(const char *name G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+static Truth know_no_macro(const MacroQuestion *question G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
 {
 	return TRUTH_UNKNOWN;
 }

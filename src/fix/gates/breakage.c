@@ -120,8 +120,17 @@ static const char *why_library_harms(const Survey *survey, const Configuration *
 		return report_format(report, "%s would link %s, which that system does not have",
 		                     gain->user->name, gain->value);
 
-	bool always_there = library && known_library_is_system(library);
-	if (!always_there && uses_are_left_out(uses, survey_estimate(survey, NULL), there->after))
+	if (library && known_library_is_system(library))
+		return NULL;
+
+	/* A machine that lacks the package ZLIB has no plain z either. */
+	const char *packaged = library && library->targets ? library->targets[0] : NULL;
+	if (packaged && has_item(there->before, NULL, packaged) &&
+	    !has_item(there->before, configuration, packaged))
+		return report_format(report, "%s would need %s, which is not installed there",
+		                     gain->user->name, gain->value);
+
+	if (uses_are_left_out(uses, survey_estimate(survey, NULL), there->after))
 		return report_format(report, "%s would need %s, which it does not use there",
 		                     gain->user->name, gain->value);
 	return NULL;

@@ -5,7 +5,16 @@
 #include "fix/context.h"
 #include "symbols/source_guards.h"
 
-/* Appends new strings: the macros that the #if lines around `place` ask about, and those that
+/* A macro that an #if asks about. */
+typedef struct {
+	char *name;
+	unsigned accepts; /* as in MacroQuestion; 0 unless it is compared with a known number */
+	gint64 bound;
+} AskedMacro;
+
+GPtrArray *asked_macros_new(void);
+
+/* Appends to such an array the macros that the #if lines around `place` ask about, and those that
  * decide them in the headers of `file`. */
 void macros_find_around(GPtrArray *macros, const FixContext *context, const char *file,
                         GBytes *text, const char *place);
@@ -21,7 +30,7 @@ typedef struct {
 
 /* Adds the Conditions under which the build gives the macro its present state. */
 void macro_add_conditions(GPtrArray *conditions, ConditionReader *reader,
-                          const Compilation *present, const char *macro);
+                          const Compilation *present, const AskedMacro *asked);
 
 /* Whether it is sure that the #if lines around `place` leave it out in the model `other`, which
  * must have the target. */

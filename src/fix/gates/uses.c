@@ -25,7 +25,7 @@ struct Uses {
 	const KnownLibrary *library;
 	GArray *places;         /* of Use */
 	bool some_unknown;      /* a symbol is used where no text shows it */
-	GPtrArray *macros;      /* of char *: all that the #if lines around the places ask about */
+	GPtrArray *macros;      /* of AskedMacro: all that the #if lines around the places ask about */
 	GPtrArray *rival_files; /* of const char * */
 };
 
@@ -139,7 +139,7 @@ Uses *uses_find(const FixContext *context, const Project *present, const Gain *g
 		.present = present,
 		.user = gain->user,
 		.places = g_array_new(false, false, sizeof(Use)),
-		.macros = g_ptr_array_new_with_free_func(g_free),
+		.macros = asked_macros_new(),
 		.rival_files = g_ptr_array_new(),
 	};
 	g_array_set_clear_func(uses->places, clear_use);
@@ -198,8 +198,8 @@ bool uses_ask_about_macros(const Uses *uses)
 
 bool uses_ask_for_platform(const Uses *uses)
 {
-	FOR_EACH (const char *, macro, uses->macros)
-		if (macro_tells_platform(macro))
+	FOR_EACH (const AskedMacro *, macro, uses->macros)
+		if (macro_tells_platform(macro->name))
 			return true;
 	return false;
 }
@@ -228,7 +228,7 @@ GPtrArray *uses_conditions(const Uses *uses, ConditionReader *reader, const Proj
 
 	FOR_EACH (const char *, file, files) {
 		Compilation present = { uses->present, estimate, find_compiler(uses, file) };
-		FOR_EACH (const char *, macro, uses->macros)
+		FOR_EACH (const AskedMacro *, macro, uses->macros)
 			macro_add_conditions(conditions, reader, &present, macro);
 
 		FOR_EACH (const Item *, source, uses->user->sources) {
