@@ -4,6 +4,7 @@
 #include "fix/choose/outside.h"
 #include "fix/gates/copies.h"
 #include "fix/gates/doubles.h"
+#include "fix/gates/namesakes.h"
 #include "fix/gates/own_symbols.h"
 #include "fix/gates/rivals.h"
 #include "fix/gates/test_code.h"
@@ -15,7 +16,7 @@ bool definition_can_be_linked(const SourceMatch *match)
 	return match->kind == MATCH_DEFINITION && !match->local && !source_is_header(match->file);
 }
 
-static bool is_seen(const FixContext *context, const Missing *symbol, const SourceMatch *match)
+bool declaration_is_seen(const FixContext *context, const Missing *symbol, const SourceMatch *match)
 {
 	return match->kind == MATCH_DECLARATION && symbol->user_files->len &&
 	       missing_users_see(context, symbol, match->file);
@@ -25,7 +26,7 @@ const SourceMatch *declaration_seen(const FixContext *context, const Missing *sy
 {
 	const SourceMatch *found = NULL;
 	FOR_EACH (const SourceMatch *, match, symbol->matches) {
-		if (!is_seen(context, symbol, match))
+		if (!declaration_is_seen(context, symbol, match))
 			continue;
 		if (source_is_header(match->file))
 			return match;
@@ -164,48 +165,6 @@ static void set_aside_doubles(FixContext *context, Missing *symbol, const Target
 	}
 }
 
-/* A declaration that the user sees and the definition contradicts, if it suits none that is seen.
- */
-static const SourceMatch *find_contradicted(const FixContext *context, const Missing *symbol,
-                                            const SourceMatch *definition)
-{
-	const SourceMatch *contradicted = NULL;
-	FOR_EACH (const SourceMatch *, match, symbol->matches) {
-		if (!is_seen(context, symbol, match))
-			continue;
-		if (!source_index_prototypes_differ(context->sources, match->entity, definition->entity))
-			return NULL;
-
-		/* The compiler has compared the two, and knows their macros better. */
-		if (unit_has_file(source_units_get(context->units, definition->file), match->file))
-			return NULL;
-		contradicted = match;
-	}
-	return contradicted;
-}
-
-/* A C name carries no types, so the linker takes any function of that name. */
-static void set_aside_namesakes(FixContext *context, Missing *symbol)
-{
-	if (symbol->parsed->parameters || symbol->parsed->of_class)
-		return;
-
-	for (guint i = symbol->matches->len; i-- > 0;) {
-		const SourceMatch *match = symbol->matches->pdata[i];
-		if (!definition_can_be_linked(match) || facts_linked_owner(context, match->file))
-			continue;
-
-		const SourceMatch *declared = find_contradicted(context, symbol, match);
-		if (!declared)
-			continue;
-
-		const char *why = report_format(context->report, "%s defines `%s`, but %s declares `%s`",
-		                                facts_place(context, match), match->signature,
-		                                facts_place(context, declared), declared->signature);
-		definition_set_aside(context, symbol, match, why);
-	}
-}
-
 /* Whether the file lies with the program's other sources, or bears its name. */
 static bool lies_with(const Target *program, const char *file)
 {
@@ -251,7 +210,7 @@ void definitions_set_aside(FixContext *context)
 			continue;
 
 		drop_known_objections(symbol);
-		set_aside_namesakes(context, symbol);
+		namesakes_set_aside(context, symbol);
 		rivals_leave_choice_to_programs(context, symbol);
 
 		const Target *product = find_product_user(context, symbol);

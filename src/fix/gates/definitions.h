@@ -22,6 +22,9 @@ const char *definitions_bar_library(const FixContext *context, const Project *pa
 
 /* Whether another object file could use it. */
 bool definition_can_be_linked(const SourceMatch *match);
+/* Whether the match is a declaration that a file which uses the symbol has or includes. */
+bool declaration_is_seen(const FixContext *context, const Missing *symbol,
+                         const SourceMatch *match);
 /* The declaration that a user of the symbol sees, in a header if there is one; NULL if unknown. */
 const SourceMatch *declaration_seen(const FixContext *context, const Missing *symbol);
 /* The first library that compiles the definition; NULL if none does. */

@@ -23,16 +23,30 @@
 	"(?<![a-z])(fake|mock|stub|dummy|canned|pretend|stands?.in|test.double|test.only|" \
 	"(for|in|by|under) (the |unit )*test)"
 
-/* A new array of the test programs that have the file; NULL if a product has it, or may come to. */
-static GPtrArray *find_tests_with(const FixContext *context, const char *file)
+/* A program of any kind may switch a function off for itself, in a folder of its own. */
+static bool keeps_canned_answer(const FixContext *context, const Target *program,
+                                const SourceMatch *match)
+{
+	if (!*program->folder || !path_below(program->folder, match->file))
+		return false;
+	FOR_EACH (const Target *, target, context->in_link)
+		if (path_below(program->folder, target->folder))
+			return false;
+	return definition_is_canned(match->outline, match->entity);
+}
+
+/* A new array of the programs that may have the definition as a double; NULL if a product relies
+ * on it, or may come to. */
+static GPtrArray *find_tests_with(const FixContext *context, const SourceMatch *match)
 {
 	g_autoptr(GPtrArray) tests = g_ptr_array_new();
-	FOR_EACH (const Target *, owner, context_owners(context, file)) {
+	FOR_EACH (const Target *, owner, context_owners(context, match->file)) {
 		bool is_library = target_is_library(owner);
 		if (is_library && (target_property(owner, PROPERTY_INSTALLED) ||
 		                   !test_code_alone_links(context->tests, owner)))
 			return NULL;
-		if (!is_library && !test_code_has_target(context->tests, owner))
+		if (!is_library && !test_code_has_target(context->tests, owner) &&
+		    !keeps_canned_answer(context, owner, match))
 			return NULL;
 
 		g_autoptr(GPtrArray) holders = graph_dependents(context->view->project, owner);
@@ -184,7 +198,7 @@ static const char *describe_sign(const FixContext *context, const Missing *symbo
 const char *doubles_bar_definition(const FixContext *context, const Missing *symbol,
                                    const Target *product, const SourceMatch *match)
 {
-	g_autoptr(GPtrArray) tests = find_tests_with(context, match->file);
+	g_autoptr(GPtrArray) tests = find_tests_with(context, match);
 	if (!tests || !tests->len)
 		return NULL;
 

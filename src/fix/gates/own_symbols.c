@@ -16,6 +16,14 @@
 	"third_party third-party thirdparty 3rdparty 3rd_party vendor vendored external externals " \
 	"extern deps contrib bundled submodules compat missing replace win32 windows"
 
+/* The prototypes of C's functions on `double`, which the standard lets a program write itself. */
+#define A_DOUBLE "\\s*double(\\s+\\w+)?\\s*"
+#define MATHS_PROTOTYPE \
+	"^(extern\\s+)?double\\s+(" \
+	"(a?(sin|cos|tan)h?|exp(2|m1)?|log(2|10|1p)?|sqrt|cbrt|erfc?|[lt]gamma|ceil|floor|trunc|" \
+	"round|rint)\\s*\\(" A_DOUBLE "|(atan2|pow|hypot|fmod|fmin|fmax)\\s*\\(" A_DOUBLE "," A_DOUBLE \
+	")\\)"
+
 /* The table of outside libraries has no headers for the C library's parts, as none can be missing.
  */
 static const struct {
@@ -89,6 +97,13 @@ static bool includes_system_header_of(const FixContext *context, const KnownLibr
 				return true;
 	}
 	return false;
+}
+
+static bool has_standard_prototype(const Entity *declaration)
+{
+	g_autofree char *head =
+		g_strndup(declaration->start, declaration->head_end - declaration->start);
+	return g_regex_match_simple(MATHS_PROTOTYPE, head, G_REGEX_RAW, 0);
 }
 
 /* As in "#ifndef HAVE_LOG2": it is declared only where the system lacks it. */
@@ -175,7 +190,8 @@ static const char *why_own(const FixContext *context, const Missing *symbol,
 		return report_format(report, "the project is %s itself", symbol->known->title);
 
 	bool is_fortran = g_str_has_suffix(name, "_");
-	if (is_fortran || is_fallback(seen) || is_header_of(context, symbol->known, seen->file) ||
+	if (is_fortran || is_fallback(seen) || has_standard_prototype(seen->entity) ||
+	    is_header_of(context, symbol->known, seen->file) ||
 	    includes_header_of(context, symbol->known, seen->file) ||
 	    includes_system_header_of(context, symbol->known, seen->file))
 		return NULL;

@@ -309,6 +309,8 @@ static Standing standing_against(const FixContext *context, const Rival *rival, 
 		/* Objects that only tests take may be their double, whatever they are called. */
 		if (other->only_tests_link && other->library->type == TARGET_OBJECT)
 			return STANDING_EQUAL;
+		if (rival->library && test_code_alone_compiles(context->tests, other->match->file))
+			return STANDING_EQUAL;
 		return product_links(context, rival) ? STANDING_EQUAL : STANDING_OUTRANKED;
 	}
 	if (rival->named_like_header && !other->named_like_header)
@@ -450,7 +452,8 @@ static GHashTable *find_needed_libraries(const FixContext *context)
 }
 
 /* A library is a reading. A file that no target compiles is one only against a library which no
- * product links either, since then both look equally forgotten. */
+ * product links either, since then both look equally forgotten. A file that only a library for
+ * tests compiles may be the double, or the real one that the product has lost. */
 static GPtrArray *find_readings(const FixContext *context, const Missing *symbol,
                                 const GPtrArray *definitions)
 {
@@ -464,9 +467,12 @@ static GPtrArray *find_readings(const FixContext *context, const Missing *symbol
 		in_doubt = in_doubt && test_code_alone_links(context->tests, library);
 	}
 
-	for (guint i = 0; readings->len && in_doubt && i < definitions->len; i++) {
+	for (guint i = 0; readings->len && i < definitions->len; i++) {
 		SourceMatch *match = definitions->pdata[i];
-		if (!context_owners(context, match->file)->len)
+		if (definition_library(symbol, match))
+			continue;
+		if ((in_doubt && !context_owners(context, match->file)->len) ||
+		    test_code_alone_compiles(context->tests, match->file))
 			g_ptr_array_add(readings, match);
 	}
 	return readings;

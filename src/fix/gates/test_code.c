@@ -353,6 +353,19 @@ static bool shares_folder(const TestCode *tests, const Target *user, const char 
 	return folder && g_strcmp0(own, folder) == 0;
 }
 
+/* As with fakeroot and its library: to stand in for something is what the product is for. */
+static bool are_installed_as_doubles(const Target *user, const Target *library)
+{
+	if (!is_installed(user) || !is_installed(library))
+		return false;
+
+	g_auto(GStrv) words = g_strsplit(DOUBLE_WORDS, " ", -1);
+	for (char **word = words; *word; word++)
+		if (strcasestr(user->name, *word) && name_has_word(library->name, *word))
+			return true;
+	return false;
+}
+
 const char *test_code_bars_library(TestCode *tests, const Target *user, const Target *library)
 {
 	const Finding *finding = examine(tests, library);
@@ -363,10 +376,13 @@ const char *test_code_bars_library(TestCode *tests, const Target *user, const Ta
 	if (shares_folder(tests, user, folder) && !test_target_is_named(tests, library, DOUBLE_WORDS))
 		return NULL;
 
-	if (finding->role == ROLE_LIKELY_TEST)
+	if (finding->role == ROLE_LIKELY_TEST) {
+		if (are_installed_as_doubles(user, library) && !has_original(tests, library))
+			return NULL;
 		FOR_EACH (const Item *, source, library->sources)
 			if (includes_header_of(tests, user, source->value))
 				return NULL;
+	}
 
 	return report_format(tests->context->report, "%s is test code (%s), and %s is not",
 	                     library->name, finding->why, user->name);
@@ -374,7 +390,7 @@ const char *test_code_bars_library(TestCode *tests, const Target *user, const Ta
 
 /* A test program may compile a product's source along with its own, but a test library is there for
  * its sources. */
-static bool only_test_libraries_compile(TestCode *tests, const char *file)
+bool test_code_alone_compiles(TestCode *tests, const char *file)
 {
 	const GPtrArray *owners = context_owners(tests->context, file);
 	FOR_EACH (const Target *, owner, owners)
@@ -401,9 +417,16 @@ static const char *describe_test_file(TestCode *tests, const Target *user, const
 	if (folder && !shares_folder(tests, user, folder))
 		return report_format(tests->context->report, "it lies in %s/", folder);
 
+	/* The author's own mark outweighs a file that is named like its header. */
+	const GPtrArray *owners = context_owners(tests->context, file);
+	FOR_EACH (const Target *, owner, owners)
+		if (target_is_library(owner) && test_target_mark(owner))
+			return report_format(tests->context->report, "%s is declared %s", owner->name,
+			                     test_target_mark(owner));
+
 	const char *why = NULL;
-	bool compiled = context_owners(tests->context, file)->len > 0;
-	if (only_test_libraries_compile(tests, file))
+	bool compiled = owners->len > 0;
+	if (test_code_alone_compiles(tests, file))
 		why = "only a library for tests compiles it";
 	else if (compiled && test_code_is_suggested_by(tests, file))
 		why = "only tests compile it";

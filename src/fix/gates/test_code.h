@@ -12,6 +12,8 @@ void test_code_free(TestCode *tests);
 bool test_code_has_target(TestCode *tests, const Target *target);
 /* Whether tests link the library, and nothing else does. */
 bool test_code_alone_links(TestCode *tests, const Target *library);
+/* Whether libraries for tests compile the file, and nothing else does. */
+bool test_code_alone_compiles(TestCode *tests, const char *file);
 /* Whether a word of the name, such as "mock", or a folder of the path speaks of tests. */
 bool test_code_is_suggested_by(const TestCode *tests, const char *name_or_path);
 

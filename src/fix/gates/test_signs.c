@@ -4,12 +4,12 @@
 #include "base/text.h"
 
 #define TEST_FOLDERS \
-	"test tests testing unittest unittests unit_test unit_tests unit-tests testsuite testlib " \
-	"testutil testutils test_util test_utils test-utils test_support test-support mock mocks " \
-	"fakes tutorial tutorials example examples bench benches benchmark " \
-	"benchmarks fuzz fuzzing fuzzers"
-/* Further down, these may be a product's code for documents or sound. */
-#define TOP_TEST_FOLDERS "doc docs demos samples"
+	"testing testsuite testlib testutil testutils test_util test_utils test-utils test_support " \
+	"test-support mock tutorial tutorials example bench benches benchmark fuzz fuzzing"
+/* These count as the last word of a name too: Shop.UnitTests, integration-tests. */
+#define TEST_FOLDER_ENDS "test tests unittest unittests mocks fakes examples benchmarks fuzzers"
+/* Further down, these may be a product's code for documents, counters or sound. */
+#define TOP_TEST_FOLDERS "doc docs demos perf samples"
 /* An option's help text, such as "Build the example programs". */
 #define DESCRIBES_TESTS \
 	"^\\W*(whether to )?(build|enable|compile|generate)s? (?:(?!and |or |for |with |self)\\S+ " \
@@ -42,6 +42,24 @@ const char *test_path_in_project(const TestCode *tests, const char *path)
 	return path_is_absolute(path) ? path_name(path) : path;
 }
 
+static const char *last_word(const char *name)
+{
+	const char *start = name + strlen(name);
+	while (start > name && g_ascii_isalpha(start[-1]) &&
+	       !(g_ascii_isupper(*start) && g_ascii_islower(start[-1])))
+		start--;
+	return start;
+}
+
+static bool is_test_folder(const char *name, bool at_top)
+{
+	if (name_has_word(last_word(name), TEST_FOLDER_ENDS))
+		return !name_has_word(name, "self");
+
+	g_autofree char *lower = g_ascii_strdown(name, -1);
+	return name_among(lower, TEST_FOLDERS) || (at_top && name_among(lower, TOP_TEST_FOLDERS));
+}
+
 /* New text: `folder` up to its last part that is for tests; NULL if it has none. */
 static char *test_folder_of(const TestCode *tests, const char *folder)
 {
@@ -52,8 +70,8 @@ static char *test_folder_of(const TestCode *tests, const char *folder)
 	const char *top = test_path_in_project(tests, folder);
 	for (const char *part = top; *part;) {
 		size_t length = strcspn(part, "/");
-		g_autofree char *name = g_ascii_strdown(part, (gssize)length);
-		if (name_among(name, TEST_FOLDERS) || (part == top && name_among(name, TOP_TEST_FOLDERS))) {
+		g_autofree char *name = g_strndup(part, length);
+		if (is_test_folder(name, part == top)) {
 			g_free(found);
 			found = g_strndup(folder, part + length - folder);
 		}
@@ -106,6 +124,15 @@ static bool asks_for_tests(const TestCode *tests, const char *condition)
 	return true;
 }
 
+const char *test_target_mark(const Target *target)
+{
+	for (const Call *frame = target->call; frame; frame = frame->caller)
+		for (const char *const *word = frame->arguments; word && *word; word++)
+			if (name_among(*word, ONLY_FOR_TESTS))
+				return *word;
+	return NULL;
+}
+
 const char *test_place_describe(TestCode *tests, const Target *target)
 {
 	Report *report = tests->context->report;
@@ -113,10 +140,9 @@ const char *test_place_describe(TestCode *tests, const Target *target)
 	if (folder)
 		return report_format(report, "it lies in %s/", folder);
 
-	for (const Call *frame = target->call; frame; frame = frame->caller)
-		for (const char *const *word = frame->arguments; word && *word; word++)
-			if (name_among(*word, ONLY_FOR_TESTS))
-				return report_format(report, "it is declared %s", *word);
+	const char *mark = test_target_mark(target);
+	if (mark)
+		return report_format(report, "it is declared %s", mark);
 
 	/* A target that a patch adds has no call in the scripts that are read here. */
 	if (project_find_target(tests->project, target->name) != target)

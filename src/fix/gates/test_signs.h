@@ -31,6 +31,8 @@ const char *test_path_in_project(const TestCode *tests, const char *path);
 char *test_folder_of_file(const TestCode *tests, const char *file);
 /* The folder of its script, or else that of all its sources. */
 char *test_folder_of_target(const TestCode *tests, const Target *target);
+/* The wrapper's argument that keeps it for tests, such as TESTONLY; or NULL. */
+const char *test_target_mark(const Target *target);
 /* What the target's place says, in the report's pool; NULL if that is no place for tests. */
 const char *test_place_describe(TestCode *tests, const Target *target);
 /* Whether its name has one of the words, or the path of each of its sources does. */
