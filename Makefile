@@ -1,4 +1,4 @@
-VERSION := 0.2.0
+VERSION := 0.2.1
 BUILD ?= build
 JOBS ?= $(shell nproc)
 LISTEN ?= 127.0.0.1:8642
