@@ -19,6 +19,7 @@ typedef struct PatchStep {
 	/* The patch that led here. */
 	Cause *cause; /* NULL if it fixes no failure */
 	Fix *fix;
+	bool is_last_resort;     /* as in Candidate */
 	GPtrArray *failed;       /* of names: the targets that it has to fix */
 	GPtrArray *affected;     /* of names: those that it can affect */
 	GPtrArray *recompiled;   /* of names: those whose objects may change, or have yet to be made */

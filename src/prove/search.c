@@ -127,6 +127,15 @@ static bool is_dead_end(const Search *search, const PatchStep *step, const Patch
 	return false;
 }
 
+/* The patch after `step`, up to `last`, that is a last resort such as a new cycle; or NULL. */
+static const Fix *find_last_resort(const PatchStep *step, const PatchStep *last)
+{
+	for (const PatchStep *later = last; later != step; later = later->parent)
+		if (later->is_last_resort)
+			return later->fix;
+	return NULL;
+}
+
 static void explain_untried(const Search *search, const Cause *cause, guint tried)
 {
 	const Prover *prover = search->prover;
@@ -140,17 +149,18 @@ static void explain_untried(const Search *search, const Cause *cause, guint trie
 }
 
 /* Returns the last step that the best candidate leads to; NULL if none helps. One that leads to a
- * dead end is kept only if no other does better. */
+ * last resort, or else to a dead end, is kept only if no other does better. */
 static PatchStep *try_candidates(Search *search, PatchStep *step, Cause *cause)
 {
 	g_autoptr(GPtrArray) candidates = propose(search, step, cause);
 	g_autoptr(GPtrArray) dead_ends = g_ptr_array_new(); /* of Fix */
 	PatchStep *best = NULL;
+	PatchStep *second_best = NULL;
 	PatchStep *first_dead_end = NULL;
 	guint tried = 0;
 
 	FOR_EACH (const Candidate *, candidate, candidates) {
-		if (!may_go_on(search))
+		if (!may_go_on(search) || (second_best && candidate->last_resort))
 			break;
 		if (!cannot_be_flaky(candidates) && !still_fails(search, step, cause))
 			break;
@@ -161,19 +171,30 @@ static PatchStep *try_candidates(Search *search, PatchStep *step, Cause *cause)
 		if (!patched)
 			continue;
 
+		patched->is_last_resort = candidate->last_resort;
 		PatchStep *last = fix_open_causes(search, patched);
-		if (!is_dead_end(search, patched, last)) {
+		if (is_dead_end(search, patched, last)) {
+			patched->fix->why = verdict_doubt(search->prover, patched, last);
+			g_ptr_array_add(dead_ends, patched->fix);
+			if (!first_dead_end)
+				first_dead_end = last;
+			continue;
+		}
+
+		const Fix *resort = find_last_resort(patched, last);
+		if (!resort) {
 			best = last;
 			break;
 		}
-
-		patched->fix->why = verdict_doubt(search->prover, patched, last);
-		g_ptr_array_add(dead_ends, patched->fix);
-		if (!first_dead_end)
-			first_dead_end = last;
+		patched->fix->why =
+			report_format(search->prover->report, "it builds only with: %s", resort->summary);
+		if (!second_best)
+			second_best = last;
 	}
 
 	explain_untried(search, cause, tried);
+	if (!best)
+		best = second_best;
 	if (!best)
 		return first_dead_end;
 

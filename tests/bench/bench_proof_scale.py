@@ -64,7 +64,7 @@ def against_ninja(folder):
     source, build, target = folder / "large", folder / "large-build", "part7_3_test"
     thousand_targets(source)
     configure(source, build)
-    
+
     # They take turns, so that a busy spell of the machine slows both.
     ours, ninjas = [], []
     for _ in range(TURNS):
