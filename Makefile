@@ -40,7 +40,7 @@ $(BUILD)/%.o: %.c
 	$(CC) $(LANGUAGE_FLAGS) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Otherwise `git pull && make` would leave the old version in a file that has not changed.
-$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l BUILDLENS_VERSION $(SOURCES) /dev/null)): Makefile
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l BUILDLENS_VERSION $(SOURCES) $(wildcard tests/unit/*.c))): Makefile
 
 # The dashboard, the schemas and the data tables travel inside the program, as a GResource.
 $(BUILD)/embedded.c: $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
