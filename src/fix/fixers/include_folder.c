@@ -36,12 +36,6 @@ static void search_clear(Search *search)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
-static bool folder_has(const Search *search, const char *folder, const char *header)
-{
-	g_autofree char *path = g_build_filename(folder, header, NULL);
-	return tree_has_file(search->tree, path);
-}
-
 static bool shares_source(const Target *one, const Target *other)
 {
 	FOR_EACH (const Item *, source, one->sources)
@@ -265,7 +259,7 @@ static void add_configured_folders(const Search *search, GArray *folders)
 		g_autofree char *beside = path_folder(file);
 		for (guint i = 0; names && i < names->len; i++) {
 			const char *folder = find_configured(search, names->pdata[i]);
-			if (folder && !folder_has(search, beside, names->pdata[i]))
+			if (folder && !folder_has_header(search->tree, beside, names->pdata[i]))
 				add_folder(folders, (IncludeFolder){ folder, true });
 		}
 	}

@@ -5,6 +5,7 @@
  * differs between the files, or a variable of which each file has its own. */
 #include "fix/code_edit.h"
 #include "fix/fixers/fixers.h"
+#include "fix/gates/macros.h"
 #include "fix/locate/code_facts.h"
 #include "fix/locate/mentions.h"
 #include "project/graph.h"
@@ -81,18 +82,12 @@ static const char *find_second_body(const FixContext *context, const Missing *sy
 	return NULL;
 }
 
-static bool sets_macro(const Item *definition, const char *name)
-{
-	return g_str_has_prefix(definition->value, name) &&
-	       strcspn(definition->value, "=") == strlen(name);
-}
-
 /* Adds all that `file` and its target say about a macro, and about those that it is made of. */
 static void describe_macro(const FixContext *context, const char *file,
                            const GPtrArray *definitions, const char *name, GPtrArray *texts)
 {
 	FOR_EACH (const Item *, item, definitions)
-		if (sets_macro(item, name))
+		if (definition_is_of(item, name))
 			strings_add_once(texts, item->value);
 
 	const SourceUnit *unit = source_units_get(context->units, file);
@@ -122,7 +117,7 @@ static bool is_set_by_flag(const FixContext *context, const Target *owner,
 		return false;
 
 	FOR_EACH (const Item *, item, definitions)
-		if (sets_macro(item, name))
+		if (definition_is_of(item, name))
 			return false;
 
 	g_autofree char *pattern =

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "cmake/edit/edit.h"
 #include "fix/locate/generators.h"
+#include "fix/locate/hidden_headers.h"
 #include "project/graph.h"
 
 #define MAX_SOURCES_READ 64 /* of a target that did not compile */
@@ -32,12 +33,6 @@ static bool is_planned(const Search *search, const Target *reader, const Target 
 	return false;
 }
 
-static bool folder_has(const Search *search, const char *folder, const char *header)
-{
-	g_autofree char *path = g_build_filename(folder, header, NULL);
-	return tree_has_file(search->edited, path);
-}
-
 /* With a file of that name in the tree, only the reader's folders tell which one it gets. */
 static bool reads_output(const Search *search, const Target *reader, const char *includer,
                          const char *header, const GPtrArray *outputs)
@@ -47,12 +42,12 @@ static bool reads_output(const Search *search, const Target *reader, const char 
 		return true;
 
 	g_autofree char *beside = path_folder(includer);
-	if (folder_has(search, beside, header))
+	if (folder_has_header(search->edited, beside, header))
 		return false;
 
 	g_autoptr(GPtrArray) folders = graph_include_folders(search->project, reader);
 	FOR_EACH (const Item *, folder, folders) {
-		if (folder_has(search, folder->value, header))
+		if (folder_has_header(search->edited, folder->value, header))
 			return false;
 		FOR_EACH (const Output *, output, outputs)
 			if (generated_is_under(search->project, output->path, folder->value, header))

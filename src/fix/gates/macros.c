@@ -66,12 +66,24 @@ static unsigned order_of(gint64 number, gint64 bound)
 	return number < bound ? ORDER_BELOW : ORDER_ABOVE;
 }
 
+bool definition_is_of(const Item *definition, const char *macro)
+{
+	return g_str_has_prefix(definition->value, macro) &&
+	       strcspn(definition->value, "=") == strlen(macro);
+}
+
+bool definitions_have(const GPtrArray *definitions, const char *text)
+{
+	FOR_EACH (const Item *, definition, definitions)
+		if (g_str_equal(definition->value, text))
+			return true;
+	return false;
+}
+
 static const Item *find_among(const GPtrArray *definitions, const char *macro, Scope useless)
 {
-	size_t length = strlen(macro);
 	FOR_EACH (const Item *, item, definitions)
-		if (item->scope != useless && strncmp(item->value, macro, length) == 0 &&
-		    (!item->value[length] || item->value[length] == '='))
+		if (item->scope != useless && definition_is_of(item, macro))
 			return item;
 	return NULL;
 }

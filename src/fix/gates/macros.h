@@ -36,3 +36,8 @@ void macro_add_conditions(GPtrArray *conditions, ConditionReader *reader,
  * must have the target. */
 bool macros_leave_out(const FixContext *context, const Compilation *present, const Project *other,
                       const char *file, GBytes *text, const char *place);
+
+/* Whether the definition is of `macro`, with whatever value. */
+bool definition_is_of(const Item *definition, const char *macro);
+/* Whether one of the Items is `text`, value and all. */
+bool definitions_have(const GPtrArray *definitions, const char *text);

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "cmake/edit/edit.h"
 #include "fix/gates/definitions.h"
+#include "fix/gates/macros.h"
 #include "fix/gates/test_signs.h"
 #include "project/graph.h"
 #include "symbols/source_guards.h"
@@ -220,21 +221,14 @@ static bool hands_out_sources(const Target *library)
 	return false;
 }
 
-static bool has_definition(const Target *target, const char *definition)
-{
-	FOR_EACH (const Item *, item, target->definitions)
-		if (g_str_equal(item->value, definition))
-			return true;
-	return false;
-}
-
 /* The macro for tests by which the library's `file` differs from the twin's; or NULL. */
 static const char *find_test_macro(TestCode *tests, const Target *library, const Target *twin,
                                    const char *file)
 {
 	FOR_EACH (const Item *, definition, library->definitions) {
 		g_autofree char *macro = g_strndup(definition->value, strcspn(definition->value, "="));
-		if (has_definition(twin, definition->value) || name_has_word(macro, "no disable without"))
+		if (definitions_have(twin->definitions, definition->value) ||
+		    name_has_word(macro, "no disable without"))
 			continue;
 
 		bool is_for_tests = name_has_word(macro, TEST_WORDS) ||

@@ -6,16 +6,9 @@
  * body, such as the one that exports from a DLL, leaves them twins. */
 #include "fix/gates/variants.h"
 
+#include "fix/gates/macros.h"
 #include "project/graph.h"
 #include "symbols/source_bodies.h"
-
-static bool has_definition(const GPtrArray *definitions, const char *text)
-{
-	FOR_EACH (const Item *, definition, definitions)
-		if (g_str_equal(definition->value, text))
-			return true;
-	return false;
-}
 
 /* Whether `library` has a macro that `other` lacks, and that has a say in the function. A user with
  * that macro has chosen. */
@@ -26,7 +19,8 @@ static bool differs_from(const Project *project, const Missing *symbol, const So
 	g_autoptr(GPtrArray) others = graph_definitions(project, other);
 	g_autoptr(GPtrArray) users = graph_definitions(project, symbol->users->pdata[0]);
 	FOR_EACH (const Item *, definition, own) {
-		if (has_definition(others, definition->value) || has_definition(users, definition->value))
+		if (definitions_have(others, definition->value) ||
+		    definitions_have(users, definition->value))
 			continue;
 
 		g_autofree char *macro = g_strndup(definition->value, strcspn(definition->value, "="));

@@ -1,8 +1,7 @@
 #include "fix/locate/first_value.h"
 
 #include "fix/locate/mentions.h"
-#include "fix/locate/renames.h"
-#include "git/changes.h"
+#include "fix/locate/recent_changes.h"
 #include "symbols/source_match.h"
 #include "symbols/source_types.h"
 
@@ -191,22 +190,10 @@ static const char *read_old_value(const FixContext *context, const Missing *symb
 const char *first_value_from_history(const FixContext *context, const Missing *symbol,
                                      const Entity *member, const char *file)
 {
-	const SourceTree *tree = context->view->tree;
-	const char *revision = tree_revision(tree);
-	if (!tree_repository(tree))
-		return NULL;
-
-	g_autoptr(ChangeWalk) walk =
-		change_walk_open(tree_repository(tree), revision ? revision : "HEAD", NULL);
-	for (guint step = 0; walk && step <= RENAMES_MAX_COMMITS; step++) {
-		const GPtrArray *paths = step == 0 && !revision
-		                             ? change_walk_uncommitted(walk, tree_files(tree))
-		                             : change_walk_next(walk);
-		if (!paths)
-			break;
-
+	g_auto(RecentChanges) changes = recent_changes_open(context->view->tree);
+	for (const GPtrArray *paths; (paths = recent_changes_next(&changes));) {
 		g_autoptr(GBytes) old =
-			strings_have(paths, file) ? change_walk_read_before(walk, file) : NULL;
+			strings_have(paths, file) ? change_walk_read_before(changes.walk, file) : NULL;
 		const char *value = old ? read_old_value(context, symbol, member, old) : NULL;
 		if (value)
 			return value;

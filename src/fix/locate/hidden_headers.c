@@ -12,7 +12,7 @@
 	"stdio.h stdlib.h string.h strings.h time.h unistd.h wchar.h endian.h dirent.h fcntl.h " \
 	"inttypes.h pthread.h stdarg.h stdbool.h stddef.h"
 
-static bool folder_has(const SourceTree *tree, const char *folder, const char *header)
+bool folder_has_header(const SourceTree *tree, const char *folder, const char *header)
 {
 	g_autofree char *path = g_build_filename(folder, header, NULL);
 	return tree_has_file(tree, path);
@@ -25,7 +25,7 @@ static bool is_offered(const SourceTree *tree, const GPtrArray *libraries, const
 	FOR_EACH (const Target *, library, libraries)
 		FOR_EACH (const Item *, other, library->includes)
 			if (other->scope != SCOPE_PRIVATE && !g_str_equal(other->value, folder) &&
-			    folder_has(tree, other->value, name))
+			    folder_has_header(tree, other->value, name))
 				return true;
 	return false;
 }
@@ -37,7 +37,7 @@ static bool searches_for(const SourceTree *tree, const Target *target, const cha
 	FOR_EACH (const char *, file, files) {
 		g_autoptr(GPtrArray) names = source_includes(tree, file);
 		g_autofree char *beside = path_folder(file);
-		if (strings_have(names, name) && !folder_has(tree, beside, name))
+		if (strings_have(names, name) && !folder_has_header(tree, beside, name))
 			return true;
 	}
 	return false;

@@ -7,3 +7,5 @@
  * `user`, and for all that depend on `giver`, unless that is NULL. */
 const char *hidden_header_find(const FixContext *context, const char *folder, const Target *user,
                                const Target *giver);
+
+bool folder_has_header(const SourceTree *tree, const char *folder, const char *header);

@@ -1,35 +1,16 @@
 #include "fix/locate/script_history.h"
 
 #include "base/files.h"
-#include "fix/locate/renames.h"
-#include "git/changes.h"
+#include "fix/locate/recent_changes.h"
 #include "symbols/source_lexer.h"
 #include "symbols/source_path.h"
 
 #define MAX_EVALUATIONS 2
 
-static ChangeWalk *open_walk(const SourceTree *tree)
-{
-	if (!tree_repository(tree))
-		return NULL;
-	const char *revision = tree_revision(tree) ? tree_revision(tree) : "HEAD";
-	return change_walk_open(tree_repository(tree), revision, NULL);
-}
-
-static const GPtrArray *next_change(ChangeWalk *walk, const SourceTree *tree, guint step)
-{
-	if (!walk || step > RENAMES_MAX_COMMITS)
-		return NULL;
-	if (step == 0 && !tree_revision(tree))
-		return change_walk_uncommitted(walk, tree_files(tree));
-	return change_walk_next(walk);
-}
-
 bool history_has_deleted(const SourceTree *tree, const char *path)
 {
-	g_autoptr(ChangeWalk) walk = open_walk(tree);
-	const GPtrArray *paths;
-	for (guint step = 0; (paths = next_change(walk, tree, step)); step++)
+	g_auto(RecentChanges) changes = recent_changes_open(tree);
+	for (const GPtrArray *paths; (paths = recent_changes_next(&changes));)
 		if (strings_have(paths, path))
 			return true;
 	return false;
@@ -111,12 +92,11 @@ static const Target *find_successor(const Project *before, const Project *now, c
 /* The project as it last was with a target of that name; or NULL. */
 static Project *find_project_with(const ProjectView *view, const char *name)
 {
-	g_autoptr(ChangeWalk) walk = open_walk(view->tree);
+	g_auto(RecentChanges) changes = recent_changes_open(view->tree);
 	g_autoptr(SourceTree) earlier = tree_ref(view->tree);
 	guint evaluations = 0;
-	const GPtrArray *paths;
-	for (guint step = 0; (paths = next_change(walk, view->tree, step)); step++) {
-		if (!undo_change(walk, paths, &earlier, name))
+	for (const GPtrArray *paths; (paths = recent_changes_next(&changes));) {
+		if (!undo_change(changes.walk, paths, &earlier, name))
 			continue;
 
 		g_autoptr(Project) before = view->estimate(view, earlier, NULL);
@@ -185,19 +165,18 @@ static ProjectEdit *restore_in_change(ChangeWalk *walk, SourceTree *tree, const 
 
 ProjectEdit *history_restore_folders(const ProjectView *view, const char *includer)
 {
-	g_autoptr(ChangeWalk) walk = open_walk(view->tree);
-	const GPtrArray *paths;
-	for (guint step = 0; (paths = next_change(walk, view->tree, step)); step++) {
+	g_auto(RecentChanges) changes = recent_changes_open(view->tree);
+	for (const GPtrArray *paths; (paths = recent_changes_next(&changes));) {
 		/* An #include that is newer than the deletion never had the folder. */
 		if (strings_have(paths, includer))
 			return NULL;
 
-		g_autoptr(ProjectEdit) edit = restore_in_change(walk, view->tree, paths);
+		g_autoptr(ProjectEdit) edit = restore_in_change(changes.walk, view->tree, paths);
 		if (!edit)
 			continue;
 
 		FOR_EACH (const char *, path, paths)
-			if (finds_headers_otherwise(walk, view->tree, path))
+			if (finds_headers_otherwise(changes.walk, view->tree, path))
 				return NULL;
 		return g_steal_pointer(&edit);
 	}
