@@ -19,14 +19,10 @@ static GPtrArray *find_left_behind(const Project *project, const Target *user)
 	return libraries;
 }
 
-/* If it needed such a library before, the project has some other way to ship them. */
+/* If it needed such a library before, the project has some other way to ship them.
+ * RUNTIME_DEPENDENCIES is no such way, since it leaves out what the project builds itself. */
 static bool ships_its_libraries(const Project *before, const Target *user)
 {
-	FOR_EACH (const Call *, call, user->installs)
-		if (g_strv_contains(call->arguments, "RUNTIME_DEPENDENCIES") ||
-		    g_strv_contains(call->arguments, "RUNTIME_DEPENDENCY_SET"))
-			return true;
-
 	const Target *old = project_find_target(before, user->name);
 	g_autoptr(GPtrArray) libraries = old ? find_left_behind(before, old) : NULL;
 	return !libraries || libraries->len;

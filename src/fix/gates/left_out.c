@@ -3,8 +3,7 @@
  *     list(FILTER sources EXCLUDE REGEX "legacy")         a script takes it out
  *
  *     if(BOARD STREQUAL "rev1")
- *       list(APPEND sources boards/rev1/pins.c)           it is named for a branch that is not
- * taken
+ *       list(APPEND sources boards/rev1/pins.c)           it is named for another branch
  */
 #include "fix/gates/left_out.h"
 
